@@ -1,0 +1,23 @@
+# Each directory describes its own products in a module.mk; mk/ has the rules that they share.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+
+# SANITIZE=address (which includes UBSan) or thread builds into a folder of its own.
+SANITIZE ?=
+BUILD ?= build$(if $(SANITIZE),-$(SANITIZE))
+
+.DEFAULT_GOAL := all
+.PHONY: all clean
+
+include mk/compile.mk
+include $(sort $(wildcard */module.mk */*/module.mk))
+include mk/check.mk
+include mk/install.mk
+
+all: $(PRODUCTS)
+
+clean:
+	rm -rf build build-*
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,24 @@
+/* Running the user's program as if we were not in between. */
+#ifndef CLI_CHILD_H
+#define CLI_CHILD_H
+
+#include <sys/types.h>
+
+/* Replaces this process with argv[0], found on PATH. Failing that, it says why and exits with 127
+ * or 126, as a shell does. */
+_Noreturn void child_exec(char *const *argv);
+
+/* From now on, termination and user signals sent to us go to `child` instead. */
+void child_forward_signals(pid_t child);
+
+/* Turns a wait status into an exit status: 128 + N after signal N. */
+int child_exit_status(int wait_status);
+
+/* Starts the program, forwards signals to it, waits, and returns its exit status. */
+int child_run(char *const *argv);
+
+/* Adds our library `name` to LD_PRELOAD, looking beside this program and then in ../lib. Returns 0,
+ * or a negative errno after saying why. */
+int child_preload(const char *name);
+
+#endif

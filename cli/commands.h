@@ -1,0 +1,5 @@
+/* The top-level subcommands; see struct command. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#endif

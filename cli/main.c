@@ -1,0 +1,19 @@
+#include "cli/command.h"
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const struct command commands[] = {
+    {0},
+};
+
+int main(int argc, char **argv)
+{
+    int status = command_dispatch(
+        "eoffload", "Makes unmodified Linux programs faster and cheaper on small devices.",
+        commands, argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_DONE)
+        return command_fail("cannot write to standard output: %s", strerror(errno));
+    return status;
+}

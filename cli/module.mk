@@ -1,0 +1,8 @@
+# A group of subcommands has a folder here. CLI_LIBS names the libraries that only the command needs.
+CLI_LIBS :=
+CLI_ARCHIVES := $(LIBCOMMON)
+
+PRODUCTS += $(BUILD)/eoffload
+INSTALL_BIN += $(BUILD)/eoffload
+$(eval $(call program,$(BUILD)/eoffload,$(call objects,cli/*.c cli/*/*.c) $(CLI_ARCHIVES),\
+	$(CLI_LIBS) $(COMMON_LIBS)))

@@ -1,0 +1,139 @@
+#include "common/file.h"
+
+#include "common/array.h"
+#include "common/clock.h"
+#include "common/macros.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+int file_read(const char *path, size_t limit, char **data, size_t *size)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return -errno;
+    /* Files in /sys claim a page, whatever they hold. */
+    if (S_ISREG(status.st_mode) && (uint64_t)status.st_size > MAX(limit, 64 * KIB))
+        return -EFBIG;
+
+    AUTO_FREE char *bytes = NULL;
+    size_t capacity = 0, length = 0;
+    for (;;) {
+        if (ARRAY_RESERVE(bytes, capacity, MAX(length, (size_t)status.st_size) + 256) < 0)
+            return -ENOMEM;
+        ssize_t count = read(fd, bytes + length, capacity - length - 1);
+        if (count == 0)
+            break;
+        if (count < 0 && errno != EINTR)
+            return -errno;
+        length += (size_t)MAX(count, 0);
+        if (length > limit)
+            return -EFBIG;
+    }
+    bytes[length] = '\0';
+    *data = TAKE(bytes);
+    if (size)
+        *size = length;
+    return 0;
+}
+
+int file_write_all(int fd, const void *data, size_t size)
+{
+    sigset_t raised, previous;
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised, &previous);
+
+    int result = 0;
+    for (size_t done = 0; done < size && result == 0;) {
+        ssize_t count = write(fd, (const char *)data + done, size - done);
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            result = -errno;
+    }
+    if (result == -EPIPE || result == -EFBIG) {
+        sigdelset(&raised, result == -EPIPE ? SIGXFSZ : SIGPIPE);
+        sigtimedwait(&raised, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return result;
+}
+
+static void sync_parent(const char *path)
+{
+    AUTO_FREE char *copy = strdup(path);
+    AUTO_CLOSE int fd = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd >= 0)
+        fsync(fd);
+}
+
+int file_write_atomic(const char *path, const void *data, size_t size, mode_t mode)
+{
+    /* Renaming would replace a device such as /dev/stdout rather than write to it. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return file_append(path, data, size);
+
+    AUTO_FREE char *temporary =
+        text_format("%s.%d.%" PRIx64 ".tmp", path, getpid(), clock_now_ns());
+    if (!temporary)
+        return -ENOMEM;
+    AUTO_CLOSE int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0)
+        return -errno;
+    int result = file_write_all(fd, data, size);
+    if (result == 0 && (fsync(fd) < 0 || rename(temporary, path) < 0))
+        result = -errno;
+    if (result < 0)
+        unlink(temporary);
+    else
+        sync_parent(path);
+    return result;
+}
+
+int file_append(const char *path, const void *data, size_t size)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    return fd < 0 ? -errno : file_write_all(fd, data, size);
+}
+
+int file_make_directories(const char *path, mode_t mode)
+{
+    AUTO_FREE char *partial = text_format("%s/", path);
+    if (!partial)
+        return -ENOMEM;
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(partial, mode) < 0 && errno != EEXIST)
+            return -errno;
+        *slash = '/';
+    }
+    return 0;
+}
+
+char *file_user_path(enum user_directory directory, const char *name)
+{
+    static const struct {
+        const char *variable, *under_home;
+    } places[] = {
+        [USER_CONFIG] = {"XDG_CONFIG_HOME", ".config"},
+        [USER_STATE] = {"XDG_STATE_HOME", ".local/state"},
+        [USER_CACHE] = {"XDG_CACHE_HOME", ".cache"},
+    };
+    const char *base = secure_getenv(places[directory].variable);
+    if (base && base[0] == '/')
+        return text_format("%s/eoffload/%s", base, name);
+    const char *home = secure_getenv("HOME");
+    if (!home || !home[0])
+        return NULL;
+    return text_format("%s/%s/eoffload/%s", home, places[directory].under_home, name);
+}

@@ -1,0 +1,75 @@
+/*
+ * Settings: the environment, then the user's config.ini, then /etc/eoffload/config.ini. In a file,
+ * a section named after the program comes before the general keys. A command passes its flags on
+ * through the environment.
+ */
+#ifndef COMMON_SETTINGS_H
+#define COMMON_SETTINGS_H
+
+#include "common/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* X(NAME): the variable EOFFLOAD_NAME, and the key `name` in a file. */
+#define SETTINGS_LIST(X) \
+    X(LOG)               \
+    X(REPORT)            \
+    /* Offload */        \
+    X(SERVERS)           \
+    X(KEY_FILE)          \
+    X(INSECURE)          \
+    X(TIMEOUT)           \
+    X(POLICY)            \
+    X(DEVICES)           \
+    X(OBJECTIVE)         \
+    X(POWER_PROFILE)     \
+    X(RECORD)            \
+    X(JOURNAL_BYTES)     \
+    X(JOURNAL_SECONDS)   \
+    /* hwctl */          \
+    X(SYSFS)             \
+    /* Browser */        \
+    X(MIN_FPS)
+
+enum setting {
+#define X(name) SETTING_##name,
+    SETTINGS_LIST(X)
+#undef X
+    SETTING_COUNT
+};
+
+struct settings;
+
+/*
+ * Reads all sources for `program`, a name without its folder, and applies the log level.
+ * Returns 0 or a negative errno. After a fault in a source, `*settings` still holds whatever could
+ * be read; it is NULL only after -ENOMEM.
+ */
+int settings_load(const char *program, struct settings **settings, struct error *error);
+
+/* As settings_load, but reads only `text`, as if it were the file `path`. */
+int settings_parse(const char *program, const char *path, const char *text,
+                   struct settings **settings, struct error *error);
+
+/* Accepts NULL. */
+void settings_free(struct settings *settings);
+
+/* Returns NULL where the setting is unset or empty. The text lasts as long as `settings`. */
+const char *settings_get(const struct settings *settings, enum setting setting);
+
+/* These leave `*value` as it is where the setting is unset, and return 0 or -EINVAL. */
+int settings_get_bool(const struct settings *settings, enum setting setting, bool *value,
+                      struct error *error);
+int settings_get_bytes(const struct settings *settings, enum setting setting, uint64_t *value,
+                       struct error *error);
+int settings_get_number(const struct settings *settings, enum setting setting, double least,
+                        double most, double *value, struct error *error);
+int settings_get_choice(const struct settings *settings, enum setting setting,
+                        const char *const *choices, int *value, struct error *error);
+
+/* Says that the value, which it quotes with its origin, is not `expected`. Returns -EINVAL. */
+int settings_reject(const struct settings *settings, enum setting setting, const char *expected,
+                    struct error *error);
+
+#endif

@@ -1,0 +1,187 @@
+#include "common/text.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <locale.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+/* glibc returns a static object for this name: it cannot fail and needs no freeing. */
+static locale_t c_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+char *text_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    locale_t previous = uselocale(c_locale());
+    int length = vasprintf(&text, format, arguments);
+    uselocale(previous);
+    va_end(arguments);
+    return length < 0 ? NULL : text;
+}
+
+static bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+char *text_trim(char *text)
+{
+    while (is_space(*text))
+        text++;
+    for (size_t length = strlen(text); length > 0 && is_space(text[length - 1]); length--)
+        text[length - 1] = '\0';
+    return text;
+}
+
+static int convert_utf16(char **text, size_t *size)
+{
+    size_t capacity = *size / 2 * 3, unread = *size, room = capacity;
+    AUTO_FREE char *converted = calloc(1, capacity + 1);
+    if (!converted)
+        return -ENOMEM;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return -EILSEQ;
+    char *from = *text, *to = converted;
+    size_t result = iconv(converter, &from, &unread, &to, &room);
+    iconv_close(converter);
+    if (result == (size_t)-1)
+        return -EILSEQ;
+    free(*text);
+    *text = TAKE(converted);
+    *size = capacity - room;
+    return 0;
+}
+
+int text_to_utf8(char **text, size_t *size)
+{
+    if (strncmp(*text, "\xff\xfe", 2) == 0 || strncmp(*text, "\xfe\xff", 2) == 0) {
+        int result = convert_utf16(text, size);
+        if (result < 0)
+            return result;
+    } else if (strncmp(*text, "\xef\xbb\xbf", 3) == 0) {
+        *size -= 3;
+        memmove(*text, *text + 3, *size + 1);
+    }
+    return strlen(*text) == *size ? 0 : -EILSEQ;
+}
+
+static int fold(char c)
+{
+    if (c == '-')
+        return '_';
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool text_same_name(const char *a, const char *b)
+{
+    for (; *a && fold(*a) == fold(*b); a++)
+        b++;
+    return fold(*a) == fold(*b);
+}
+
+int text_find_name(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++) {
+        if (text_same_name(names[i], name))
+            return i;
+    }
+    return -ENOENT;
+}
+
+#define LONGEST_NAME 48
+
+/* Insertions, deletions, substitutions and swaps of neighbours. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t rows = strlen(a), columns = strlen(b);
+    if (rows > LONGEST_NAME || columns > LONGEST_NAME)
+        return SIZE_MAX;
+    unsigned cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    for (unsigned i = 0; i <= rows; i++) {
+        for (unsigned j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            unsigned best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            best = MIN(best, cost[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1])));
+            if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) &&
+                fold(a[i - 2]) == fold(b[j - 1]))
+                best = MIN(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[rows][columns];
+}
+
+const char *text_suggest(const char *const *names, const char *typed)
+{
+    const char *closest = NULL;
+    size_t beat = strlen(typed) > 4 ? 3 : 2;
+    for (; *names; names++) {
+        size_t distance = edit_distance(*names, typed);
+        if (distance < beat) {
+            beat = distance;
+            closest = *names;
+        }
+    }
+    return closest;
+}
+
+static int parse_digits(const char **text, uint64_t *value)
+{
+    const char *start = *text;
+    for (*value = 0; **text >= '0' && **text <= '9'; ++*text) {
+        if (__builtin_mul_overflow(*value, 10, value) ||
+            __builtin_add_overflow(*value, **text - '0', value))
+            return -ERANGE;
+    }
+    return *text == start ? -EINVAL : 0;
+}
+
+int text_parse_unsigned(const char *text, uint64_t *value)
+{
+    int result = parse_digits(&text, value);
+    return result == 0 && *text ? -EINVAL : result;
+}
+
+int text_parse_double(const char *text, double *value)
+{
+    if (text[strspn(text, "0123456789+-.eE")])
+        return -EINVAL;
+    char *end;
+    *value = strtod_l(text, &end, c_locale());
+    if (end == text || *end)
+        return -EINVAL;
+    return isfinite(*value) ? 0 : -ERANGE;
+}
+
+int text_parse_bool(const char *text, bool *value)
+{
+    static const char *const words[] = {"0", "1", "no", "yes", "false", "true", "off", "on", NULL};
+    int index = text_find_name(words, text);
+    if (index < 0)
+        return -EINVAL;
+    *value = index % 2;
+    return 0;
+}
+
+int text_parse_bytes(const char *text, uint64_t *value)
+{
+    static const char *const units[] = {"",   "b",   "bytes", "k",  "kb",  "kib", "m",
+                                        "mb", "mib", "g",     "gb", "gib", NULL};
+    int result = parse_digits(&text, value);
+    if (result < 0)
+        return result;
+    int index = text_find_name(units, text + strspn(text, " "));
+    if (index < 0)
+        return -EINVAL;
+    return __builtin_mul_overflow(*value, UINT64_C(1) << (index / 3 * 10), value) ? -ERANGE : 0;
+}

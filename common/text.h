@@ -1,0 +1,37 @@
+/* Strings and numbers, whatever the locale. */
+#ifndef COMMON_TEXT_H
+#define COMMON_TEXT_H
+
+#include "common/macros.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Returns malloc'd text, or NULL. Numbers are written as in the C locale. */
+char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Cuts white space off the end in place, and returns the first character that is none. */
+char *text_trim(char *text);
+
+/* Replaces the malloc'd, NUL-terminated contents of a text file with the same in UTF-8 without a
+ * byte order mark. UTF-16 is known by its mark. Returns 0, -ENOMEM, or -EILSEQ if it is not text.
+ */
+int text_to_utf8(char **text, size_t *size);
+
+/* Ignores ASCII letter case, and takes '-' and '_' as the same. */
+bool text_same_name(const char *a, const char *b);
+
+/* Returns the index of `name` in the NULL-terminated `names` by text_same_name, or -ENOENT. */
+int text_find_name(const char *const *names, const char *name);
+
+/* Returns the one of the NULL-terminated `names` that `typed` may be a slip for, or NULL. */
+const char *text_suggest(const char *const *names, const char *typed);
+
+/* These take the whole text or nothing, and return 0, -EINVAL or -ERANGE. */
+int text_parse_unsigned(const char *text, uint64_t *value);
+int text_parse_double(const char *text, double *value); /* finite, with a decimal point */
+int text_parse_bool(const char *text, bool *value);     /* 1, yes, true, on, or their opposites */
+int text_parse_bytes(const char *text,
+                     uint64_t *value); /* 4096, 64K, 256 MiB, 2GB: powers of 1024 */
+
+#endif
