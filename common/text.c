@@ -39,13 +39,14 @@ char *text_trim(char *text)
     return text;
 }
 
-static int convert_utf16(char **text, size_t *size)
+/* Leaves the text as it is on failure. `growth` bounds the bytes written for each one read. */
+static int convert_from(const char *encoding, size_t growth, char **text, size_t *size)
 {
-    size_t capacity = *size / 2 * 3, unread = *size, room = capacity;
+    size_t capacity = *size * growth, unread = *size, room = capacity;
     AUTO_FREE char *converted = calloc(1, capacity + 1);
     if (!converted)
         return -ENOMEM;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
         return -EILSEQ;
     char *from = *text, *to = converted;
@@ -59,22 +60,34 @@ static int convert_utf16(char **text, size_t *size)
     return 0;
 }
 
+static bool is_ascii(const char *text)
+{
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
+}
+
 int text_to_utf8(char **text, size_t *size)
 {
+    int result = 0;
     if (strncmp(*text, "\xff\xfe", 2) == 0 || strncmp(*text, "\xfe\xff", 2) == 0) {
-        int result = convert_utf16(text, size);
-        if (result < 0)
-            return result;
-    } else if (strncmp(*text, "\xef\xbb\xbf", 3) == 0) {
-        *size -= 3;
-        memmove(*text, *text + 3, *size + 1);
+        result = convert_from("UTF-16", 2, text, size);
+    } else {
+        if (strncmp(*text, "\xef\xbb\xbf", 3) == 0) {
+            *size -= 3;
+            memmove(*text, *text + 3, *size + 1);
+        }
+        if (!is_ascii(*text))
+            result = convert_from("UTF-8", 1, text, size);
+        if (result == -EILSEQ)
+            result = convert_from("CP1252", 3, text, size);
     }
-    return strlen(*text) == *size ? 0 : -EILSEQ;
+    return result == 0 && strlen(*text) != *size ? -EILSEQ : result;
 }
 
 static int fold(char c)
 {
-    if (c == '-')
+    if (c == '-' || c == ' ')
         return '_';
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }

@@ -14,11 +14,11 @@ char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *text_trim(char *text);
 
 /* Replaces the malloc'd, NUL-terminated contents of a text file with the same in UTF-8 without a
- * byte order mark. UTF-16 is known by its mark. Returns 0, -ENOMEM, or -EILSEQ if it is not text.
- */
+ * byte order mark. UTF-16 is known by its mark, and what is not UTF-8 is taken as Windows-1252.
+ * Returns 0, -ENOMEM, or -EILSEQ if it is not text. */
 int text_to_utf8(char **text, size_t *size);
 
-/* Ignores ASCII letter case, and takes '-' and '_' as the same. */
+/* Ignores ASCII letter case, and takes '-', '_' and ' ' as the same. */
 bool text_same_name(const char *a, const char *b);
 
 /* Returns the index of `name` in the NULL-terminated `names` by text_same_name, or -ENOENT. */

@@ -1,0 +1,141 @@
+#include "common/random.h"
+#include "common/table.h"
+#include "tests/unit.h"
+
+#include <errno.h>
+
+static const char *const columns[] = {"name", "run_time", NULL};
+
+static struct table *parse(const char *text)
+{
+    struct table *table = NULL;
+    struct error error;
+    if (table_parse("t.csv", text, strlen(text), columns, &table, &error) < 0)
+        fail_msg("%s", error.message);
+    return table;
+}
+
+static int first_time(const char *text, double *value, struct error *error)
+{
+    struct table *table;
+    int result = table_parse("t.csv", text, strlen(text), columns, &table, error);
+    if (result < 0)
+        return result;
+    result = table_require_column(table, "run_time", error);
+    if (result >= 0)
+        result = table_number(table, 0, result, value, error);
+    table_free(table);
+    return result;
+}
+
+TEST(every_way_of_saving_reads_alike)
+{
+    static const char *const files[] = {
+        "name,run_time\ncaf\xc3\xa9,1234.5\n",
+        "\xef\xbb\xbfNAME;Run Time\r\ncaf\xc3\xa9;1234,5\r\n",
+        "name\trun-time\rcaf\xe9\t1.234,5",
+        "Times, by name\n\n,,\nname,run_time,\n\n caf\xc3\xa9 ,\"1,234.5\",\n,,\n# the end\n",
+        "sep=|\nname|run_time\nname|run_time\ncaf\xc3\xa9|1 234,5\n",
+        "  name    run_time\n  caf\xc3\xa9    1.2345E+3\n",
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+        struct table *table = parse(files[i]);
+        double value;
+        assert_int_equal(table_row_count(table), 1);
+        assert_int_equal(table_find_column(table, "run_time"), 1);
+        assert_string_equal(table_text(table, 0, 0), "caf\xc3\xa9");
+        assert_int_equal(table_number(table, 0, 1, &value, NULL), 0);
+        assert_true(value == 1234.5);
+        table_free(table);
+    }
+}
+
+TEST(a_doubtful_mark_follows_the_other_numbers)
+{
+    static const struct {
+        const char *file;
+        double value;
+    } cases[] = {
+        {"name,run_time\na,1.125\n", 1.125},           {"name;run_time\na;1,125\n", 1.125},
+        {"name;run_time\na;1.125\nb;0,5\n", 1125},     {"name\trun_time\na\t1,125\nb\t0.5\n", 1125},
+        {"name\trun_time\tx\na\t1,125\t0,5\n", 1.125},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        double value = 0;
+        assert_int_equal(first_time(cases[i].file, &value, NULL), 0);
+        assert_true(value == cases[i].value);
+    }
+}
+
+TEST(faults_name_their_place)
+{
+    static const char *const cases[][2] = {
+        {"T\r\n\r\nname,run_time\r\n\r\na,x\r\n",
+         "t.csv, line 5, column 2 (run_time): \"x\" is not"},
+        {"name,run_time,\"a\nb\"\na\n", "line 3, column 2 (run_time): \"\" is not a number"},
+        {"name,run_time\na,nan\n", "is not a number"},
+        {"name\trun_time\na\t1,125\n", "may group thousands"},
+        {"name,run_time\na,1,5\n", "line 2, column 3: the header has only 2"},
+        {"name,run_time\na,1\n\"b,2\nc,3\n", "line 3: a quote is never closed"},
+        {"\nname,other\na,1\n", "line 2: the header has no column \"run_time\""},
+        {"name,run_time,Run Time\na,1,2\n", "columns 2 and 3 are both"},
+        {"1,2\n", "a header with the column \"name\""},
+        {" \n", "t.csv is empty"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        struct error error;
+        double value;
+        assert_true(first_time(cases[i][0], &value, &error) < 0);
+        assert_contains(error.message, cases[i][1]);
+    }
+}
+
+TEST(limits_are_stated)
+{
+    char wide[2 * TABLE_MOST_COLUMNS + 16], *end = stpcpy(wide, "name");
+    for (int i = 0; i < TABLE_MOST_COLUMNS; i++)
+        end = stpcpy(end, ",x");
+    struct table *table;
+    struct error error;
+    assert_int_equal(table_parse("t", wide, strlen(wide), columns, &table, &error), -E2BIG);
+    assert_contains(error.message, "4096 columns");
+    assert_int_equal(table_parse("t", "PK\3\4\0", 5, columns, &table, &error), -EILSEQ);
+    assert_contains(error.message, "not text");
+}
+
+TEST(written_text_is_no_formula_and_reads_back)
+{
+    static const char alphabet[] = "ab=+-@'\",;|# \n";
+    uint64_t seed = 1;
+    for (int round = 0; round < 500; round++) {
+        char text[10] = {0};
+        size_t length = 1 + random_below(&seed, 7);
+        for (size_t i = 0; i < length; i++)
+            text[i] = alphabet[random_below(&seed, sizeof alphabet - (i == 0 ? 3 : 1))];
+        text[length] = 'z';
+
+        AUTO_FREE char *file = NULL;
+        size_t size;
+        FILE *stream = open_memstream(&file, &size);
+        long start = fprintf(stream, "name,run_time\n");
+        table_write_text(stream, text);
+        fputs(",1\n", stream);
+        fclose(stream);
+        assert_null(strchr("=+-@", file[start + (file[start] == '"')]));
+        struct table *table = parse(file);
+        assert_string_equal(table_text(table, 0, 0), text);
+        table_free(table);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_way_of_saving_reads_alike),
+        cmocka_unit_test(a_doubtful_mark_follows_the_other_numbers),
+        cmocka_unit_test(faults_name_their_place),
+        cmocka_unit_test(limits_are_stated),
+        cmocka_unit_test(written_text_is_no_formula_and_reads_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
