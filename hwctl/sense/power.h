@@ -1,0 +1,46 @@
+/*
+ * Measured energy, from the best source that the machine has: powercap (RAPL), then hwmon, then a
+ * discharging battery. A sensor that cannot be read is an error, never 0 W.
+ */
+#ifndef HWCTL_SENSE_POWER_H
+#define HWCTL_SENSE_POWER_H
+
+#include "common/error.h"
+
+#include <stdbool.h>
+
+#define POWER_MOST_HZ 100
+
+struct power_meter;
+
+struct power_reading {
+    double joules; /* since the meter was opened */
+    double seconds;
+};
+
+struct power_channel {
+    const char *name; /* "package-0", "vdd_arm"; lasts as long as the meter */
+    double joules;
+    bool counted; /* false where it overlaps a channel that is in the total */
+};
+
+/* Starts a thread that samples `hz` times a second, from 1 to POWER_MOST_HZ. `sysfs` stands for
+ * /sys, which NULL means. Returns 0, -ENODEV if the machine has no sensor, or another negative
+ * errno if it has only ones that cannot be used. */
+int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **meter,
+                     struct error *error);
+
+/* Accepts NULL. */
+void power_meter_close(struct power_meter *meter);
+
+/* "powercap", "hwmon" or "battery". */
+const char *power_meter_source(const struct power_meter *meter);
+
+/* Takes a sample now; subtract two readings to measure what lies between them. Once any sample
+ * has failed, so does every later reading. Thread-safe. */
+int power_meter_read(struct power_meter *meter, struct power_reading *reading, struct error *error);
+
+/* One part of the last sample. Returns false past the last channel. Thread-safe. */
+bool power_meter_channel(struct power_meter *meter, size_t index, struct power_channel *channel);
+
+#endif
