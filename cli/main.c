@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const struct command commands[] = {
+    {"keygen", "write a new key for rpcd and its clients", keygen_main},
     {0},
 };
 

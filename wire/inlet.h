@@ -1,0 +1,27 @@
+/* The bytes that come in from a socket, encrypted or not. Never blocks: -EAGAIN means later. */
+#ifndef WIRE_INLET_H
+#define WIRE_INLET_H
+
+#include "wire/fifo.h"
+#include "wire/record.h"
+
+#include <stdatomic.h>
+
+struct inlet {
+    int fd;
+    struct record_cipher cipher; /* zeroed for plain TCP */
+    struct fifo sealed;          /* records not yet opened */
+    struct fifo ready;           /* the owner takes from this */
+    _Atomic uint64_t received;
+};
+
+/* Returns 0 once `ready` holds at least `size` bytes. */
+int inlet_fill(struct inlet *inlet, size_t size);
+
+/* Like read(2), passing by `ready` where it can. The end of the stream is -ECONNRESET. */
+ssize_t inlet_read(struct inlet *inlet, void *data, size_t size);
+
+/* Leaves the socket open. */
+void inlet_destroy(struct inlet *inlet);
+
+#endif
