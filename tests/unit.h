@@ -19,4 +19,7 @@
             fail_msg("\"%s\" lacks \"%s\"", text, part); \
     } while (0)
 
+#define assert_near(value, expected, tolerance) \
+    assert_float_equal((float)(value), (float)(expected), (float)(tolerance))
+
 #endif

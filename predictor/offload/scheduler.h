@@ -58,7 +58,7 @@ enum scheduler_reason {
 
 /* Start from zero. */
 struct scheduler_launch {
-    uint64_t kernel;       /* the same in every run: a hash of source, options and name */
+    uint64_t kernel;       /* the same in every run: a hash of source, options, name and device */
     uint64_t work_items;   /* the product of the global sizes */
     uint64_t memory_bytes; /* the sizes of its memory arguments, summed */
     uint32_t repeats;      /* further launches just like it that this entry stands for */
@@ -95,15 +95,18 @@ struct scheduler_batch {
 /* What the scheduler remembers of one context's recent batches. Start from zero; the fields are
  * the scheduler's own, and hold nothing to free. */
 struct scheduler_track {
-    uint64_t server;        /* where the last batch ran; 0 for here */
-    uint64_t rival;         /* the place that would have done better lately */
-    double regret;          /* by how much */
-    uint64_t kernel;        /* of the last launch */
-    uint64_t memory_bytes;  /* of the last launch */
+    uint64_t server; /* where the last batch with a launch ran; 0 for here */
+    uint64_t rival;  /* the place that would have done better lately */
+    double regret;   /* by how much */
+    double profit;   /* of the present stay on a server */
+    double doubt;    /* what stays that made a loss add to the price of the next */
+    double ended;    /* when that batch did */
+    bool has_moved;
+    uint64_t kernel; /* of the last launch */
+    uint64_t memory_bytes;
     uint64_t written_bytes; /* since then, by batches with no launch */
     uint64_t read_bytes;
     uint32_t reads;
-    uint32_t stay; /* batches with launches since it last changed sides */
 };
 
 enum scheduler_route {
@@ -127,8 +130,10 @@ struct scheduler_decision {
 };
 
 struct scheduler_outcome {
-    int place;      /* where it did run, whatever was decided */
-    double seconds; /* from its start, before any resident data moved, to its end; 0 if unknown */
+    int place; /* where it did run, whatever was decided */
+    /* From its start, before any resident data moved, to its end; 0 if that is unknown, or
+     * includes a wait for other work. */
+    double seconds;
     uint64_t sent_bytes; /* on the wire meanwhile; 0 if unknown */
     uint64_t received_bytes;
 };

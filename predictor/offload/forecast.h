@@ -1,0 +1,57 @@
+/*
+ * What a batch would cost in each place. A cost is in seconds of local computing: other seconds
+ * weigh less or more by the power profile.
+ */
+#ifndef PREDICTOR_OFFLOAD_FORECAST_H
+#define PREDICTOR_OFFLOAD_FORECAST_H
+
+#include "predictor/offload/knowledge.h"
+#include "predictor/offload/power.h"
+
+/* What a forecast is made from. */
+struct outlook {
+    struct knowledge *knowledge;
+    const struct power_profile *power;
+    const struct scheduler_track *track;
+    const struct scheduler_batch *batch; /* has a launch */
+    double now;
+    double start; /* of the batch, which is earlier if it has run */
+};
+
+struct prospect {
+    uint64_t server;       /* 0 for here */
+    double device_seconds; /* of the launches */
+    double seconds;        /* with the transfers that every such round needs */
+    double cost;           /* of that */
+    double entry_cost;     /* paid once: moving resident data, and warming up */
+    double least_cost;     /* of a round, if the device is as fast as can be hoped */
+    double fixed_cost;     /* of a round with no data and no work */
+    double transfer_cost;  /* the part of `cost` that depends on bandwidth */
+    double last_ran;       /* when work last ran on the server; 0 for here */
+    bool link_is_known;
+};
+
+struct forecast {
+    struct prospect prospects[1 + SCHEDULER_MAX_SERVERS]; /* see forecast_at */
+    int server_count;
+    size_t first_unknown; /* launch never measured anywhere, or the number of launches */
+    bool guessed;         /* a time comes from reading a kernel's loops */
+};
+
+void forecast_make(const struct outlook *outlook, struct forecast *forecast);
+
+static inline const struct prospect *forecast_at(const struct forecast *forecast, int place)
+{
+    return &forecast->prospects[place - SCHEDULER_LOCAL];
+}
+
+/* Returns the place of the server with this id, or SCHEDULER_LOCAL. */
+int forecast_place_of(const struct scheduler_batch *batch, uint64_t server);
+
+/* The cheapest for one round, entry included; SCHEDULER_LOCAL if there is no server. */
+int forecast_best_server(const struct forecast *forecast);
+
+/* The bytes that the batch's own commands send. */
+double forecast_own_up_bytes(const struct scheduler_batch *batch);
+
+#endif

@@ -1,0 +1,92 @@
+/* All that the scheduler knows about one program's kernels and servers. */
+#ifndef PREDICTOR_OFFLOAD_KNOWLEDGE_H
+#define PREDICTOR_OFFLOAD_KNOWLEDGE_H
+
+#include "predictor/offload/links.h"
+#include "predictor/offload/loops.h"
+#include "predictor/offload/timings.h"
+
+enum {
+    KNOWLEDGE_MOST_INSTANCES = 5000,
+    KNOWLEDGE_MOST_KERNELS = 5000,
+    KNOWLEDGE_MOST_SERVERS = 2 * SCHEDULER_MAX_SERVERS
+};
+
+/* What the program does between a batch that ends with a kernel and the next launch. Sizes are
+ * shares of the kernel's memory, so that they hold for other sizes of the problem. */
+struct habit {
+    double written;
+    double read;
+    double reads;      /* batches that wait for data */
+    double reuploaded; /* resident data that has to go up although the work stays on the server */
+    double sent_share; /* of its bytes, how many really cross the wire */
+    double received_share;
+    bool settled; /* a whole round has been seen */
+};
+
+struct kernel_on_server {
+    uint64_t server;
+    struct timings timings;
+    double
+        warm_up; /* what its first batch in a process took beyond the usual; negative if unknown */
+    bool warm;   /* it has run there in this process */
+};
+
+struct known_kernel {
+    uint64_t id;
+    char *name; /* NULL until it is added in this process */
+    struct loops loops;
+    double used; /* when it last ran */
+    struct timings local;
+    struct kernel_on_server *servers;
+    size_t server_count;
+    size_t server_capacity;
+    struct habit habit;
+    uint64_t rounds; /* batches that ended with it, in this process */
+    uint64_t rounds_last_run;
+
+    bool worth_building;
+    double local_seconds;  /* spent here in this process */
+    double direct_seconds; /* launches up to this long skip the scheduler; 0 for none */
+    enum scheduler_reason direct_reason;
+    struct scheduler_launch last_direct; /* with its predicted time */
+    uint32_t untimed;                    /* direct launches since the last timed one */
+};
+
+struct known_server {
+    uint64_t id;
+    double used; /* when it was last ready */
+    double last_ran;
+    struct link_belief link;
+    double speed_up; /* over this machine, for kernels that ran on both; 0 if none has */
+};
+
+/* Start from zero. */
+struct knowledge {
+    struct known_kernel **kernels; /* sorted by id */
+    size_t kernel_count;
+    size_t kernel_capacity;
+    struct known_server servers[KNOWLEDGE_MOST_SERVERS];
+    double credit; /* what may be lost on exploring, in seconds */
+};
+
+/* Pointers to kernels last until knowledge_trim. */
+struct known_kernel *knowledge_find_kernel(const struct knowledge *knowledge, uint64_t id);
+
+/* These add what they do not find. The first two return NULL without memory. */
+struct known_kernel *knowledge_kernel(struct knowledge *knowledge, uint64_t id);
+struct kernel_on_server *knowledge_kernel_on(struct known_kernel *kernel, uint64_t server);
+struct known_server *knowledge_server(struct knowledge *knowledge, uint64_t id, double now);
+
+/* Returns NULL if the kernel has never run there. */
+struct kernel_on_server *knowledge_find_kernel_on(const struct known_kernel *kernel,
+                                                  uint64_t server);
+
+size_t knowledge_count_instances(const struct knowledge *knowledge);
+
+/* Forgets the kernels that ran longest ago, until the rest are within the limits. */
+void knowledge_trim(struct knowledge *knowledge);
+
+void knowledge_release(struct knowledge *knowledge);
+
+#endif

@@ -1,0 +1,80 @@
+#include "predictor/offload/links.h"
+
+#define ASSUMED_RATE 1e6
+#define BIG_CHANGE 1.4
+#define CLOCK_SLACK 0.005 /* an age is read a little before the clock is */
+
+#define FIRST_PROBE_BYTES (64.0 * KIB)
+#define LEAST_PROBE_BYTES (16.0 * KIB)
+#define MOST_PROBE_BYTES (1.0 * MIB)
+#define LEAST_PROBE_SECONDS 0.005
+/* The time between probes: some times their own length, and a share of how long the link has been
+ * steady, so that a steady one is soon left in peace. */
+#define PROBE_SPACING 4.0
+#define STEADY_SHARE 0.05
+#define MOST_PROBE_GAP 60.0
+#define LOST_PROBE_SECONDS 2.0
+
+static bool is_big_change(double ratio)
+{
+    return ratio > BIG_CHANGE || ratio < 1 / BIG_CHANGE;
+}
+
+/* A small change is mostly noise, and is followed only in part. */
+static void adopt(struct link_belief *link, double up_rate, double down_rate, double when)
+{
+    bool changed = link->up_rate == 0 || is_big_change(up_rate / link->up_rate) ||
+                   is_big_change(down_rate / link->down_rate);
+    double share = changed ? 1 : 0.5;
+    link->up_rate += share * (up_rate - link->up_rate);
+    link->down_rate += share * (down_rate - link->down_rate);
+    link->measured = when;
+    if (changed)
+        link->steady_since = when;
+}
+
+void link_belief_refresh(struct link_belief *link, const struct scheduler_server *server,
+                         double now)
+{
+    double when = now - server->rate_age;
+    if (server->up_rate > 0 && server->down_rate > 0 &&
+        (link->up_rate == 0 || when > link->measured + CLOCK_SLACK))
+        adopt(link, server->up_rate, server->down_rate, when);
+}
+
+void link_belief_observe(struct link_belief *link, double up_bytes, double down_bytes,
+                         double seconds, double now)
+{
+    double up = link_belief_up_seconds(link, 1), down = link_belief_down_seconds(link, 1);
+    double speed_up = (up * up_bytes + down * down_bytes) / seconds;
+    adopt(link, speed_up / up, speed_up / down, now);
+}
+
+double link_belief_up_seconds(const struct link_belief *link, double bytes)
+{
+    return bytes / (link->up_rate > 0 ? link->up_rate : ASSUMED_RATE);
+}
+
+double link_belief_down_seconds(const struct link_belief *link, double bytes)
+{
+    return bytes / (link->down_rate > 0 ? link->down_rate : ASSUMED_RATE);
+}
+
+size_t link_belief_take_probe(struct link_belief *link, double round_trip, double thrift,
+                              double now)
+{
+    double bytes = FIRST_PROBE_BYTES, gap = 0;
+    if (link->up_rate > 0) {
+        bytes = MIN(link->up_rate, link->down_rate) * MAX(round_trip, LEAST_PROBE_SECONDS);
+        bytes = MIN(MAX(bytes, LEAST_PROBE_BYTES), MOST_PROBE_BYTES);
+        double length = round_trip + link_belief_up_seconds(link, bytes) +
+                        link_belief_down_seconds(link, bytes);
+        gap = MAX(PROBE_SPACING * length, STEADY_SHARE * (link->measured - link->steady_since));
+        gap = thrift * MIN(gap, MOST_PROBE_GAP);
+    }
+    bool under_way = link->probed > link->measured && now - link->probed < LOST_PROBE_SECONDS;
+    if (under_way || now - link->measured < gap)
+        return 0;
+    link->probed = now;
+    return (size_t)bytes;
+}

@@ -1,0 +1,33 @@
+/* What is believed about the link to a server, from probes and from the work that crosses it. */
+#ifndef PREDICTOR_OFFLOAD_LINKS_H
+#define PREDICTOR_OFFLOAD_LINKS_H
+
+#include "predictor/offload/scheduler.h"
+
+/* Start from zero. */
+struct link_belief {
+    double up_rate; /* 0 until measured */
+    double down_rate;
+    double measured;     /* when */
+    double steady_since; /* when the rates last changed by much */
+    double probed;       /* when a probe was last asked for */
+};
+
+/* Takes the server's own figures if they are the newer. */
+void link_belief_refresh(struct link_belief *link, const struct scheduler_server *server,
+                         double now);
+
+/* Learns that moving so many bytes took `seconds`, round trips apart. */
+void link_belief_observe(struct link_belief *link, double up_bytes, double down_bytes,
+                         double seconds, double now);
+
+/* An unmeasured link is taken for a slow one. */
+double link_belief_up_seconds(const struct link_belief *link, double bytes);
+double link_belief_down_seconds(const struct link_belief *link, double bytes);
+
+/* Returns the size of a probe that is due, and takes it as sent; else 0. `thrift` stretches the
+ * time between probes. */
+size_t link_belief_take_probe(struct link_belief *link, double round_trip, double thrift,
+                              double now);
+
+#endif

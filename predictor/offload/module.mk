@@ -1,0 +1,4 @@
+$(eval $(call archive,$(LIBOFFLOAD_MODEL),$(call objects,predictor/offload/*.c \
+	predictor/offload/evaluation/*.c)))
+$(eval $(call unit_tests,tests/scheduler,$(call objects,tests/scheduler/world.c) \
+	$(LIBOFFLOAD_MODEL) $(LIBCOMMON),$(COMMON_LIBS)))

@@ -1,0 +1,257 @@
+#include "predictor/offload/policy_auto.h"
+
+#include <math.h>
+
+#define MOVE_MARGIN 0.02     /* of a round's cost: less is noise */
+#define EXPLORING_SHARE 0.02 /* of all work */
+/* Another place is tried only if it might cost this share or less. */
+#define EXPLORING_PROMISE 0.8
+#define LOSS_TO_DOUBT 4.0
+#define PATIENCE_SHARE 0.1
+#define LEAST_PATIENCE 0.01
+#define MOST_PATIENCE 1.0
+/* Holding a batch costs little, but something: lighter ones are not worth it. */
+#define ALWAYS_DIRECT_SECONDS 0.5e-3
+#define MOST_DIRECT_SECONDS 20e-3
+#define ALWAYS_TIMED_SECONDS 0.5e-3
+#define TIMING_INTERVAL 64
+#define WORK_BEFORE_BUILDING 0.05
+
+/* How many more such rounds to count on. The program's last run is a guide only to the first move:
+ * two kernels that both counted on it could send the work back and forth. */
+static double rounds_ahead(const struct outlook *outlook)
+{
+    const struct scheduler_batch *batch = outlook->batch;
+    const struct known_kernel *kernel =
+        knowledge_find_kernel(outlook->knowledge, batch->launches[batch->launch_count - 1].kernel);
+    if (outlook->track->has_moved || !kernel || kernel->rounds_last_run <= kernel->rounds)
+        return 1;
+    return (double)(kernel->rounds_last_run - kernel->rounds);
+}
+
+/* The rent-or-buy rule: move once staying has cost as much as moving would. Whenever the program
+ * ends, at most the price of the move has been lost. */
+static double worth_of_move(const struct outlook *outlook, const struct prospect *from,
+                            const struct prospect *to)
+{
+    const struct scheduler_track *track = outlook->track;
+    double gain = from->cost - to->cost;
+    double worth = gain + from->entry_cost - to->entry_cost - MOVE_MARGIN * from->cost;
+    if (gain > 0)
+        worth +=
+            gain * (rounds_ahead(outlook) - 1) + (track->rival == to->server ? track->regret : 0);
+    return to->server ? worth - track->doubt : worth;
+}
+
+static int choose_place(const struct outlook *outlook, const struct forecast *forecast, int present)
+{
+    int best = present;
+    double most = 0;
+    for (int place = SCHEDULER_LOCAL; place < forecast->server_count; place++) {
+        double worth =
+            worth_of_move(outlook, forecast_at(forecast, present), forecast_at(forecast, place));
+        if (place != present && worth > most) {
+            best = place;
+            most = worth;
+        }
+    }
+    return best;
+}
+
+/* Returns a place that may be much better than it looks, if the credit covers its not being. */
+static int choose_trial(const struct outlook *outlook, const struct forecast *forecast, int present)
+{
+    const struct prospect *here = forecast_at(forecast, present);
+    int best = present;
+    double longest_unused = -1;
+    for (int place = SCHEDULER_LOCAL; place < forecast->server_count; place++) {
+        const struct prospect *there = forecast_at(forecast, place);
+        /* The way back is taken to cost as much as the way there. */
+        double stake = MAX(there->cost - here->cost, here->cost) + 2 * there->entry_cost;
+        double unused = outlook->now - there->last_ran;
+        if (place != present && there->cost > here->cost &&
+            there->least_cost < EXPLORING_PROMISE * here->cost &&
+            stake <= outlook->knowledge->credit && unused > longest_unused) {
+            best = place;
+            longest_unused = unused;
+        }
+    }
+    return best;
+}
+
+static enum scheduler_reason why_local(const struct forecast *forecast)
+{
+    if (forecast->server_count == 0)
+        return SCHEDULER_REASON_NO_SERVER;
+    const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
+    const struct prospect *server = forecast_at(forecast, forecast_best_server(forecast));
+    if (local->cost <= server->fixed_cost)
+        return SCHEDULER_REASON_TOO_LIGHT;
+    if (local->cost <= server->cost - server->transfer_cost)
+        return SCHEDULER_REASON_SERVER_TOO_SLOW;
+    if (!server->link_is_known)
+        return SCHEDULER_REASON_LINK_UNKNOWN;
+    return local->cost <= server->cost ? SCHEDULER_REASON_LINK_TOO_SLOW
+                                       : SCHEDULER_REASON_MOVE_TOO_DEAR;
+}
+
+static enum scheduler_reason why(const struct outlook *outlook, const struct forecast *forecast,
+                                 int place)
+{
+    const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
+    const struct prospect *server =
+        forecast_at(forecast, place == SCHEDULER_LOCAL ? forecast_best_server(forecast) : place);
+    bool by_energy = outlook->power != &power_profile_flat;
+    if (place == SCHEDULER_LOCAL)
+        return by_energy && server->seconds < local->seconds && server->cost > local->cost
+                   ? SCHEDULER_REASON_SAVES_ENERGY
+                   : why_local(forecast);
+    if (forecast->guessed)
+        return SCHEDULER_REASON_LOOKS_HEAVY;
+    if (server->cost >= local->cost)
+        return SCHEDULER_REASON_FOLLOWS_DATA;
+    return by_energy ? SCHEDULER_REASON_SAVES_ENERGY : SCHEDULER_REASON_FASTER;
+}
+
+void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
+                 struct scheduler_decision *decision)
+{
+    const struct scheduler_batch *batch = outlook->batch;
+    int present = forecast_place_of(batch, outlook->track->server);
+    bool all_known = forecast->first_unknown == batch->launch_count;
+    decision->place = choose_place(outlook, forecast, present);
+    decision->reason = why(outlook, forecast, decision->place);
+    if (decision->place == present && all_known) {
+        decision->place = choose_trial(outlook, forecast, present);
+        if (decision->place != present)
+            decision->reason = SCHEDULER_REASON_EXPLORING;
+    }
+    if (decision->place != SCHEDULER_LOCAL)
+        return;
+
+    double patience = PATIENCE_SHARE * forecast_at(forecast, SCHEDULER_LOCAL)->seconds;
+    if (patience >= LEAST_PATIENCE && (decision->reason == SCHEDULER_REASON_NO_SERVER ||
+                                       decision->reason == SCHEDULER_REASON_LINK_UNKNOWN))
+        decision->patience = MIN(patience, MOST_PATIENCE);
+    if (!all_known) {
+        decision->reason = SCHEDULER_REASON_MEASURING;
+        if (forecast->first_unknown + 1 < batch->launch_count)
+            decision->measure_first = forecast->first_unknown + 1;
+    }
+}
+
+/* Forecasts can be wrong in ways that only running shows. Each stay on a server that made a loss
+ * more than doubles what the next must promise, so the work does not bounce. */
+static void note_move(struct scheduler_track *track, uint64_t server)
+{
+    if (track->server != 0)
+        track->doubt = track->profit < 0 ? 2 * track->doubt - LOSS_TO_DOUBT * track->profit : 0;
+    track->has_moved = true;
+    track->regret = track->profit = 0;
+    track->server = server;
+}
+
+static void note_regret(struct scheduler_track *track, const struct forecast *forecast, int place)
+{
+    const struct prospect *best = NULL, *taken = forecast_at(forecast, place);
+    for (int other = SCHEDULER_LOCAL; other < forecast->server_count; other++) {
+        if (other != place && (!best || forecast_at(forecast, other)->cost < best->cost))
+            best = forecast_at(forecast, other);
+    }
+    if (!best)
+        return;
+    track->rival = best->server;
+    track->regret = MAX(track->regret + taken->cost - best->cost, 0);
+}
+
+static bool could_go_direct(const struct forecast *forecast)
+{
+    const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
+    bool direct = local->seconds <= MOST_DIRECT_SECONDS || forecast->server_count > 0;
+    for (int place = 0; place < forecast->server_count; place++) {
+        const struct prospect *server = forecast_at(forecast, place);
+        /* A link's bandwidth may change at any time; a round trip remains. */
+        double least = local->seconds <= MOST_DIRECT_SECONDS ? MIN(server->least_cost, server->cost)
+                                                             : server->fixed_cost;
+        direct &= local->cost <= least;
+    }
+    return direct || local->seconds <= ALWAYS_DIRECT_SECONDS;
+}
+
+static bool could_pay(const struct forecast *forecast)
+{
+    const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
+    bool could = forecast->server_count == 0 && local->seconds > MOST_DIRECT_SECONDS;
+    for (int place = 0; place < forecast->server_count; place++) {
+        const struct prospect *server = forecast_at(forecast, place);
+        could |= local->cost > server->cost - (server->link_is_known ? 0 : server->transfer_cost);
+    }
+    return could;
+}
+
+static void judge_kernels(const struct outlook *outlook, const struct forecast *forecast, int place)
+{
+    bool direct = place == SCHEDULER_LOCAL && could_go_direct(forecast), pays = could_pay(forecast);
+    enum scheduler_reason reason = why(outlook, forecast, SCHEDULER_LOCAL);
+    double seconds = forecast_at(forecast, SCHEDULER_LOCAL)->seconds;
+    for (size_t i = 0; i < outlook->batch->launch_count; i++) {
+        struct known_kernel *kernel =
+            knowledge_find_kernel(outlook->knowledge, outlook->batch->launches[i].kernel);
+        if (!kernel)
+            continue;
+        kernel->direct_seconds = direct ? MAX(1.1 * seconds, ALWAYS_DIRECT_SECONDS) : 0;
+        kernel->direct_reason = reason;
+        kernel->last_direct.seconds = 0;
+        kernel->worth_building =
+            pays && (kernel->worth_building || place != SCHEDULER_LOCAL ||
+                     MAX(seconds, kernel->local_seconds) >= WORK_BEFORE_BUILDING);
+    }
+}
+
+bool auto_review(const struct outlook *outlook, struct scheduler_track *track,
+                 const struct scheduler_outcome *outcome, const struct findings *findings)
+{
+    struct forecast forecast;
+    forecast_make(outlook, &forecast);
+    const struct prospect *local = forecast_at(&forecast, SCHEDULER_LOCAL);
+    const struct prospect *taken = forecast_at(&forecast, outcome->place);
+    if (taken->server != track->server)
+        note_move(track, taken->server);
+    if (taken->server != 0 && !findings->cold)
+        track->profit += local->cost - taken->cost;
+    track->ended = outlook->now;
+    note_regret(track, &forecast, outcome->place);
+    judge_kernels(outlook, &forecast, outcome->place);
+    outlook->knowledge->credit += EXPLORING_SHARE * taken->cost;
+
+    bool link_matters = forecast.server_count == 0 && local->seconds > MOST_DIRECT_SECONDS;
+    for (int place = 0; place < forecast.server_count; place++) {
+        const struct prospect *server = forecast_at(&forecast, place);
+        link_matters |= place != outcome->place && server->least_cost - server->transfer_cost <
+                                                       EXPLORING_PROMISE * taken->cost;
+    }
+    return link_matters;
+}
+
+enum scheduler_route auto_route(struct known_kernel *kernel, const struct scheduler_launch *launch,
+                                enum scheduler_reason *reason)
+{
+    if (kernel->direct_seconds == 0)
+        return SCHEDULER_HOLD;
+    bool novel = false;
+    if (kernel->last_direct.seconds == 0 || !shape_is_shared(launch, &kernel->last_direct)) {
+        struct shape shape = shape_of(launch);
+        struct timing timing = timings_predict(&kernel->local, &shape);
+        if (timing.seconds == 0 || timing.seconds > kernel->direct_seconds)
+            return SCHEDULER_HOLD;
+        kernel->last_direct = *launch;
+        kernel->last_direct.seconds = timing.seconds;
+        novel = timing.distance > 0.1f;
+    }
+    *reason = kernel->direct_reason;
+    if (!novel && kernel->last_direct.seconds < ALWAYS_TIMED_SECONDS &&
+        ++kernel->untimed < TIMING_INTERVAL)
+        return SCHEDULER_DIRECT;
+    kernel->untimed = 0;
+    return SCHEDULER_DIRECT_TIMED;
+}

@@ -1,0 +1,40 @@
+#include "predictor/offload/rounds.h"
+
+#include "common/random.h"
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash ^= value;
+    return random_next(&hash);
+}
+
+struct round round_describe(const struct scheduler_batch *batch)
+{
+    struct round round = {
+        .first_kernel = batch->launches[0].kernel,
+        .argument_sets = (double)batch->argument_sets,
+        .up_bytes = (double)batch->written_bytes,
+        .down_bytes = (double)(batch->read_bytes + batch->checkpoint_bytes),
+    };
+    for (size_t i = 0; i < batch->launch_count; i++) {
+        const struct scheduler_launch *launch = &batch->launches[i];
+        if (i == 0 || launch->kernel != launch[-1].kernel)
+            round.kernels = mix(round.kernels, launch->kernel);
+        round.launches += launch_count(launch);
+        round.work_items += launch_count(launch) * (double)launch->work_items;
+        round.memory_bytes = MAX(round.memory_bytes, (double)launch->memory_bytes);
+    }
+    round.workload = mix(
+        mix(mix(round.kernels, (uint64_t)round.launches), (uint64_t)MIN(round.work_items, 0x1p63)),
+        (uint64_t)MIN(round.memory_bytes, 0x1p63));
+    return round;
+}
+
+void round_extend(struct round *round, const struct scheduler_batch *batch,
+                  const struct scheduler_outcome *outcome)
+{
+    round->argument_sets += (double)batch->argument_sets;
+    round->up_bytes += (double)batch->written_bytes;
+    round->down_bytes += (double)batch->read_bytes;
+    round->seconds += outcome->seconds;
+}

@@ -1,0 +1,35 @@
+/* The paper's unit of work: a batch with launches, and the batches without that follow it. A
+ * program that waits after every step spreads one workload's transfers over several batches. */
+#ifndef PREDICTOR_OFFLOAD_ROUNDS_H
+#define PREDICTOR_OFFLOAD_ROUNDS_H
+
+#include "predictor/offload/learning.h"
+
+struct round {
+    uint64_t kernels;  /* a hash of which ones it launches */
+    uint64_t workload; /* and of their sizes */
+    uint64_t first_kernel;
+    double launches;
+    double work_items;   /* in all */
+    double memory_bytes; /* of the largest launch */
+    double argument_sets;
+    double up_bytes;
+    double down_bytes;
+    struct scheduler_server server; /* where it ran, else the best; its id is 0 if there was none */
+
+    bool offloaded;
+    bool cold; /* its time includes compiling or changing sides, or is not known */
+    enum scheduler_reason reason;
+    double device_seconds;
+    double seconds;
+    double when;
+};
+
+/* Fills in what is known before the batch runs, but for the server. */
+struct round round_describe(const struct scheduler_batch *batch);
+
+/* Adds a batch with no launch. */
+void round_extend(struct round *round, const struct scheduler_batch *batch,
+                  const struct scheduler_outcome *outcome);
+
+#endif

@@ -1,0 +1,249 @@
+#include "tests/scheduler/world.h"
+#include "tests/unit.h"
+
+#include <math.h>
+
+static const struct scheduler_config automatic = {0};
+static const struct job heavy = {1, 1.0, 1 << 20, 100, .written = 100000, .read = 100000};
+static const struct job light = {2, 50e-6, 4096, 100, .written = 16384, .read = 16384};
+/* Pays on the LAN, and not at a tenth of its rate. */
+static const struct job frame = {3, 0.2, 1 << 18, 100, .written = 250000, .read = 250000};
+
+static struct world world;
+
+static int open_world(UNUSED void **state)
+{
+    world_open(&world, automatic);
+    return 0;
+}
+
+static int close_world(UNUSED void **state)
+{
+    world_close(&world);
+    return 0;
+}
+
+static struct scheduler_decision decide(const struct scheduler_launch *launches, size_t count,
+                                        size_t server_count)
+{
+    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, LAN_RATE, 0, 0, true};
+    const struct scheduler_batch batch = {launches, count, .servers = &server,
+                                          .server_count = server_count};
+    return scheduler_decide(world.scheduler, &world.track, &batch);
+}
+
+TEST(heavy_work_goes_after_one_local_run)
+{
+    assert_int_equal(world_run(&world, heavy, 1), 0);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_MEASURING);
+    assert_true(scheduler_wants_build(world.scheduler, &(struct scheduler_server){.id = 1}, 1, 0));
+    assert_int_equal(world_run(&world, heavy, 20), 20);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_FASTER);
+    assert_near(world.decision.local_seconds, 1.0, 0.001);
+    assert_near(world.decision.remote_seconds, 0.1 + 0.0108 + 0.2 / 6.5, 0.002);
+}
+
+TEST(light_work_costs_no_offload_probe_or_build_and_is_not_held)
+{
+    struct scheduler_launch launch = world_launch(light);
+    enum scheduler_reason reason;
+    assert_int_equal(scheduler_route(world.scheduler, &launch, &reason), SCHEDULER_HOLD);
+    assert_int_equal(world_run(&world, light, 20000), 0);
+    assert_int_equal(world.probes, 0);
+    assert_false(scheduler_wants_build(world.scheduler, &(struct scheduler_server){.id = 1}, 2, 0));
+
+    int routes[3] = {0};
+    for (int i = 0; i < 640; i++)
+        routes[scheduler_route(world.scheduler, &launch, &reason)]++;
+    assert_int_equal(routes[SCHEDULER_HOLD], 0);
+    assert_int_equal(routes[SCHEDULER_DIRECT_TIMED], 10);
+    assert_int_equal(reason, SCHEDULER_REASON_TOO_LIGHT);
+
+    launch.work_items *= 1000;
+    assert_int_equal(scheduler_route(world.scheduler, &launch, &reason), SCHEDULER_HOLD);
+}
+
+TEST(only_the_first_unknown_launch_of_a_batch_is_measured)
+{
+    world_run(&world, light, 1);
+    struct scheduler_launch launches[] = {world_launch(light), world_launch(heavy),
+                                          world_launch(heavy)};
+    assert_int_equal(decide(launches, 3, 1).measure_first, 2);
+    world_run(&world, heavy, 1);
+    assert_int_equal(decide(launches + 2, 1, 1).place, 0);
+}
+
+TEST(long_loops_send_even_a_first_launch)
+{
+    scheduler_add_kernel(world.scheduler, heavy.kernel, "k",
+                         "kernel void k(global int *x, int n) { for (int i = 0; i < n; i++) ; }");
+    struct job job = heavy;
+    job.scalar = 2000;
+    struct scheduler_launch launch = world_launch(job);
+    assert_int_equal(decide(&launch, 1, 1).reason, SCHEDULER_REASON_LOOKS_HEAVY);
+    assert_near(decide(&launch, 1, 0).patience, 0.21, 0.01);
+    job.scalar = 2;
+    launch = world_launch(job);
+    assert_int_equal(decide(&launch, 1, 1).reason, SCHEDULER_REASON_MEASURING);
+    assert_true(decide(&launch, 1, 0).patience == 0);
+}
+
+TEST(it_follows_the_bandwidth_down_and_up)
+{
+    assert_in_range(world_run(&world, frame, 30), 27, 29);
+    world.servers[0].rate = 0.3e6;
+    assert_in_range(world_run(&world, frame, 30), 1, 2);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_LINK_TOO_SLOW);
+    world.servers[0].rate = LAN_RATE;
+    assert_in_range(world_run(&world, frame, 30), 26, 30);
+}
+
+TEST(a_steady_slow_link_is_probed_ever_less)
+{
+    world.servers[0].rate = 0.3e6;
+    assert_int_equal(world_run(&world, frame, 5000), 0);
+    int probes = world.probes;
+    world_run(&world, frame, 5000);
+    assert_in_range(world.probes - probes, 5, 20);
+}
+
+TEST(transfers_in_batches_of_their_own_count_too)
+{
+    struct job job = frame;
+    job.blocking = true;
+    world.servers[0].rate = 1.5e6;
+    assert_int_equal(world_run(&world, job, 200), 0);
+    world.servers[0].rate = LAN_RATE;
+    assert_in_range(world_run(&world, job, 200), 180, 200);
+}
+
+TEST(a_server_that_was_busy_is_tried_again_within_the_budget)
+{
+    world.servers[0].speed_up = 0.5;
+    world_run(&world, heavy, 5);
+    double start = world.clock;
+    assert_in_range(world_run(&world, heavy, 500), 1, 10);
+    assert_true(world.clock - start < 500 * 1.03);
+    assert_int_equal(world_run(&world, heavy, 1), 0);
+    world.servers[0].speed_up = 10;
+    assert_in_range(world_run(&world, heavy, 200), 120, 200);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_FASTER);
+}
+
+TEST(work_that_its_data_has_made_light_comes_back)
+{
+    struct job job = heavy;
+    world_run(&world, job, 5);
+    job.seconds = 1e-3;
+    world_run(&world, job, 3000);
+    assert_int_equal(world_run(&world, job, 1000), 0);
+}
+
+TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it)
+{
+    const struct job bodies = {4, 0.1, 1 << 16, 100, .resident = 13000000};
+    assert_int_equal(world_run(&world, bodies, 15), 0);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    assert_in_range(world_run(&world, bodies, 100), 80, 95);
+    assert_int_equal(world.moves, 1);
+}
+
+TEST(kernels_that_share_data_stay_together)
+{
+    const struct job step = {4, 0.3, 1 << 16, 100, .resident = 3000000};
+    const struct job tidy = {5, 1e-4, 64, 100, .resident = 3000000};
+    for (int i = 0; i < 100; i++) {
+        world_run(&world, step, 1);
+        world_run(&world, tidy, 1);
+    }
+    assert_int_equal(world.moves, 1);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_FOLLOWS_DATA);
+}
+
+TEST(a_cost_that_probes_miss_does_not_make_work_bounce)
+{
+    world.servers[0].stall = 0.3;
+    double start = world.clock;
+    world_run(&world, frame, 2000);
+    assert_in_range(world.moves, 2, 24);
+    assert_true(world.clock - start < 2000 * frame.seconds * 1.03);
+}
+
+TEST(an_unseen_size_is_predicted_from_its_neighbours)
+{
+    struct job job = heavy;
+    world.server_count = 0;
+    for (int side = 100; side <= 1600; side *= 2) {
+        job = (struct job){1, pow(side, 3) * 1e-8, (uint64_t)(side * side), side,
+                           .written = (uint64_t)(side * side)};
+        world_run(&world, job, 1);
+        if (side >= 400)
+            assert_near(world.decision.local_seconds / job.seconds, 1, 0.05);
+    }
+}
+
+TEST(a_scalar_argument_can_decide)
+{
+    struct job brief = heavy;
+    brief.scalar = 1;
+    brief.seconds = heavy.seconds / 100;
+    brief.written = heavy.written + heavy.read;
+    brief.read = 0;
+    world_run(&world, heavy, 3);
+    assert_in_range(world_run(&world, brief, 20), 1, 3);
+    assert_int_equal(world_run(&world, heavy, 3), 3);
+    assert_int_equal(world_run(&world, brief, 3), 0);
+}
+
+TEST(the_best_of_two_servers_wins_for_each_kernel)
+{
+    world.servers[0] = (struct world_server){0.001, 100e6, .speed_up = 4};
+    world.servers[1] = (struct world_server){0.07, 5e6, .speed_up = 100};
+    world.server_count = 2;
+    struct job long_job = heavy;
+    long_job.seconds = 4;
+    world_run(&world, long_job, 300);
+    assert_int_equal(world.place, 1);
+    world_run(&world, frame, 30);
+    assert_int_equal(world.place, 0);
+}
+
+TEST(energy_can_favour_the_slower_side)
+{
+    world.servers[0].rate = 2.5e6;
+    assert_int_equal(world_run(&world, frame, 50), 0);
+    world_restart(&world, (struct scheduler_config){.power = &power_profile_default});
+    assert_in_range(world_run(&world, frame, 50), 45, 49);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_SAVES_ENERGY);
+
+    const struct power_profile cellular = {2, 1, 8, 6, 2, 5};
+    world.servers[0].rate = LAN_RATE;
+    world_restart(&world, (struct scheduler_config){.power = &cellular});
+    assert_int_equal(world_run(&world, frame, 50), 0);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_SAVES_ENERGY);
+}
+
+#define WORLD_TEST(name) cmocka_unit_test_setup_teardown(name, open_world, close_world)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(heavy_work_goes_after_one_local_run),
+        WORLD_TEST(light_work_costs_no_offload_probe_or_build_and_is_not_held),
+        WORLD_TEST(only_the_first_unknown_launch_of_a_batch_is_measured),
+        WORLD_TEST(long_loops_send_even_a_first_launch),
+        WORLD_TEST(it_follows_the_bandwidth_down_and_up),
+        WORLD_TEST(a_steady_slow_link_is_probed_ever_less),
+        WORLD_TEST(transfers_in_batches_of_their_own_count_too),
+        WORLD_TEST(a_server_that_was_busy_is_tried_again_within_the_budget),
+        WORLD_TEST(work_that_its_data_has_made_light_comes_back),
+        WORLD_TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it),
+        WORLD_TEST(kernels_that_share_data_stay_together),
+        WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
+        WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),
+        WORLD_TEST(a_scalar_argument_can_decide),
+        WORLD_TEST(the_best_of_two_servers_wins_for_each_kernel),
+        WORLD_TEST(energy_can_favour_the_slower_side),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
