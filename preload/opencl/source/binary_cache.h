@@ -4,6 +4,10 @@
 
 #include "preload/opencl/source/recipe.h"
 
+/* Beyond either, the entries that were used longest ago go. */
+#define BINARY_CACHE_BYTES (256 * MIB)
+#define BINARY_CACHE_ENTRIES 4096
+
 /* Returns 0 or a negative errno. */
 int binary_cache_store(const void *binary, size_t size, const struct recipe *recipe);
 

@@ -54,6 +54,7 @@ struct recipe_request {
  * Gathers the headers that the text includes, from files as they are now. One that cannot be found
  * is no failure, as its #include may be inactive: a build that reaches it fails instead. Returns 0,
  * -ENOMEM, -E2BIG past the limits on headers, or -ENOTSUP where it cannot tell which file is meant.
+ * The message is a clause about the program: "it includes more than 4096 headers".
  */
 int recipe_create(const struct recipe_request *request, struct recipe **recipe,
                   struct error *error);
@@ -61,6 +62,13 @@ int recipe_create(const struct recipe_request *request, struct recipe **recipe,
 /* Returns 0 or -ENOMEM. */
 int recipe_link(const char *options, struct recipe *const *inputs, size_t count,
                 struct recipe **recipe);
+
+/* For code that fills in a recipe itself: an empty one or NULL, and its id once it is whole. */
+struct recipe *recipe_allocate(enum recipe_step step);
+void recipe_identify(struct recipe *recipe);
+
+/* Gives `text` a malloc'd copy of the bytes, with a NUL after them. Returns 0 or -ENOMEM. */
+int recipe_text_fill(struct recipe_text *text, const void *bytes, size_t size);
 
 struct recipe *recipe_retain(struct recipe *recipe); /* accepts NULL; returns its argument */
 void recipe_release(struct recipe *recipe);          /* accepts NULL */

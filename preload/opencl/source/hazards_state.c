@@ -1,0 +1,111 @@
+#include "preload/opencl/source/declarations.h"
+#include "preload/opencl/source/hazards.h"
+
+#include <string.h>
+
+#define SPIRV_MAGIC 0x07230203u
+#define SPIRV_HEADER_WORDS 5
+#define SPIRV_OP_VARIABLE 59
+#define SPIRV_CROSS_WORKGROUP 5
+
+static uint32_t spirv_word(const struct recipe_text *text, size_t index)
+{
+    uint32_t word;
+    memcpy(&word, text->bytes + index * sizeof word, sizeof word);
+    return word;
+}
+
+/* What is not plainly SPIR-V may hold anything. */
+static bool il_keeps_state(const struct recipe_text *text)
+{
+    size_t count = text->size / sizeof(uint32_t);
+    if (count < SPIRV_HEADER_WORDS || spirv_word(text, 0) != SPIRV_MAGIC)
+        return true;
+    for (size_t at = SPIRV_HEADER_WORDS, length; at < count; at += length) {
+        length = spirv_word(text, at) >> 16;
+        if (length == 0 || length > count - at)
+            return true;
+        if ((spirv_word(text, at) & 0xffff) == SPIRV_OP_VARIABLE && length > 3 &&
+            spirv_word(text, at + 3) == SPIRV_CROSS_WORKGROUP)
+            return true;
+    }
+    return false;
+}
+
+/* Before OpenCL C 2.0 such a variable must be constant, so an unknown macro is taken to say that;
+ * but some compilers accept `global` there too. */
+static bool is_writable(const struct listing *listing, unsigned head)
+{
+    return (head & TRAIT_GLOBAL) || (listing->allows_variables && !(head & TRAIT_CONSTANT));
+}
+
+/* Returns the TRAIT_DECLARES_ traits that one more item earns. */
+static unsigned advance(const struct listing *listing, struct position *position, struct item item)
+{
+    bool at_program_scope = !position->braces;
+    unsigned found = item_traits(item) & TRAIT_DECLARES_STATIC, head;
+    if (at_program_scope && !position->parentheses && !position->is_past_head)
+        found |= item_traits(item) & TRAIT_DECLARES_VARIABLE;
+    if (position_advance(position, item, &head) && is_writable(listing, head))
+        found |= (at_program_scope ? TRAIT_DECLARES_VARIABLE : 0) |
+                 (head & TRAIT_STATIC ? TRAIT_DECLARES_STATIC : 0);
+    return found;
+}
+
+static unsigned search_passage(const struct listing *listing, const struct passage *passage,
+                               struct position *position)
+{
+    unsigned found = 0;
+    for (size_t i = passage->first; i < passage->end; i++)
+        found |= advance(listing, position, listing->items[i]);
+    /* The semicolon is often left to the macro's user. */
+    if (passage->has_parameters)
+        found |= advance(listing, position, (struct item){.sign = ';'});
+    return found;
+}
+
+static void learn_macros(struct listing *listing)
+{
+    do {
+        listing->has_learned = false;
+        listing_inherit(listing);
+    } while (listing->has_learned);
+    do {
+        listing->has_learned = false;
+        for (size_t i = 0; i < listing->passage_count; i++) {
+            const struct passage *passage = &listing->passages[i];
+            if (passage->kind == PASSAGE_DEFINE)
+                listing_mark(listing, passage->macro,
+                             search_passage(listing, passage, &(struct position){0}));
+        }
+    } while (listing->has_learned);
+}
+
+static bool source_keeps_state(const struct recipe *recipe)
+{
+    struct listing *listing = listing_create(recipe);
+    if (!listing)
+        return true;
+    learn_macros(listing);
+    struct position position = {0};
+    struct branches branches = {0};
+    bool found = false;
+    for (size_t i = 0; i < listing->passage_count && !found; i++) {
+        const struct passage *passage = &listing->passages[i];
+        position_enter(&position, &branches, passage->kind);
+        found = passage->kind == PASSAGE_CODE && search_passage(listing, passage, &position);
+    }
+    listing_free(listing);
+    return found;
+}
+
+bool hazards_keeps_state(const struct recipe *recipe)
+{
+    if (recipe->step != RECIPE_LINK)
+        return recipe->is_il ? il_keeps_state(&recipe->text) : source_keeps_state(recipe);
+    for (size_t i = 0; i < recipe->input_count; i++) {
+        if (hazards_keeps_state(recipe->inputs[i]))
+            return true;
+    }
+    return false;
+}

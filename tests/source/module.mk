@@ -1,0 +1,2 @@
+$(eval $(call unit_tests,tests/source,$(call objects,preload/opencl/source/*.c) $(LIBCOMMON),\
+	-lxxhash $(COMMON_LIBS)))
