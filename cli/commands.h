@@ -3,5 +3,6 @@
 #define CLI_COMMANDS_H
 
 int keygen_main(int argc, char **argv);
+int offload_main(int argc, char **argv);
 
 #endif

@@ -6,6 +6,7 @@
 
 static const struct command commands[] = {
     {"keygen", "write a new key for rpcd and its clients", keygen_main},
+    {"offload", "compare schedulers on recorded decisions", offload_main},
     {0},
 };
 

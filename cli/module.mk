@@ -1,6 +1,7 @@
 # A group of subcommands has a folder here. CLI_LIBS names the libraries that only the command needs.
 CLI_LIBS :=
 CLI_ARCHIVES := $(LIBCOMMON)
+CLI_ARCHIVES += $(LIBOFFLOAD_MODEL)
 CLI_ARCHIVES += $(LIBWIRE)
 CLI_LIBS += $(WIRE_LIBS)
 

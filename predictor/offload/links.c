@@ -42,6 +42,11 @@ void link_belief_refresh(struct link_belief *link, const struct scheduler_server
         adopt(link, server->up_rate, server->down_rate, when);
 }
 
+bool link_belief_contradicts(const struct link_belief *link, const struct scheduler_server *server)
+{
+    return server->up_rate == 0 || is_big_change(link->up_rate / server->up_rate);
+}
+
 void link_belief_observe(struct link_belief *link, double up_bytes, double down_bytes,
                          double seconds, double now)
 {
@@ -73,7 +78,7 @@ size_t link_belief_take_probe(struct link_belief *link, double round_trip, doubl
         gap = thrift * MIN(gap, MOST_PROBE_GAP);
     }
     bool under_way = link->probed > link->measured && now - link->probed < LOST_PROBE_SECONDS;
-    if (under_way || now - link->measured < gap)
+    if (under_way || now - link->probed < gap)
         return 0;
     link->probed = now;
     return (size_t)bytes;

@@ -17,6 +17,9 @@ struct link_belief {
 void link_belief_refresh(struct link_belief *link, const struct scheduler_server *server,
                          double now);
 
+/* Whether the server's own figures are missing, or far from what has been seen since. */
+bool link_belief_contradicts(const struct link_belief *link, const struct scheduler_server *server);
+
 /* Learns that moving so many bytes took `seconds`, round trips apart. */
 void link_belief_observe(struct link_belief *link, double up_bytes, double down_bytes,
                          double seconds, double now);

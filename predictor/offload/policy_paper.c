@@ -20,7 +20,8 @@ static struct attributes attributes_of(const struct paper_profile *profile,
 void paper_decide(const struct paper *paper, const struct scheduler_batch *batch, int server,
                   struct scheduler_decision *decision)
 {
-    const struct paper_profile *profile = find_profile(paper, round_describe(batch).workload);
+    struct round round = round_describe(batch);
+    const struct paper_profile *profile = find_profile(paper, round_workload(&round));
     decision->place = SCHEDULER_LOCAL;
     if (!profile) {
         decision->reason = SCHEDULER_REASON_MEASURING;
@@ -38,14 +39,14 @@ void paper_decide(const struct paper *paper, const struct scheduler_batch *batch
 
 void paper_learn(struct paper *paper, const struct round *round)
 {
-    const struct paper_profile *profile = find_profile(paper, round->workload);
+    const struct paper_profile *profile = find_profile(paper, round_workload(round));
     if (round->offloaded && profile) {
         neighbours_add(&paper->instances, attributes_of(profile, &round->server),
                        MAX(round->seconds, round->device_seconds) < profile->seconds);
     } else if (!round->offloaded && !profile) {
         /* The paper's kernels were compiled before they were timed. */
         paper->profiles[paper->profiled++ % PAPER_PROFILES] = (struct paper_profile){
-            round->workload, round->cold ? round->device_seconds : round->seconds,
+            round_workload(round), round->cold ? round->device_seconds : round->seconds,
             round->up_bytes + round->down_bytes, round->argument_sets};
     }
 }

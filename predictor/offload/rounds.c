@@ -24,10 +24,16 @@ struct round round_describe(const struct scheduler_batch *batch)
         round.work_items += launch_count(launch) * (double)launch->work_items;
         round.memory_bytes = MAX(round.memory_bytes, (double)launch->memory_bytes);
     }
-    round.workload = mix(
-        mix(mix(round.kernels, (uint64_t)round.launches), (uint64_t)MIN(round.work_items, 0x1p63)),
-        (uint64_t)MIN(round.memory_bytes, 0x1p63));
     return round;
+}
+
+uint64_t round_workload(const struct round *round)
+{
+    const double sizes[] = {round->launches, round->work_items, round->memory_bytes};
+    uint64_t hash = round->kernels;
+    for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+        hash = mix(hash, (uint64_t)MIN(sizes[i], 0x1p63));
+    return hash;
 }
 
 void round_extend(struct round *round, const struct scheduler_batch *batch,

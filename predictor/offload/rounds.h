@@ -6,8 +6,7 @@
 #include "predictor/offload/learning.h"
 
 struct round {
-    uint64_t kernels;  /* a hash of which ones it launches */
-    uint64_t workload; /* and of their sizes */
+    uint64_t kernels; /* a hash of which ones it launches */
     uint64_t first_kernel;
     double launches;
     double work_items;   /* in all */
@@ -27,6 +26,9 @@ struct round {
 
 /* Fills in what is known before the batch runs, but for the server. */
 struct round round_describe(const struct scheduler_batch *batch);
+
+/* The same for rounds of the same kernels at the same sizes. */
+uint64_t round_workload(const struct round *round);
 
 /* Adds a batch with no launch. */
 void round_extend(struct round *round, const struct scheduler_batch *batch,

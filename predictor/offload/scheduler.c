@@ -317,11 +317,11 @@ size_t scheduler_wants_probe(struct scheduler *scheduler, const struct scheduler
     double now = now_of(scheduler);
     struct link_belief *link = &knowledge_server(&scheduler->knowledge, server->id, now)->link;
     link_belief_refresh(link, server, now);
-    bool unmeasured = server->up_rate == 0;
-    bool wanted = scheduler->paper || (scheduler->recorder && unmeasured);
+    bool wanted =
+        scheduler->paper || (scheduler->recorder && link_belief_contradicts(link, server));
     if (scheduler->policy == SCHEDULER_POLICY_AUTO)
         wanted |= scheduler->link_mattered > link->probed ||
-                  (unmeasured && is_promising(server, running));
+                  (server->up_rate == 0 && is_promising(server, running));
     double thrift = scheduler->power == &power_profile_flat ? 1 : ENERGY_THRIFT;
     return wanted ? link_belief_take_probe(link, server->round_trip, thrift, now) : 0;
 }
