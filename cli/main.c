@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const struct command commands[] = {
+    {"hwctl", "show CPU clusters; run a command on one, at a frequency", hwctl_main},
     {"keygen", "write a new key for rpcd and its clients", keygen_main},
     {"offload", "compare schedulers on recorded decisions", offload_main},
     {0},
