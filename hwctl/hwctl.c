@@ -21,9 +21,9 @@ struct hwctl {
     struct error error;
 };
 
-int hwctl_open(const char *sysfs, struct hwctl **result)
+int hwctl_open(const char *sysfs, struct hwctl **opened)
 {
-    struct hwctl *hwctl = *result = calloc(1, sizeof *hwctl);
+    struct hwctl *hwctl = *opened = calloc(1, sizeof *hwctl);
     if (!hwctl)
         return -ENOMEM;
     hwctl->socket = -1;

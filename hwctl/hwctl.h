@@ -41,8 +41,8 @@ enum hwctl_method {
 };
 
 /* Finds the clusters and changes nothing. `sysfs` stands for /sys; NULL means $EOFFLOAD_SYSFS, if
- * set. After a failure `*hwctl` is still to be closed, and has the message. */
-int hwctl_open(const char *sysfs, struct hwctl **hwctl);
+ * set. After a failure `*opened` is still to be closed, and has the message. */
+int hwctl_open(const char *sysfs, struct hwctl **opened);
 
 /* Releases the lease too. Accepts NULL. */
 void hwctl_close(struct hwctl *hwctl);

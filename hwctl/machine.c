@@ -51,9 +51,9 @@ static void read_intel_types(const char *sysfs, struct machine *machine)
     }
 }
 
-int machine_read(const char *sysfs, struct machine **result, struct error *error)
+int machine_read(const char *sysfs, struct machine **found, struct error *error)
 {
-    struct machine *machine = *result = calloc(1, sizeof *machine);
+    struct machine *machine = *found = calloc(1, sizeof *machine);
     if (!machine)
         return error_set(error, -ENOMEM, "out of memory");
     struct sysfs_path path;

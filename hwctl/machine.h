@@ -20,8 +20,8 @@ struct machine {
     struct processor processors[CPU_SETSIZE];
 };
 
-/* Returns 0 or a negative errno. Free `*machine` in either case. */
-int machine_read(const char *sysfs, struct machine **machine, struct error *error);
+/* Returns 0 or a negative errno. Free `*found` in either case. */
+int machine_read(const char *sysfs, struct machine **found, struct error *error);
 
 /* Accepts NULL. */
 void machine_free(struct machine *machine);

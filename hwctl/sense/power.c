@@ -135,10 +135,10 @@ static int choose_source(struct power_meter *meter, const char *sysfs, struct er
     return failure;
 }
 
-int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **result,
+int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **opened,
                      struct error *error)
 {
-    *result = NULL;
+    *opened = NULL;
     if (hz < 1 || hz > POWER_MOST_HZ)
         return error_set(error, -EINVAL, "cannot sample at %u Hz; choose from 1 to %d", hz,
                          POWER_MOST_HZ);
@@ -155,7 +155,7 @@ int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **result
         clear_source(meter);
         return error_set(error, status, "cannot start a thread: %s", strerror(-status));
     }
-    *result = TAKE(meter);
+    *opened = TAKE(meter);
     return 0;
 }
 

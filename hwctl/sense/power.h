@@ -27,7 +27,7 @@ struct power_channel {
 /* Starts a thread that samples `hz` times a second, from 1 to POWER_MOST_HZ. `sysfs` stands for
  * /sys, which NULL means. Returns 0, -ENODEV if the machine has no sensor, or another negative
  * errno if it has only ones that cannot be used. */
-int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **meter,
+int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **opened,
                      struct error *error);
 
 /* Accepts NULL. */
