@@ -10,3 +10,10 @@ $(call program,$(BUILD)/bench/$(1),$(call objects,bench/workloads/$(1).c bench/w
 endef
 
 $(foreach name,$(WORKLOAD_NAMES),$(eval $(call workload,$(name))))
+
+.PHONY: demo
+
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) -j$(JOBS) all $(WORKLOADS) $(RELAY)
+	@EOFFLOAD_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m bench.demo

@@ -1,0 +1,66 @@
+"""A private rpcd on loopback, and the environments of the programs that use it."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from bench.link import BUILD
+
+Environment = dict[str, str]
+
+WEAK_CLIENT = {"POCL_MAX_PTHREAD_COUNT": "1", "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable"}
+WEAK_CLIENT_WORDS = "PoCL on one thread, with optimisation off"
+
+
+def server_words() -> str:
+    return f"a real rpcd with TLS, on this machine's own driver ({os.cpu_count()} cores)"
+
+
+class Rig:
+    """Use it in a `with`. It reads none of the user's settings, and leaves no files."""
+
+    def __init__(self) -> None:
+        self._temporary = tempfile.TemporaryDirectory(prefix="eoffload-")
+        self.folder = Path(self._temporary.name)
+        self._key = str(self.folder / "key")
+        subprocess.run([BUILD / "eoffload", "keygen", self._key], check=True, capture_output=True)
+        self._rpcd = subprocess.Popen(
+            [str(BUILD / "rpcd"), "--listen", "127.0.0.1:0", "--key-file", self._key],
+            env={**self.native(), "POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"},
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
+        )
+        assert self._rpcd.stdout
+        greeting = self._rpcd.stdout.readline()
+        if not greeting:
+            self.close()
+            raise RuntimeError("rpcd did not start")
+        self.port = int(greeting.rpartition(":")[2])
+
+    def __enter__(self) -> "Rig":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._rpcd.terminate()
+        self._rpcd.communicate(timeout=60)
+        self._temporary.cleanup()
+
+    def native(self) -> Environment:
+        inherited = {name: value for name, value in os.environ.items()
+                     if not name.startswith("EOFFLOAD_")}
+        return {**inherited, "XDG_CONFIG_HOME": str(self.folder / "config"),
+                "XDG_CACHE_HOME": str(self.folder / "cache")}
+
+    def preloaded(self, address: str, policy: str = "auto") -> Environment:
+        """Each call starts from no learned state."""
+        return {
+            **self.native(),
+            "LD_PRELOAD": str(BUILD / "libeoffload.so"),
+            "XDG_STATE_HOME": tempfile.mkdtemp(dir=self.folder),
+            "EOFFLOAD_SERVERS": address,
+            "EOFFLOAD_KEY_FILE": self._key,
+            "EOFFLOAD_POLICY": policy,
+        }

@@ -1,0 +1,120 @@
+"""The paper's grid: four workloads, four sizes and nine bandwidths."""
+
+import random
+import statistics
+import subprocess
+import time
+from typing import NamedTuple
+
+from bench.link import BUILD, Link
+from bench.quota import Quota
+from bench.rig import Rig
+from bench.scheduler.client import (OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota,
+                                    verdict)
+
+
+class Sizes(NamedTuple):
+    scored: list[int]
+    small: int  # these two are for training, and lie off the grid
+    large: int
+
+
+WORKLOADS = {
+    "sobel": Sizes([128, 192, 256, 384], 64, 320),
+    "matmul": Sizes([48, 64, 96, 128], 32, 112),
+    "hmm": Sizes([64, 128, 192, 256], 32, 224),
+    "nbody": Sizes([128, 256, 512, 1024], 64, 768),
+}
+RATES = [0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4.5, 6.5]
+TRAINING_RATE = 5.5
+TRAINING_ROUNDS = 12
+REPEATS = 3
+SETTLING_SECONDS = 1.0
+RECORDING = OUTPUT / "grid.csv"
+
+
+class Case(NamedTuple):
+    name: str
+    size: int
+    rate: float
+    local: float
+    remote: float
+    auto: Round
+
+    @property
+    def best(self) -> float:
+        return min(self.local, self.remote)
+
+    @property
+    def chosen(self) -> float:
+        return self.remote if self.auto.offloaded else self.local
+
+
+def time_remotely(rig: Rig, link: Link, quota: Quota, name: str) -> dict[int, float]:
+    sizes = WORKLOADS[name]
+    environment = {**rig.preloaded(link.address, "remote"), "EOFFLOAD_RECORD": str(RECORDING)}
+    with Client(name, environment, quota) as client:
+        settle(client, [sizes.small], 0.6, pause=0.2)
+        passes = [[client.time(size, True) for size in sizes.scored] for _ in range(REPEATS)]
+    return dict(zip(sizes.scored, map(statistics.median, zip(*passes))))
+
+
+def settle(client: Client, sizes: list[int], seconds: float, pause: float = 0) -> None:
+    """Runs sizes that are not scored, while the library finds out about the link."""
+    client.run(sizes[0])
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        for size in sizes:
+            client.run(size)
+        time.sleep(pause)
+
+
+def measure(rig: Rig, link: Link, quota: Quota, name: str) -> list[Case]:
+    """Policy auto meets each case once, and is scored on that round."""
+    sizes = WORKLOADS[name]
+    fill_caches(rig, link, name, sizes.scored)
+    link.shape(ROUND_TRIP_MS, TRAINING_RATE)
+    recorded = {**rig.preloaded(link.address, "local"), "EOFFLOAD_RECORD": str(RECORDING)}
+    local: dict[int, list[float]] = {size: [] for size in sizes.scored}
+    results = []
+    with Client(name, recorded, quota) as here, \
+            Client(name, rig.preloaded(link.address), quota) as auto:
+        here.run(sizes.small)
+        for size in [sizes.small] * 3 + [sizes.large] * TRAINING_ROUNDS:
+            auto.run(size)
+        for rate in random.Random(name).sample(RATES, len(RATES)):
+            link.shape(ROUND_TRIP_MS, rate)
+            remote = time_remotely(rig, link, quota, name)
+            for size in sizes.scored:
+                local[size].append(here.time(size, False))
+            settle(auto, [sizes.large], SETTLING_SECONDS)
+            settle(auto, [sizes.small], SETTLING_SECONDS / 10)
+            results += [(size, rate, remote[size], auto.run(size)) for size in sizes.scored]
+    return [Case(name, size, rate, statistics.median(local[size]), remote, chosen)
+            for size, rate, remote, chosen in results]
+
+
+def main() -> bool:
+    RECORDING.unlink(missing_ok=True)
+    with make_quota() as quota, Rig() as rig, Link(rig.port) as link:
+        cases = [case for name in WORKLOADS for case in measure(rig, link, quota, name)]
+
+    print("The recording, cross-validated:", flush=True)
+    subprocess.run([BUILD / "eoffload", "offload", "eval", RECORDING], check=True)
+    print("\nPolicy auto, live:")
+    for case in cases:
+        if case.chosen > case.best:
+            print(f"  wrong: {case.name} {case.size} at {case.rate} MB/s takes "
+                  f"{case.local * 1e3:.0f} ms here and {case.remote * 1e3:.0f} ms there")
+    share = statistics.mean(case.remote < case.local for case in cases)
+    right = statistics.mean(case.chosen == case.best for case in cases)
+    oracle = sum(case.best for case in cases)
+    over = sum(case.chosen for case in cases) / oracle - 1
+    print(f"  its own single rounds, with their noise and changes of side, took "
+          f"{sum(case.auto.seconds for case in cases) / oracle - 1:+.1%} on the oracle's medians")
+    return all([
+        verdict(f"offloading is right in {share:.0%} of {len(cases)} cases (25-75%)",
+                0.25 <= share <= 0.75),
+        verdict(f"{right:.1%} right (at least 96%)", right >= 0.96),
+        verdict(f"its choices take {over:.1%} over the oracle's (at most 3%)", over <= 0.03),
+    ])
