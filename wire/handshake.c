@@ -71,14 +71,10 @@ static int reject_stranger(struct error *error)
 /* An empty socket takes so little at once. */
 static void send_plain_refusal(int fd, Wire__Refusal__Cause cause, const char *message)
 {
-    Wire__Refusal refusal = WIRE__REFUSAL__INIT;
-    refusal.cause = cause;
-    refusal.message = (char *)message;
-    Wire__Reply reply = WIRE__REPLY__INIT;
-    reply.kind_case = WIRE__REPLY__KIND_REFUSAL;
-    reply.refusal = &refusal;
+    struct refusal refusal;
     uint8_t frame[256];
-    size_t size = wire__reply__pack(&reply, frame + FRAME_HEADER_SIZE);
+    size_t size =
+        wire__reply__pack(refusal_reply(&refusal, cause, message), frame + FRAME_HEADER_SIZE);
     frame_encode(frame, FRAME_MESSAGE, size);
     send(fd, frame, FRAME_HEADER_SIZE + size, MSG_DONTWAIT | MSG_NOSIGNAL);
 }

@@ -5,6 +5,8 @@
 #include "common/macros.h"
 #include "wire/eoffload.pb-c.h"
 
+#include <stdbool.h>
+
 #define WIRE_VERSION 1u
 #define WIRE_OLDEST_VERSION 1u
 
@@ -12,5 +14,22 @@
 
 #define WIRE_MESSAGE_LIMIT (64 * MIB)
 #define WIRE_CHUNK_LIMIT (256 * KIB)
+
+struct refusal {
+    Wire__Reply reply;
+    Wire__Refusal body;
+};
+
+/* Returns a Reply that lives in `storage`, and borrows `message`. */
+static inline Wire__Reply *refusal_reply(struct refusal *storage, Wire__Refusal__Cause cause,
+                                         const char *message)
+{
+    *storage = (struct refusal){WIRE__REPLY__INIT, WIRE__REFUSAL__INIT};
+    storage->body.cause = cause;
+    storage->body.message = (char *)message;
+    storage->reply.kind_case = WIRE__REPLY__KIND_REFUSAL;
+    storage->reply.refusal = &storage->body;
+    return &storage->reply;
+}
 
 #endif

@@ -1,0 +1,26 @@
+/* From an accepted connection to a client with a worker, or to a refusal. */
+#ifndef RPCD_LISTENER_ADMISSION_H
+#define RPCD_LISTENER_ADMISSION_H
+
+#include "rpcd/listener/connection.h"
+#include "rpcd/listener/port.h"
+
+struct server;
+
+struct admission {
+    struct server *server;
+    struct port port;
+    struct connection_set handshakes;
+    uint64_t complaints_since_ms;
+    unsigned complaints;
+};
+
+void admission_init(struct admission *admission, struct server *server);
+
+/* Once the port is open. */
+void admission_start(struct admission *admission);
+
+/* May be called again. */
+void admission_close(struct admission *admission);
+
+#endif

@@ -1,0 +1,149 @@
+#include "rpcd/listener/config.h"
+
+#include "common/options.h"
+#include "common/text.h"
+
+#include <string.h>
+
+#define LONGEST_TIMEOUT_S 86400
+
+/* The flags that need more than options_parse does. */
+struct words {
+    const char *listen, *status, *key_file, *device, *cluster, *user, *log;
+    bool insecure;
+    double client_timeout, handshake_timeout, drain_timeout;
+};
+
+/* options_parse keeps only the last of a repeated flag. Returns false if there are too many. */
+static bool collect_key_files(struct config *config, char **argv)
+{
+    static const char joined[] = "--key-file=";
+    for (; *argv; argv++) {
+        const char *path = NULL;
+        if (strncmp(*argv, joined, strlen(joined)) == 0)
+            path = *argv + strlen(joined);
+        else if (strcmp(*argv, "--key-file") == 0)
+            path = argv[1];
+        if (path && config->key_file_count == MOST_KEY_FILES)
+            return false;
+        if (path)
+            config->key_files[config->key_file_count++] = path;
+    }
+    return true;
+}
+
+static bool take_text(const char *flag, const char *text, char *field, size_t size,
+                      struct error *error)
+{
+    return (size_t)snprintf(field, size, "%s", text ? text : "") < size ||
+           error_set(error, false, "%s is too long", flag);
+}
+
+static bool take_seconds(const char *flag, double seconds, uint32_t *ms, struct error *error)
+{
+    if (seconds < 0.1 || seconds > LONGEST_TIMEOUT_S)
+        return error_set(error, false, "%s is %g; expected 0.1 to %d seconds", flag, seconds,
+                         LONGEST_TIMEOUT_S);
+    *ms = (uint32_t)(seconds * 1000);
+    return true;
+}
+
+static bool take_log_level(const char *name, enum log_level *level, struct error *error)
+{
+    int found = name && name[0] ? text_find_name(log_level_names, name) : LOG_LEVEL_WARN;
+    if (found < 0)
+        return error_set(error, false, "the log level is \"%s\"; expected off, warn, info or debug",
+                         name);
+    *level = (enum log_level)found;
+    return true;
+}
+
+static bool check_choices(const struct config *config, const struct words *words,
+                          struct error *error)
+{
+    if (!words->insecure && !words->key_file)
+        return error_set(error, false,
+                         "a key is needed: make one with \"eoffload keygen FILE\" and pass "
+                         "--key-file FILE, or let anyone in with --insecure");
+    if (words->insecure && words->key_file)
+        return error_set(error, false, "--key-file and --insecure exclude each other");
+    if (config->clients == 0 || config->worker.limits.objects == 0)
+        return error_set(error, false, "--max-clients and --max-objects must be at least 1");
+    if (config->spares == 0 || config->spares > MOST_SPARES)
+        return error_set(error, false, "--spares must be from 1 to %d", MOST_SPARES);
+    return true;
+}
+
+static bool take_words(struct config *config, const struct words *words, struct error *error)
+{
+    struct worker_setup *worker = &config->worker;
+    return check_choices(config, words, error) &&
+           address_parse(words->listen, &config->listen, error) == 0 &&
+           (!words->status || address_parse(words->status, &config->status, error) == 0) &&
+           take_text("--device", words->device, worker->device, sizeof worker->device, error) &&
+           take_text("--cluster", words->cluster, worker->cluster, sizeof worker->cluster, error) &&
+           take_text("--user", words->user, worker->user, sizeof worker->user, error) &&
+           take_seconds("--client-timeout", words->client_timeout,
+                        &worker->limits.client_timeout_ms, error) &&
+           take_seconds("--handshake-timeout", words->handshake_timeout,
+                        &config->handshake_timeout_ms, error) &&
+           take_seconds("--drain-timeout", words->drain_timeout, &config->drain_timeout_ms,
+                        error) &&
+           take_log_level(words->log, &worker->log_level, error);
+}
+
+int config_parse(struct config *config, int argc, char **argv)
+{
+    *config = (struct config){.clients = 128, .spares = 2, .worker.limits.objects = 1000000};
+    struct words words = {
+        .listen = "127.0.0.1",
+        .user = geteuid() == 0 ? "nobody" : NULL,
+        .log = getenv("EOFFLOAD_LOG"),
+        .client_timeout = 60,
+        .handshake_timeout = 10,
+        .drain_timeout = 30,
+    };
+    struct limits *limits = &config->worker.limits;
+    const struct flag flags[] = {
+        {"listen", "HOST:PORT", "where to serve; port 0 picks one (127.0.0.1:7457)",
+         .text = &words.listen},
+        {"key-file", "FILE", "keys that may connect; may be repeated", .text = &words.key_file},
+        {"insecure", NULL, "plain TCP, open to anyone who can reach it", .is_set = &words.insecure},
+        {"device", "WHICH", "gpu, cpu, all, a number or part of a name (the first GPU)",
+         .text = &words.device},
+        {"cluster", "NAME", "pin workers to this CPU cluster", .text = &words.cluster},
+        {"user", "NAME", "who workers are, when started as root (nobody)", .text = &words.user},
+        {"cache-dir", "FOLDER", "for compiled programs (~/.cache/eoffload/rpcd)",
+         .text = &config->cache_folder},
+        {"status", "HOST:PORT", "serve /healthz and /metrics there", .text = &words.status},
+        {"max-clients", "N", "clients at once (128)", .count = &config->clients},
+        {"max-memory", "SIZE", "buffers and images of one client (all the device has)",
+         .bytes = &limits->memory_bytes},
+        {"max-objects", "N", "objects of one client (1000000)", .count = &limits->objects},
+        {"spares", "N", "workers started ahead of time (2)", .count = &config->spares},
+        {"client-timeout", "S", "drop a client that is silent for so long (60)",
+         .number = &words.client_timeout},
+        {"handshake-timeout", "S", "time to prove a key (10)", .number = &words.handshake_timeout},
+        {"drain-timeout", "S", "time for clients to leave after SIGTERM (30)",
+         .number = &words.drain_timeout},
+        {"log", "LEVEL", "off, warn, info or debug ($EOFFLOAD_LOG, or warn)", .text = &words.log},
+        {0},
+    };
+    const struct options options = {
+        .command = "rpcd",
+        .description = "Runs the OpenCL work of eoffload's clients on this machine's device.\n"
+                       "Whoever holds a key can run code here. SIGHUP reloads the keys; SIGTERM\n"
+                       "lets clients leave, and then stops.",
+        .flags = flags,
+    };
+    if (!collect_key_files(config, argv))
+        return options_wrong_call(&options, "more than %d key files; one file can hold many keys",
+                                  MOST_KEY_FILES);
+    int status = options_parse(&options, &argc, argv);
+    if (status != OPTIONS_GO_ON)
+        return status;
+    struct error error;
+    if (!take_words(config, &words, &error))
+        return options_wrong_call(&options, "%s", error.message);
+    return OPTIONS_GO_ON;
+}

@@ -1,0 +1,325 @@
+#include "rpcd/listener/pool.h"
+
+#include "rpcd/listener/server.h"
+#include "rpcd/listener/spawn.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Loading a driver takes a core for a while, which a client that has just come needs more. */
+#define RESTOCK_DELAY_MS 250
+#define RETRY_DELAY_MS 5000
+
+/* For a worker to end by itself, before it is killed. */
+#define PARTING_GRACE_MS 1000
+
+struct worker {
+    struct pool *pool;
+    struct list node;
+    uint64_t number;
+    char key_id[KEY_ID_LENGTH + 1];
+    char client[ADDRESS_TEXT_SIZE];
+    bool ready;
+    bool explained; /* it has said why it failed */
+    bool doomed;
+
+    uv_process_t process;
+    uv_timer_t deadline;
+    int control;
+    uv_poll_t control_poll;
+    /* Kept so that a worker ends with its client, however stuck it is. -1 in a spare. */
+    int socket;
+    uv_poll_t socket_poll;
+    unsigned open_handles;
+};
+
+static bool is_spare(const struct worker *worker)
+{
+    return worker->socket < 0 && !worker->doomed;
+}
+
+static void kill_now(uv_timer_t *deadline)
+{
+    struct worker *worker = deadline->data;
+    kill(-worker->process.pid, SIGKILL);
+}
+
+static void doom(struct worker *worker, uint64_t delay_ms)
+{
+    if (!worker->doomed || delay_ms < uv_timer_get_due_in(&worker->deadline))
+        uv_timer_start(&worker->deadline, kill_now, delay_ms, 0);
+    worker->doomed = true;
+}
+
+static void take_report(struct worker *worker, struct report *report)
+{
+    struct server *server = worker->pool->server;
+    report->text[sizeof report->text - 1] = '\0';
+    if (report->kind == REPORT_TOTALS) {
+        server->counters.launches += report->launches;
+        server->counters.bytes_received += report->bytes_received;
+        server->counters.bytes_sent += report->bytes_sent;
+    } else if (!worker->ready && report->kind == REPORT_READY) {
+        worker->ready = true;
+        worker->pool->failing = false;
+        server_on_worker_ready(server, report);
+    } else if (!worker->ready) {
+        worker->explained = true;
+        server_on_worker_failed(server, report->text);
+    }
+}
+
+static void read_reports(struct worker *worker)
+{
+    struct report report;
+    int result = 0;
+    for (int kind = REPORT_READY; kind <= REPORT_TOTALS && result == 0; kind++) {
+        result = control_receive(worker->control, &report, sizeof report, NULL);
+        if (result == 0)
+            take_report(worker, &report);
+    }
+    if (result != -EAGAIN)
+        uv_poll_stop(&worker->control_poll);
+}
+
+static void on_control(uv_poll_t *poll, UNUSED int status, UNUSED int events)
+{
+    read_reports(poll->data);
+}
+
+static void on_client_gone(uv_poll_t *poll, UNUSED int status, UNUSED int events)
+{
+    uv_poll_stop(poll);
+    doom(poll->data, PARTING_GRACE_MS);
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct worker *worker = handle->data;
+    if (--worker->open_handles == 0)
+        free(worker);
+}
+
+static void close_handle(struct worker *worker, void *member)
+{
+    uv_handle_t *handle = member;
+    if (handle->type == UV_UNKNOWN_HANDLE)
+        return;
+    handle->data = worker;
+    worker->open_handles++;
+    uv_close(handle, on_handle_closed);
+}
+
+static void discard(struct worker *worker)
+{
+    struct server *server = worker->pool->server;
+    close_handle(worker, &worker->process);
+    close_handle(worker, &worker->deadline);
+    close_handle(worker, &worker->control_poll);
+    close_handle(worker, &worker->socket_poll);
+    cleanup_close(&worker->control);
+    if (worker->socket >= 0) {
+        connection_part(&server->parting, worker->socket);
+        worker->pool->clients--;
+    }
+    folders_remove_worker(&server->folders, worker->number);
+    list_remove(&worker->node);
+    worker->pool->count--;
+}
+
+static void on_restock(uv_timer_t *timer)
+{
+    pool_restock(timer->data);
+}
+
+static void note_failure(struct worker *worker, int64_t status, int signal)
+{
+    struct pool *pool = worker->pool;
+    struct error how;
+    if (signal)
+        error_format(&how, "died of signal %d (%s)", signal, strsignal(signal));
+    else
+        error_format(&how, "ended with status %d", (int)status);
+    pool->server->counters.worker_failures++;
+    if (worker->ready) {
+        log_warn("the worker of %s %s", worker->client[0] ? worker->client : "no client",
+                 how.message);
+    } else if (!worker->explained) {
+        struct error cause;
+        error_format(&cause, "a worker %s while it loaded the OpenCL driver", how.message);
+        server_on_worker_failed(pool->server, cause.message);
+    }
+    pool->failing |= !worker->ready;
+    if (!uv_is_active((uv_handle_t *)&pool->restock))
+        uv_timer_start(&pool->restock, on_restock, RETRY_DELAY_MS, 0);
+}
+
+static void on_worker_exit(uv_process_t *process, int64_t status, int signal)
+{
+    struct worker *worker = process->data;
+    struct pool *pool = worker->pool;
+    kill(-process->pid, SIGKILL); /* whatever it started */
+    read_reports(worker);
+    if ((status != 0 || signal != 0) && !(worker->doomed && signal == SIGKILL))
+        note_failure(worker, status, signal);
+    else if (worker->client[0])
+        log_info("%s left", worker->client);
+    discard(worker);
+    if (pool->count == 0)
+        server_on_pool_empty(pool->server);
+}
+
+static int launch(struct worker *worker)
+{
+    struct server *server = worker->pool->server;
+    struct worker_setup setup = server->config->worker;
+    int result = folders_add_worker(&server->folders, worker->number, worker->key_id, &setup);
+    if (result < 0)
+        return result;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return -errno;
+    worker->control = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+    result = control_send(worker->control, &setup, sizeof setup, -1);
+    if (result == 0)
+        result = uv_poll_init(&server->loop, &worker->control_poll, worker->control);
+    return result < 0 ? result : spawn_worker(server, &worker->process, theirs, on_worker_exit);
+}
+
+static struct worker *start_worker(struct pool *pool, const char *key_id, struct error *error)
+{
+    struct worker *worker = malloc(sizeof *worker);
+    if (!worker) {
+        error_format(error, "the server is out of memory");
+        return NULL;
+    }
+    *worker = (struct worker){pool, .number = ++pool->next_number, .control = -1, .socket = -1};
+    snprintf(worker->key_id, sizeof worker->key_id, "%s", key_id);
+    list_append(&pool->workers, &worker->node);
+    pool->count++;
+    uv_timer_init(&pool->server->loop, &worker->deadline);
+
+    int result = launch(worker);
+    if (result < 0) {
+        error_format(error, "the server cannot start a worker: %s", strerror(-result));
+        discard(worker);
+        return NULL;
+    }
+    worker->process.data = worker->deadline.data = worker->control_poll.data = worker;
+    uv_poll_start(&worker->control_poll, UV_READABLE, on_control);
+    return worker;
+}
+
+static bool key_is_held(const struct pool *pool, const char *key_id)
+{
+    const struct server *server = pool->server;
+    return server->config->key_file_count == 0 || key_ring_find(&server->keys, key_id);
+}
+
+/* Where nothing better is known, expects the first keys. */
+static void revise_expected(struct pool *pool)
+{
+    const struct key_ring *ring = &pool->server->keys;
+    for (size_t i = 0; i < pool->server->config->spares && ring->count > 0; i++) {
+        if (!key_is_held(pool, pool->expected[i]))
+            memcpy(pool->expected[i], ring->keys[i % ring->count].id, sizeof pool->expected[i]);
+    }
+}
+
+void pool_init(struct pool *pool, struct server *server)
+{
+    *pool = (struct pool){server, LIST_INITIALIZER(pool->workers), .restock.data = pool};
+    uv_timer_init(&server->loop, &pool->restock);
+    revise_expected(pool);
+}
+
+int pool_start(struct pool *pool, struct error *error)
+{
+    return start_worker(pool, pool->expected[0], error) ? 0 : -ECHILD;
+}
+
+void pool_restock(struct pool *pool)
+{
+    if (pool->server->state != SERVER_SERVING)
+        return;
+    size_t spares = (size_t)pool->server->config->spares;
+    bool stocked[MOST_SPARES] = {false};
+    list_for_each (struct worker, worker, &pool->workers, node) {
+        if (!is_spare(worker))
+            continue;
+        size_t slot = 0;
+        while (slot < spares &&
+               (stocked[slot] || strcmp(pool->expected[slot], worker->key_id) != 0))
+            slot++;
+        if (slot < spares)
+            stocked[slot] = true;
+        else
+            doom(worker, 0);
+    }
+    for (size_t slot = 0; slot < spares; slot++) {
+        struct error error;
+        if (!stocked[slot] && key_is_held(pool, pool->expected[slot]) &&
+            !start_worker(pool, pool->expected[slot], &error))
+            log_warn("%s", error.message);
+    }
+}
+
+struct worker *pool_take(struct pool *pool, const char *key_id, struct error *error)
+{
+    snprintf(pool->expected[pool->next_expected], sizeof pool->expected[0], "%s", key_id);
+    pool->next_expected = (pool->next_expected + 1) % (size_t)pool->server->config->spares;
+    if (!uv_is_active((uv_handle_t *)&pool->restock) ||
+        uv_timer_get_due_in(&pool->restock) > RESTOCK_DELAY_MS)
+        uv_timer_start(&pool->restock, on_restock, RESTOCK_DELAY_MS, 0);
+
+    list_for_each (struct worker, worker, &pool->workers, node) {
+        if (is_spare(worker) && strcmp(worker->key_id, key_id) == 0)
+            return worker;
+    }
+    return start_worker(pool, key_id, error);
+}
+
+void pool_assign(struct worker *worker, const struct order *order, int fd)
+{
+    worker->socket = fd;
+    worker->pool->clients++;
+    memcpy(worker->client, order->client, sizeof worker->client);
+    if (control_send(worker->control, order, sizeof *order, fd) < 0 ||
+        uv_poll_init_socket(&worker->pool->server->loop, &worker->socket_poll, fd) < 0) {
+        doom(worker, 0);
+        return;
+    }
+    worker->socket_poll.data = worker;
+    uv_poll_start(&worker->socket_poll, UV_DISCONNECT, on_client_gone);
+}
+
+static void give_notice(struct worker *worker, const struct order *order, uint64_t grace_ms)
+{
+    if (worker->socket >= 0)
+        control_send(worker->control, order, sizeof *order, -1);
+    doom(worker, worker->socket >= 0 ? grace_ms : 0);
+}
+
+void pool_apply_keys(struct pool *pool)
+{
+    list_for_each (struct worker, worker, &pool->workers, node) {
+        if (!key_is_held(pool, worker->key_id))
+            give_notice(worker, &(struct order){.kind = ORDER_DISMISS}, PARTING_GRACE_MS);
+    }
+    revise_expected(pool);
+    pool_restock(pool);
+}
+
+void pool_drain(struct pool *pool, uint32_t grace_ms)
+{
+    list_for_each (struct worker, worker, &pool->workers, node)
+        give_notice(worker, &(struct order){.kind = ORDER_DRAIN, .grace_ms = grace_ms}, grace_ms);
+    if (pool->count == 0)
+        server_on_pool_empty(pool->server);
+}
+
+void pool_close(struct pool *pool)
+{
+    uv_close((uv_handle_t *)&pool->restock, NULL);
+}

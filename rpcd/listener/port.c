@@ -1,0 +1,91 @@
+#include "rpcd/listener/port.h"
+
+#include "common/log.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define PAUSE_MS 500
+
+static int listen_at(const struct addrinfo *place)
+{
+    int fd = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -errno;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (bind(fd, place->ai_addr, place->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0)
+        return fd;
+    int result = -errno;
+    close(fd);
+    return result;
+}
+
+int port_open(struct port *port, uv_loop_t *loop, const struct address *address,
+              struct error *error)
+{
+    struct addrinfo *places, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    int result = getaddrinfo(address->host, address->port, &hints, &places);
+    if (result != 0)
+        return error_set(error, -ENXIO, "cannot listen on \"%s\": %s", address->host,
+                         gai_strerror(result));
+    int fd = -EADDRNOTAVAIL;
+    for (const struct addrinfo *place = places; place && fd < 0 && fd != -EADDRINUSE;
+         place = place->ai_next) {
+        address_format(place->ai_addr, port->name);
+        fd = listen_at(place);
+    }
+    freeaddrinfo(places);
+    result = fd < 0 ? fd : uv_poll_init_socket(loop, &port->poll, fd);
+    if (result < 0) {
+        cleanup_close(&fd);
+        return error_set(error, result, "cannot listen on %s: %s", port->name, strerror(-result));
+    }
+
+    struct sockaddr_storage bound;
+    getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
+    address_format((struct sockaddr *)&bound, port->name);
+    uv_timer_init(loop, &port->pause);
+    port->poll.data = port->pause.data = port;
+    port->fd = fd;
+    port->is_open = true;
+    return 0;
+}
+
+static void resume(uv_timer_t *pause)
+{
+    struct port *port = pause->data;
+    port_start(port, port->on_accept);
+}
+
+static void accept_one(uv_poll_t *poll, UNUSED int status, UNUSED int events)
+{
+    struct port *port = poll->data;
+    struct sockaddr_storage peer;
+    int fd = accept4(port->fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer},
+                     SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0) {
+        port->on_accept(port, fd, (struct sockaddr *)&peer);
+    } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
+        /* The socket stays readable, so going on would spin. */
+        log_warn("cannot accept a connection: %m");
+        uv_poll_stop(poll);
+        uv_timer_start(&port->pause, resume, PAUSE_MS, 0);
+    }
+}
+
+void port_start(struct port *port,
+                void (*on_accept)(struct port *port, int fd, const struct sockaddr *peer))
+{
+    port->on_accept = on_accept;
+    uv_poll_start(&port->poll, UV_READABLE, accept_one);
+}
+
+void port_close(struct port *port)
+{
+    if (!port->is_open)
+        return;
+    port->is_open = false;
+    uv_close((uv_handle_t *)&port->poll, NULL);
+    uv_close((uv_handle_t *)&port->pause, NULL);
+    close(port->fd);
+}

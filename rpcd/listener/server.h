@@ -1,0 +1,53 @@
+/* The listener: one thread that admits clients and keeps their workers. It never calls OpenCL. */
+#ifndef RPCD_LISTENER_SERVER_H
+#define RPCD_LISTENER_SERVER_H
+
+#include "rpcd/listener/admission.h"
+#include "rpcd/listener/config.h"
+#include "rpcd/listener/folders.h"
+#include "rpcd/listener/pool.h"
+#include "rpcd/listener/status.h"
+#include "wire/key.h"
+
+struct counters {
+    uint64_t admitted;
+    uint64_t refused_full;
+    uint64_t failed_handshakes;
+    uint64_t worker_failures;
+    uint64_t launches; /* these three, of clients that have left */
+    uint64_t bytes_received;
+    uint64_t bytes_sent;
+};
+
+struct server {
+    const struct config *config;
+    uv_loop_t loop;
+    uv_signal_t signals[3];
+    enum {
+        SERVER_STARTING,
+        SERVER_SERVING,
+        SERVER_DRAINING,
+        SERVER_STOPPED
+    } state;
+    int exit_status;
+
+    struct key_ring keys;
+    struct folders folders;
+    struct admission admission;
+    struct pool pool;
+    struct status status;
+    struct connection_set parting;
+    struct counters counters;
+};
+
+/* Serves until told to stop, and returns the exit status. */
+int server_run(const struct config *config);
+
+/* For the pool: a worker that has no client yet has loaded its driver, or could not. */
+void server_on_worker_ready(struct server *server, const struct report *report);
+void server_on_worker_failed(struct server *server, const char *cause);
+
+/* For the pool: no worker is left. */
+void server_on_pool_empty(struct server *server);
+
+#endif

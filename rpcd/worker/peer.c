@@ -1,0 +1,149 @@
+#include "rpcd/worker/peer.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <string.h>
+
+#define DEFAULT_HEARTBEAT_MS 1000
+
+void peer_init(struct peer *peer, uint32_t timeout_ms)
+{
+    *peer = (struct peer){
+        .sending = PTHREAD_MUTEX_INITIALIZER,
+        .arrived = PTHREAD_COND_INITIALIZER,
+        .timeout_ms = timeout_ms,
+        .heartbeat_ms = DEFAULT_HEARTBEAT_MS,
+        .output = -1,
+    };
+}
+
+int peer_attach(struct peer *peer, int fd, const struct order *order)
+{
+    /* Our heartbeats then find a broken path even while we are too busy to read. */
+    setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &peer->timeout_ms, sizeof peer->timeout_ms);
+    struct channel *channel = channel_open(fd, order->secure ? &order->secrets : NULL);
+    if (!channel)
+        return -ENOMEM;
+    pthread_mutex_lock(&peer->sending);
+    memcpy(peer->name, order->client, sizeof peer->name);
+    peer->channel = channel;
+    pthread_cond_signal(&peer->arrived);
+    pthread_mutex_unlock(&peer->sending);
+    return 0;
+}
+
+void peer_await_client(struct peer *peer)
+{
+    pthread_mutex_lock(&peer->sending);
+    while (!peer->channel)
+        pthread_cond_wait(&peer->arrived, &peer->sending);
+    pthread_mutex_unlock(&peer->sending);
+}
+
+/* There is no deadline here: the watch ends a worker whose client is silent. */
+static void await(const struct peer *peer, short event)
+{
+    poll(&(struct pollfd){channel_fd(peer->channel), event, 0}, 1, -1);
+}
+
+/* Waits if the channel said so, notes an error, and returns how many bytes moved. */
+static size_t settle(struct peer *peer, ssize_t outcome, short event)
+{
+    if (outcome == -EAGAIN)
+        await(peer, event);
+    else if (outcome < 0)
+        peer->error = (int)outcome;
+    return (size_t)MAX(outcome, 0);
+}
+
+void *peer_try_receive(struct peer *peer, const ProtobufCMessageDescriptor *type)
+{
+    if (peer->error)
+        return NULL;
+    ProtobufCMessage *message;
+    int result = channel_receive_message(peer->channel, type, &message);
+    if (result < 0 && result != -EAGAIN)
+        peer->error = result;
+    return result == 0 ? message : NULL;
+}
+
+void *peer_receive(struct peer *peer, const ProtobufCMessageDescriptor *type)
+{
+    void *message;
+    while (!(message = peer_try_receive(peer, type)) && !peer->error)
+        await(peer, POLLIN);
+    return message;
+}
+
+bool peer_receive_bulk(struct peer *peer, void *data, uint64_t size)
+{
+    uint8_t dropped[64 * KIB];
+    for (uint64_t done = 0; done < size && !peer->error;) {
+        void *target = data ? (uint8_t *)data + done : dropped;
+        size_t room = (size_t)(data ? size - done : MIN(size - done, sizeof dropped));
+        done += settle(peer, channel_receive_bulk(peer->channel, target, room), POLLIN);
+    }
+    return !peer->error;
+}
+
+static void flush(struct peer *peer)
+{
+    int result;
+    while ((result = channel_flush(peer->channel)) == -EAGAIN)
+        await(peer, POLLOUT);
+    settle(peer, result, POLLOUT);
+}
+
+int peer_send(struct peer *peer, const Wire__Reply *reply)
+{
+    pthread_mutex_lock(&peer->sending);
+    int result = channel_put_message(peer->channel, &reply->base);
+    if (result != -EMSGSIZE)
+        settle(peer, result, POLLOUT);
+    flush(peer);
+    pthread_mutex_unlock(&peer->sending);
+    return result < 0 ? result : peer->error;
+}
+
+bool peer_put_output(struct peer *peer)
+{
+    uint8_t text[32 * KIB];
+    ssize_t count = peer->output < 0 ? 0 : read(peer->output, text, sizeof text);
+    if (count <= 0)
+        return false;
+    Wire__Output output = WIRE__OUTPUT__INIT;
+    output.text = (ProtobufCBinaryData){(size_t)count, text};
+    Wire__Reply reply = WIRE__REPLY__INIT;
+    reply.kind_case = WIRE__REPLY__KIND_OUTPUT;
+    reply.output = &output;
+    settle(peer, channel_put_message(peer->channel, &reply.base), POLLOUT);
+    return true;
+}
+
+void peer_send_results(struct peer *peer, const Wire__Reply *reply, const void *data,
+                       size_t data_size, uint64_t size)
+{
+    /* Before the lock, since the watch needs that to empty a full pipe. */
+    fflush(stdout);
+    pthread_mutex_lock(&peer->sending);
+    while (peer_put_output(peer))
+        continue;
+    settle(peer, channel_put_message(peer->channel, &reply->base), POLLOUT);
+    for (uint64_t done = 0; done < size && !peer->error;) {
+        size_t offset = (size_t)(done % data_size);
+        size_t part = (size_t)MIN(size - done, data_size - offset);
+        done += settle(peer, channel_send_bulk(peer->channel, (const uint8_t *)data + offset, part),
+                       POLLOUT);
+    }
+    flush(peer);
+    pthread_mutex_unlock(&peer->sending);
+}
+
+void peer_set_link_rate(struct peer *peer, uint64_t bytes_per_second)
+{
+    pthread_mutex_lock(&peer->sending);
+    channel_set_link_rate(peer->channel, bytes_per_second);
+    pthread_mutex_unlock(&peer->sending);
+}
