@@ -15,14 +15,14 @@
 #define COMPLAINTS_PER_MINUTE 20
 
 struct arrival {
-    struct connection connection;
+    struct caller caller;
     struct handshake *handshake;
     char address[ADDRESS_TEXT_SIZE];
 };
 
 static struct server *server_of(const struct arrival *arrival)
 {
-    return CONTAINER_OF(arrival->connection.set, struct admission, handshakes)->server;
+    return CONTAINER_OF(arrival->caller.set, struct admission, handshakes)->server;
 }
 
 static void complain(const struct arrival *arrival, const char *cause)
@@ -40,14 +40,14 @@ static void complain(const struct arrival *arrival, const char *cause)
 static void part(struct arrival *arrival)
 {
     struct server *server = server_of(arrival);
-    connection_part(&server->parting, connection_detach(&arrival->connection));
+    caller_part(&server->parting, caller_detach(&arrival->caller));
 }
 
 /* The socket is all but empty, so the few bytes go at once. */
 static void refuse(struct arrival *arrival, Wire__Refusal__Cause cause, const char *message)
 {
     complain(arrival, message);
-    struct channel *channel = channel_open(fcntl(arrival->connection.fd, F_DUPFD_CLOEXEC, 0),
+    struct channel *channel = channel_open(fcntl(arrival->caller.fd, F_DUPFD_CLOEXEC, 0),
                                            handshake_secrets(arrival->handshake));
     struct refusal refusal;
     if (channel &&
@@ -86,7 +86,7 @@ static void admit(struct arrival *arrival)
     memcpy(order.client, arrival->address, sizeof order.client);
     log_info("%s connected with %s%s", order.client, key ? "key " : "no key", key ? key->name : "");
     server->counters.admitted++;
-    pool_assign(worker, &order, connection_detach(&arrival->connection));
+    pool_assign(worker, &order, caller_detach(&arrival->caller));
     explicit_bzero(&order, sizeof order);
 }
 
@@ -96,12 +96,12 @@ static void continue_handshake(void *member)
     struct error error;
     int result = handshake_step(arrival->handshake, &error);
     if (result > 0) {
-        connection_await(&arrival->connection, result);
+        caller_await(&arrival->caller, result);
     } else if (result == 0) {
         admit(arrival);
     } else if (result == -ECONNRESET) {
         /* A load balancer's health check, as a rule. */
-        connection_close(&arrival->connection);
+        caller_close(&arrival->caller);
     } else {
         server_of(arrival)->counters.failed_handshakes++;
         complain(arrival, error.message);
@@ -123,20 +123,20 @@ static void on_accept(struct port *port, int fd, const struct sockaddr *peer)
 {
     struct admission *admission = CONTAINER_OF(port, struct admission, port);
     struct server *server = admission->server;
-    struct arrival *arrival = connection_open(&admission->handshakes, fd);
+    struct arrival *arrival = caller_open(&admission->handshakes, fd);
     if (!arrival)
         return;
     address_format(peer, arrival->address);
     arrival->handshake =
         handshake_start_server(fd, server->config->key_file_count ? &server->keys : NULL);
     if (!arrival->handshake)
-        connection_close(&arrival->connection);
+        caller_close(&arrival->caller);
 }
 
 void admission_init(struct admission *admission, struct server *server)
 {
     admission->server = server;
-    admission->handshakes = (struct connection_set){
+    admission->handshakes = (struct caller_set){
         .loop = &server->loop,
         .members = LIST_INITIALIZER(admission->handshakes.members),
         .limit = MOST_HANDSHAKES,
@@ -155,5 +155,5 @@ void admission_start(struct admission *admission)
 void admission_close(struct admission *admission)
 {
     port_close(&admission->port);
-    connection_close_all(&admission->handshakes);
+    caller_close_all(&admission->handshakes);
 }

@@ -2,7 +2,7 @@
 #ifndef RPCD_LISTENER_ADMISSION_H
 #define RPCD_LISTENER_ADMISSION_H
 
-#include "rpcd/listener/connection.h"
+#include "rpcd/listener/caller.h"
 #include "rpcd/listener/port.h"
 
 struct server;
@@ -10,7 +10,7 @@ struct server;
 struct admission {
     struct server *server;
     struct port port;
-    struct connection_set handshakes;
+    struct caller_set handshakes;
     uint64_t complaints_since_ms;
     unsigned complaints;
 };

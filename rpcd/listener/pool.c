@@ -119,7 +119,7 @@ static void discard(struct worker *worker)
     close_handle(worker, &worker->socket_poll);
     cleanup_close(&worker->control);
     if (worker->socket >= 0) {
-        connection_part(&server->parting, worker->socket);
+        caller_part(&server->parting, worker->socket);
         worker->pool->clients--;
     }
     folders_remove_worker(&server->folders, worker->number);

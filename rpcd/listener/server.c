@@ -27,7 +27,12 @@ void server_on_pool_empty(struct server *server)
     server->state = SERVER_STOPPED;
     pool_close(&server->pool);
     status_close(&server->status);
-    connection_close_all(&server->parting);
+    caller_close_all(&server->parting);
+
+    /* Closing restores the signals' fatal defaults, and there is still tidying to do. */
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
     for (size_t i = 0; i < ARRAY_SIZE(server->signals); i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
 }
@@ -138,7 +143,7 @@ static int serve(struct server *server)
         return fail("cannot start the event loop");
     server->loop.data = server;
     catch_signals(server);
-    connection_init_parting(&server->parting, &server->loop);
+    caller_init_parting(&server->parting, &server->loop);
     admission_init(&server->admission, server);
     status_init(&server->status, server);
     pool_init(&server->pool, server);

@@ -36,7 +36,7 @@ struct server {
     struct admission admission;
     struct pool pool;
     struct status status;
-    struct connection_set parting;
+    struct caller_set parting;
     struct counters counters;
 };
 

@@ -12,7 +12,7 @@
 
 /* Only the first line matters. */
 struct request {
-    struct connection connection;
+    struct caller caller;
     char line[256];
     size_t length;
 };
@@ -91,37 +91,37 @@ static void answer(struct request *request, const struct server *server)
                     "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
                     code, strlen(text), strcmp(method, "HEAD") == 0 ? "" : text);
     if (response)
-        send(request->connection.fd, response, strlen(response), MSG_DONTWAIT | MSG_NOSIGNAL);
+        send(request->caller.fd, response, strlen(response), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 static void read_request(void *member)
 {
     struct request *request = member;
-    struct server *server = CONTAINER_OF(request->connection.set, struct status, requests)->server;
+    struct server *server = CONTAINER_OF(request->caller.set, struct status, requests)->server;
     size_t room = sizeof request->line - 1 - request->length;
-    ssize_t count = recv(request->connection.fd, request->line + request->length, room, 0);
+    ssize_t count = recv(request->caller.fd, request->line + request->length, room, 0);
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     if (count <= 0) {
-        connection_close(&request->connection);
+        caller_close(&request->caller);
         return;
     }
     request->length += (size_t)count;
     if (memchr(request->line, '\n', request->length) || (size_t)count == room) {
         answer(request, server);
-        connection_part(&server->parting, connection_detach(&request->connection));
+        caller_part(&server->parting, caller_detach(&request->caller));
     }
 }
 
 static void on_accept(struct port *port, int fd, UNUSED const struct sockaddr *peer)
 {
-    connection_open(&CONTAINER_OF(port, struct status, port)->requests, fd);
+    caller_open(&CONTAINER_OF(port, struct status, port)->requests, fd);
 }
 
 void status_init(struct status *status, struct server *server)
 {
     status->server = server;
-    status->requests = (struct connection_set){
+    status->requests = (struct caller_set){
         .loop = &server->loop,
         .members = LIST_INITIALIZER(status->requests.members),
         .limit = MOST_REQUESTS,
@@ -145,5 +145,5 @@ int status_open(struct status *status, struct error *error)
 void status_close(struct status *status)
 {
     port_close(&status->port);
-    connection_close_all(&status->requests);
+    caller_close_all(&status->requests);
 }

@@ -2,7 +2,7 @@
 #ifndef RPCD_LISTENER_STATUS_H
 #define RPCD_LISTENER_STATUS_H
 
-#include "rpcd/listener/connection.h"
+#include "rpcd/listener/caller.h"
 #include "rpcd/listener/port.h"
 
 struct server;
@@ -10,7 +10,7 @@ struct server;
 struct status {
     struct server *server;
     struct port port;
-    struct connection_set requests;
+    struct caller_set requests;
 };
 
 void status_init(struct status *status, struct server *server);

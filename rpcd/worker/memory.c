@@ -148,8 +148,11 @@ static cl_int find_image_parent(struct session *session, const Wire__CreateImage
         return CL_SUCCESS;
     if (session_find(session, request->buffer, OBJECT_MEMORY, parent) != CL_SUCCESS)
         return CL_INVALID_IMAGE_DESCRIPTOR;
-    bool is_deep = (*parent)->pixel_size && (*parent)->parent && (*parent)->parent->pixel_size;
-    if ((*parent)->context != context || request->row_pitch > (*parent)->storage->size || is_deep ||
+    /* A 2D image may also be another view of one that is not itself a view. */
+    bool can_hold = !(*parent)->pixel_size ||
+                    (!needs_one && !((*parent)->parent && (*parent)->parent->pixel_size));
+    if (!can_hold || (*parent)->context != context ||
+        request->row_pitch > (*parent)->storage->size ||
         (!needs_one && request->image_type != CL_MEM_OBJECT_IMAGE2D))
         return session_fail(session, CL_INVALID_IMAGE_DESCRIPTOR,
                             "that memory cannot hold such an image");
@@ -204,6 +207,8 @@ static cl_int create_image(struct session *session, const Wire__CreateImage *req
     struct memory *image =
         add_memory(session, request->id, context, parent, handle, pixels * pixel_size);
     image->pixel_size = pixel_size;
+    image->format = format;
+    image->is_buffer_image = request->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
     for (size_t i = 0; i < 3; i++)
         image->bounds[i] = bounds[i];
     return CL_SUCCESS;

@@ -10,9 +10,11 @@ struct memory {
     struct context *context;
     cl_mem handle;
     cl_mem_flags flags;
-    size_t size;            /* in bytes, tightly packed */
-    size_t offset;          /* of a sub-buffer in its parent */
-    size_t pixel_size;      /* 0 for a buffer */
+    size_t size;       /* in bytes, tightly packed */
+    size_t offset;     /* of a sub-buffer in its parent */
+    size_t pixel_size; /* 0 for a buffer */
+    cl_image_format format;
+    bool is_buffer_image;   /* a row of pixels that are its parent's bytes */
     size_t bounds[3];       /* of an image, as OpenCL counts origins */
     struct memory *parent;  /* retained; NULL if it has bytes of its own */
     struct memory *storage; /* the one that has the bytes: itself or an ancestor */

@@ -40,7 +40,21 @@ static bool fit_buffer(struct region *region, const Wire__Place *place, const ui
     return true;
 }
 
-/* Drivers are at their weakest with sub-buffers: PoCL crashes on a rectangle in one. */
+static void move_to_buffer(struct region *region)
+{
+    size_t offset = region->origin[0] * region->memory->pixel_size;
+    *region = (struct region){
+        .memory = region->memory->parent,
+        .origin = {offset, 0, 0},
+        .extent = {region->size, 1, 1},
+        .row_pitch = region->size,
+        .slice_pitch = region->size,
+        .size = region->size,
+        .offset = offset,
+        .is_range = true,
+    };
+}
+
 static void move_to_parent(struct region *region)
 {
     region->offset += region->memory->offset;
@@ -70,6 +84,9 @@ cl_int region_resolve(struct session *session, const Wire__Place *place, const W
         region->origin[i] = (size_t)corner[i];
         region->extent[i] = (size_t)sides[i];
     }
+    /* Drivers are at their weakest with views: PoCL crashes on copying either kind. */
+    if (region->memory->is_buffer_image)
+        move_to_buffer(region);
     if (region->memory->parent && !region->memory->pixel_size)
         move_to_parent(region);
     region->is_whole = region->size == region->memory->storage->size;

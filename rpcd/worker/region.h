@@ -5,7 +5,7 @@
 #include "rpcd/worker/memory.h"
 
 struct region {
-    struct memory *memory; /* never a sub-buffer */
+    struct memory *memory; /* that holds it: for a sub-buffer or a buffer image, its buffer */
     size_t origin[3];
     size_t extent[3];
     size_t row_pitch; /* of a buffer; never 0 */

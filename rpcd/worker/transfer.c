@@ -178,11 +178,13 @@ cl_int transfer_read(struct session *session, const Wire__Read *request)
     return code != CL_SUCCESS ? code : deliver(session, &from, staging, event);
 }
 
-static bool is_image(const struct session *session, const Wire__Place *place)
+/* Returns NULL unless the place is in an image. */
+static const struct memory *image_at(const struct session *session, const Wire__Place *place)
 {
     const struct object *object =
         place ? object_table_find(&session->objects, place->memory) : NULL;
-    return object && object->kind == OBJECT_MEMORY && ((const struct memory *)object)->pixel_size;
+    const struct memory *memory = (const struct memory *)object;
+    return object && object->kind == OBJECT_MEMORY && memory->pixel_size ? memory : NULL;
 }
 
 /* The first gives the extent its unit. Against an image, a buffer is a plain range. */
@@ -195,10 +197,28 @@ static cl_int resolve_pair(struct session *session, const Wire__Extent *extent,
         return code;
     Wire__Extent range = WIRE__EXTENT__INIT;
     range.width = first->size;
-    bool mixed = first->memory->pixel_size && !is_image(session, second_place);
+    bool mixed = image_at(session, first_place) && !image_at(session, second_place);
     code = region_resolve(session, second_place, mixed ? &range : extent, second);
     if (code == CL_SUCCESS && first->size != second->size)
         return CL_IMAGE_FORMAT_MISMATCH;
+    return code;
+}
+
+/* OpenCL allows different pitches between two sub-buffers, but not within their buffer. */
+static cl_int copy_by_detour(cl_command_queue queue, const struct region *from,
+                             const struct region *to, cl_event *event)
+{
+    cl_int code;
+    cl_mem buffer = to->memory->handle;
+    cl_mem between = clCreateBuffer(to->memory->context->handle, 0, to->size, NULL, &code);
+    if (code != CL_SUCCESS)
+        return code;
+    code = clEnqueueCopyBufferRect(queue, buffer, between, from->origin, corner, to->extent,
+                                   from->row_pitch, from->slice_pitch, 0, 0, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clEnqueueCopyBufferRect(queue, between, buffer, corner, to->origin, to->extent, 0, 0,
+                                       to->row_pitch, to->slice_pitch, 0, NULL, event);
+    clReleaseMemObject(between);
     return code;
 }
 
@@ -218,6 +238,9 @@ static cl_int enqueue_copy(cl_command_queue queue, const struct region *from,
     if (from->is_range && to->is_range)
         return clEnqueueCopyBuffer(queue, source, target, from->offset, to->offset, to->size, 0,
                                    NULL, event);
+    if (source == target &&
+        (from->row_pitch != to->row_pitch || from->slice_pitch != to->slice_pitch))
+        return copy_by_detour(queue, from, to, event);
     return clEnqueueCopyBufferRect(queue, source, target, from->origin, to->origin, to->extent,
                                    from->row_pitch, from->slice_pitch, to->row_pitch,
                                    to->slice_pitch, 0, NULL, event);
@@ -228,7 +251,7 @@ static cl_int run_copy(struct session *session, const Wire__Copy *request)
     struct queue *queue;
     struct region from, to;
     cl_int code = timeline_begin(session, &queue);
-    if (code == CL_SUCCESS && is_image(session, request->source))
+    if (code == CL_SUCCESS && image_at(session, request->source))
         code = resolve_pair(session, request->extent, request->source, &from, request->target, &to);
     else if (code == CL_SUCCESS)
         code = resolve_pair(session, request->extent, request->target, &to, request->source, &from);
@@ -248,35 +271,65 @@ cl_int transfer_copy(struct session *session, const Wire__Copy *request)
     return spoil_unless_done(session, run_copy(session, request), request->target);
 }
 
-static bool suits(const struct region *to, size_t pattern_size)
+struct pattern {
+    alignas(LARGEST_PATTERN) uint8_t bytes[LARGEST_PATTERN]; /* drivers load it as a vector */
+    size_t size;
+};
+
+/* Has the driver turn the colour into a pixel of the image's format. */
+static cl_int make_pixel(const struct queue *queue, const struct memory *image,
+                         struct pattern *pattern)
 {
-    if (to->memory->pixel_size)
-        return pattern_size == COLOUR_SIZE;
-    return to->is_range && pattern_size > 0 && pattern_size <= LARGEST_PATTERN &&
-           to->offset % pattern_size == 0 && to->size % pattern_size == 0;
+    static const size_t one[] = {1, 1, 1};
+    const cl_image_desc description = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = 1};
+    cl_int code;
+    cl_mem pixel =
+        clCreateImage(queue->context->handle, 0, &image->format, &description, NULL, &code);
+    if (code != CL_SUCCESS)
+        return code;
+    code = clEnqueueFillImage(queue->handle, pixel, pattern->bytes, corner, one, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clEnqueueReadImage(queue->handle, pixel, CL_TRUE, corner, one, 0, 0, pattern->bytes,
+                                  0, NULL, NULL);
+    clReleaseMemObject(pixel);
+    pattern->size = image->pixel_size;
+    return code;
+}
+
+static cl_int take_pattern(struct session *session, const struct queue *queue,
+                           const Wire__Fill *request, const struct region *to,
+                           struct pattern *pattern)
+{
+    const struct memory *image = image_at(session, request->target);
+    size_t size = pattern->size = request->pattern.len;
+    bool suits = image ? size == COLOUR_SIZE
+                       : to->is_range && size > 0 && size <= LARGEST_PATTERN &&
+                             to->offset % size == 0 && to->size % size == 0;
+    if (!suits)
+        return session_fail(session, CL_INVALID_VALUE, "the pattern does not suit the region");
+    memcpy(pattern->bytes, request->pattern.data, size);
+    return image && image->is_buffer_image ? make_pixel(queue, image, pattern) : CL_SUCCESS;
 }
 
 static cl_int run_fill(struct session *session, const Wire__Fill *request)
 {
     struct queue *queue;
     struct region to;
+    struct pattern pattern;
     cl_int code = resolve(session, request->target, request->extent, &queue, &to);
-    if (code == CL_SUCCESS && !suits(&to, request->pattern.len))
-        code = session_fail(session, CL_INVALID_VALUE, "the pattern does not suit the region");
+    if (code == CL_SUCCESS)
+        code = take_pattern(session, queue, request, &to, &pattern);
     if (code == CL_SUCCESS)
         code = memory_prepare(session, queue, to.memory, to.is_whole);
     if (code != CL_SUCCESS)
         return code;
 
-    /* Drivers load it as a vector. */
-    alignas(LARGEST_PATTERN) uint8_t pattern[LARGEST_PATTERN];
-    memcpy(pattern, request->pattern.data, request->pattern.len);
     struct work work = {0};
     if (to.memory->pixel_size)
-        code = clEnqueueFillImage(queue->handle, to.memory->handle, pattern, to.origin, to.extent,
-                                  0, NULL, &work.event);
+        code = clEnqueueFillImage(queue->handle, to.memory->handle, pattern.bytes, to.origin,
+                                  to.extent, 0, NULL, &work.event);
     else
-        code = clEnqueueFillBuffer(queue->handle, to.memory->handle, pattern, request->pattern.len,
+        code = clEnqueueFillBuffer(queue->handle, to.memory->handle, pattern.bytes, pattern.size,
                                    to.offset, to.size, 0, NULL, &work.event);
     return note_written(session, code, &to, work);
 }

@@ -1,6 +1,7 @@
 #include "rpcd/worker/worker.h"
 
 #include "common/options.h"
+#include "hwctl/hwctl.h"
 #include "rpcd/sandbox/sandbox.h"
 #include "rpcd/worker/session.h"
 #include "rpcd/worker/watch.h"
@@ -15,6 +16,20 @@ static noreturn void fail_to_start(const struct error *error)
     snprintf(report.text, sizeof report.text, "%s", error->message);
     control_send(WORKER_CONTROL_FD, &report, sizeof report, -1);
     _exit(STATUS_FAILED);
+}
+
+static int pin(const char *cluster, struct error *error)
+{
+    if (!cluster[0])
+        return 0;
+    struct hwctl *hwctl;
+    int result = hwctl_open(NULL, &hwctl);
+    if (result == 0)
+        result = hwctl_confine(hwctl, cluster);
+    if (result < 0)
+        error_format(error, "cannot pin workers: %s", hwctl_message(hwctl));
+    hwctl_close(hwctl);
+    return result;
 }
 
 noreturn void worker_run(char *const *hidden)
@@ -33,7 +48,8 @@ noreturn void worker_run(char *const *hidden)
 
     /* The watch starts before the driver, which may load slowly while a client is waiting. */
     struct error error;
-    if (sandbox_enter(&setup, hidden, &error) < 0 || watch_start(&peer, &session, &error) < 0 ||
+    if (pin(setup.cluster, &error) < 0 || sandbox_enter(&setup, hidden, &error) < 0 ||
+        watch_start(&peer, &session, &error) < 0 ||
         devices_open(&devices, setup.device, &error) < 0)
         fail_to_start(&error);
     session_init(&session, &peer, &devices, &setup.limits);

@@ -112,10 +112,9 @@ def test_images_of_every_type(client, image_type, fields, sides):
     assert client.read(first, *sides) == bytes(size)
     data = bytes(range(size))
     client.send(bulk=data, write={"target": {"memory": first}, "extent": extent, "size": size})
-    if image_type != IMAGE1D_BUFFER:  # PoCL 3.1 crashes on filling one.
-        client.send(fill={"target": {"memory": first, "x": 1}, "extent": {"width": 1},
-                          "pattern": ints(9, 9, 9, 9)})
-        data = data[:4] + b"\x09" * 4 + data[8:]
+    client.send(fill={"target": {"memory": first, "x": 1}, "extent": {"width": 1},
+                      "pattern": ints(9, 9, 9, 9)})
+    data = data[:4] + b"\x09" * 4 + data[8:]
     between = client.buffer(size + 4)
     client.send(copy={"source": {"memory": first}, "target": {"memory": between, "x": 4},
                       "extent": extent})
