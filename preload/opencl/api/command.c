@@ -17,6 +17,13 @@ bool command_is_fill(const struct command *command)
     return command->type == CL_COMMAND_FILL_BUFFER || command->type == CL_COMMAND_FILL_IMAGE;
 }
 
+size_t command_pattern_size(const struct command *command, const struct shape *target)
+{
+    if (command->type == CL_COMMAND_FILL_BUFFER)
+        return command->transfer.pattern_size;
+    return target->format.image_channel_order == CL_DEPTH ? sizeof(cl_float) : sizeof(cl_float4);
+}
+
 bool command_is_launch(const struct command *command)
 {
     return command->type == CL_COMMAND_NDRANGE_KERNEL || command->type == CL_COMMAND_TASK;
@@ -63,6 +70,18 @@ struct box command_box(const struct command *command, const struct place *end,
     box.offset = end->origin[0] * (own ? own->element_size : 1) + end->origin[1] * box.row_pitch +
                  end->origin[2] * box.slice_pitch;
     return box;
+}
+
+size_t box_run(const struct box *box, size_t index, size_t *size)
+{
+    if (box_span(box) == box_bytes(box)) {
+        *size = box_bytes(box) - index;
+        return box->offset + index;
+    }
+    size_t row = index / box->width, column = index % box->width;
+    *size = box->width - column;
+    return box->offset + row / box->rows * box->slice_pitch + row % box->rows * box->row_pitch +
+           column;
 }
 
 static const size_t *unless_absent(const struct command *command, unsigned flag,

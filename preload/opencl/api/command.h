@@ -85,6 +85,9 @@ bool command_is_read(const struct command *command);  /* into the program's memo
 bool command_is_write(const struct command *command); /* from the program's memory */
 bool command_is_fill(const struct command *command);
 
+/* How many bytes a valid fill of `target` takes from `host`. */
+size_t command_pattern_size(const struct command *command, const struct shape *target);
+
 /* A box of bytes: `slices` times `rows` runs of `width`, the first at `offset`. */
 struct box {
     size_t offset;
@@ -113,5 +116,8 @@ static inline size_t box_span(const struct box *box)
 {
     return (box->slices - 1) * box->slice_pitch + (box->rows - 1) * box->row_pitch + box->width;
 }
+
+/* Where the box's byte number `index` lies, and in `size` how many go on from it without a gap. */
+size_t box_run(const struct box *box, size_t index, size_t *size);
 
 #endif

@@ -1,0 +1,144 @@
+#include "preload/opencl/remote/capabilities.h"
+
+#include <fnmatch.h>
+
+/* Extensions and features that change only the kernel language, image formats or queries. */
+static const char *const carried[] = {
+    "cl_khr_*_atomics",
+    "cl_khr_3d_image_writes",
+    "cl_khr_async_work_group_copy_fence",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_depth_images",
+    "cl_khr_expect_assume",
+    "cl_khr_extended_async_copies",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_icd",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_select_fprounding_mode",
+    "cl_khr_spir",
+    "cl_khr_spirv_*",
+    "cl_khr_srgb_image_writes",
+    "cl_amd_fp64",
+    "cl_amd_media_ops*",
+    "cl_amd_popcnt",
+    "cl_amd_printf",
+    "cl_amd_vec3",
+    "cl_arm_integer_dot_product_*",
+    "cl_nv_compiler_options",
+    "cl_nv_pragma_unroll",
+    "cles_khr_int64",
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_*",
+    "__opencl_c_atomic_scope_*",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+    "__opencl_c_work_group_collective_functions",
+};
+
+/* Queries whose answer is zeros of this size. */
+static const struct {
+    cl_device_info name;
+    size_t size;
+} lacking[] = {
+    {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(cl_bool)},
+    {CL_DEVICE_SVM_CAPABILITIES, sizeof(cl_bitfield)},
+    {CL_DEVICE_PIPE_SUPPORT, sizeof(cl_bool)},
+    {CL_DEVICE_MAX_PIPE_ARGS, sizeof(cl_uint)},
+    {CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, sizeof(cl_uint)},
+    {CL_DEVICE_PIPE_MAX_PACKET_SIZE, sizeof(cl_uint)},
+    {CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, sizeof(cl_bitfield)},
+    {CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, sizeof(cl_bitfield)},
+    {CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, sizeof(cl_uint)},
+    {CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, sizeof(cl_uint)},
+    {CL_DEVICE_MAX_ON_DEVICE_QUEUES, sizeof(cl_uint)},
+    {CL_DEVICE_MAX_ON_DEVICE_EVENTS, sizeof(cl_uint)},
+    {CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof(cl_uint)},
+    {CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, sizeof(cl_bool)},
+    {CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id)},
+    {CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof(cl_uint)},
+    {CL_DEVICE_PARTITION_PROPERTIES, sizeof(cl_device_partition_property)},
+    {CL_DEVICE_PARTITION_AFFINITY_DOMAIN, sizeof(cl_bitfield)},
+    {CL_DEVICE_PARTITION_TYPE, sizeof(cl_device_partition_property)},
+    {CL_DEVICE_BUILT_IN_KERNELS, sizeof ""},
+    {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0},
+};
+
+static bool is_carried(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(carried); i++)
+        if (fnmatch(carried[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+static cl_int answer_extensions(struct query query, const Wire__Info *info)
+{
+    AUTO_FREE char *names = strdup(info_text(info));
+    AUTO_FREE char *kept = names ? calloc(1, strlen(names) + 1) : NULL;
+    if (!kept)
+        return CL_OUT_OF_HOST_MEMORY;
+    char *end = kept, *rest;
+    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
+        if (is_carried(name))
+            end = stpcpy(end == kept ? end : stpcpy(end, " "), name);
+    return query_text(query, kept);
+}
+
+static cl_int answer_versioned_names(struct query query, const Wire__Info *info)
+{
+    if (!info)
+        return CL_INVALID_VALUE;
+    size_t count = info->data.len / sizeof(cl_name_version), kept_count = 0;
+    AUTO_FREE cl_name_version *kept = calloc(count + 1, sizeof *kept);
+    if (!kept)
+        return CL_OUT_OF_HOST_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        cl_name_version *item = &kept[kept_count];
+        memcpy(item, info->data.data + i * sizeof *item, sizeof *item);
+        item->name[sizeof item->name - 1] = '\0';
+        kept_count += is_carried(item->name);
+    }
+    return query_bytes(query, kept, kept_count * sizeof *kept);
+}
+
+cl_int capabilities_version(struct query query, const Wire__Info *info)
+{
+    AUTO_FREE char *text = strdup(info_text(info));
+    if (!text)
+        return CL_OUT_OF_HOST_MEMORY;
+    char *number = strpbrk(text, "0123456789");
+    if (number && strncmp(number, "2.", 2) == 0 && number[2]) {
+        number[0] = '1';
+        number[2] = '2';
+    }
+    return query_text(query, text);
+}
+
+cl_int capabilities_answer(struct query query, cl_device_info name, const Wire__Info *info)
+{
+    static const uint64_t zeros;
+    for (size_t i = 0; i < ARRAY_SIZE(lacking); i++)
+        if (lacking[i].name == name)
+            return query_bytes(query, &zeros, lacking[i].size);
+
+    switch (name) {
+    case CL_DEVICE_EXTENSIONS:
+        return answer_extensions(query, info);
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
+    case CL_DEVICE_OPENCL_C_FEATURES:
+        return answer_versioned_names(query, info);
+    case CL_DEVICE_VERSION:
+    case CL_DEVICE_OPENCL_C_VERSION:
+        return capabilities_version(query, info);
+    case CL_DEVICE_EXECUTION_CAPABILITIES:
+        return QUERY_VALUE(query, cl_device_exec_capabilities, CL_EXEC_KERNEL);
+    default:
+        return query_forward(query, info);
+    }
+}

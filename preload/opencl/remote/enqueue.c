@@ -1,0 +1,139 @@
+#include "preload/opencl/remote/enqueue.h"
+
+#include "preload/opencl/remote/context.h"
+#include "preload/opencl/remote/driver.h"
+#include "preload/opencl/remote/event.h"
+#include "preload/opencl/remote/held.h"
+#include "preload/opencl/remote/kernel.h"
+#include "preload/opencl/remote/memory.h"
+#include "preload/opencl/remote/queue.h"
+#include "preload/opencl/remote/session.h"
+#include "preload/opencl/remote/submit.h"
+
+static bool is_foreign(cl_command_queue queue, cl_mem memory)
+{
+    return memory_shape(memory) && memory->object.context != queue->object.context;
+}
+
+static cl_int check_transfer(cl_command_queue queue, const struct command *command)
+{
+    cl_mem from = command->transfer.from.memory, to = command->transfer.to.memory;
+    if (is_foreign(queue, from) || is_foreign(queue, to))
+        return CL_INVALID_CONTEXT;
+    return validate_transfer(command, memory_shape(from), memory_shape(to),
+                             queue->device->alignment);
+}
+
+static cl_int check_migration(cl_command_queue queue, const struct migration *migration)
+{
+    const cl_mem_migration_flags known =
+        CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    if (migration->count == 0 || !migration->objects || (migration->flags & ~known))
+        return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < migration->count; i++) {
+        if (!memory_shape(migration->objects[i]))
+            return CL_INVALID_MEM_OBJECT;
+        if (is_foreign(queue, migration->objects[i]))
+            return CL_INVALID_CONTEXT;
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int check(cl_command_queue queue, const struct command *command)
+{
+    if (command_is_launch(command))
+        return kernel_check_launch(queue, command);
+    if (command_is_transfer(command))
+        return check_transfer(queue, command);
+    if (command->type == CL_COMMAND_MIGRATE_MEM_OBJECTS)
+        return check_migration(queue, &command->migration);
+    return CL_SUCCESS;
+}
+
+/* A blocking write has taken its data once it is sent. It need not wait for the server unless the
+ * program could tell that earlier commands have not ended. */
+static bool needs_event(cl_command_queue queue, const struct command *command)
+{
+    cl_context context = queue->object.context;
+    return command_is_read(command) ||
+           (command->blocking && context->last_event > context->last_settled);
+}
+
+cl_int enqueue_valid(cl_command_queue queue, const struct command *command, cl_command_type type,
+                     cl_mem mapped, struct wait_list waits, cl_event *event_out)
+{
+    if (session_is_lost(queue->object.session))
+        return SESSION_LOST;
+    bool doomed = held_is_doomed(waits), held = held_is_needed(queue, command, waits);
+    cl_event event = NULL;
+    if (event_out || doomed || held || needs_event(queue, command)) {
+        event = event_create(queue, type, event_out && (queue->flags & CL_QUEUE_PROFILING_ENABLE));
+        if (!event)
+            return CL_OUT_OF_HOST_MEMORY;
+        object_hold(mapped);
+        event->mapped = mapped;
+    }
+
+    cl_int status = CL_SUCCESS;
+    if (doomed)
+        event_finish(event, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    else if (held)
+        status = held_add(command, waits, event);
+    else
+        status = submit(&(struct submission){queue->object.context, queue->server_queue, command,
+                                             .event = event});
+    if (status == CL_SUCCESS && command->blocking && event)
+        status = event_wait(event);
+
+    if (status == CL_SUCCESS && event_out)
+        *event_out = event;
+    else
+        object_drop(event);
+    return status;
+}
+
+cl_int remote_enqueue(cl_command_queue queue, const struct command *command, struct wait_list waits,
+                      cl_event *event)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    SESSION_GUARD(queue->object.session);
+    cl_int status = check(queue, command);
+    if (status == CL_SUCCESS)
+        status = event_check_list(queue->object.context, waits);
+    if (status != CL_SUCCESS)
+        return status;
+    return enqueue_valid(queue, command, command->type, NULL, waits, event);
+}
+
+/* ---- OpenCL 1.1 ---- */
+
+static cl_int enqueue_marker(cl_command_queue queue, cl_event *event)
+{
+    if (!event && object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_VALUE;
+    return remote_enqueue(queue, &(struct command){.type = CL_COMMAND_MARKER},
+                          (struct wait_list){0}, event);
+}
+
+static cl_int enqueue_barrier(cl_command_queue queue)
+{
+    return remote_enqueue(queue, &(struct command){.type = CL_COMMAND_BARRIER},
+                          (struct wait_list){0}, NULL);
+}
+
+static cl_int enqueue_wait(cl_command_queue queue, cl_uint count, const cl_event *events)
+{
+    if ((count == 0 || !events) && object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_VALUE;
+    cl_int status = remote_enqueue(queue, &(struct command){.type = CL_COMMAND_BARRIER},
+                                   (struct wait_list){count, events}, NULL);
+    return status == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : status;
+}
+
+void enqueue_install(cl_icd_dispatch *table)
+{
+    table->clEnqueueMarker = enqueue_marker;
+    table->clEnqueueBarrier = enqueue_barrier;
+    table->clEnqueueWaitForEvents = enqueue_wait;
+}

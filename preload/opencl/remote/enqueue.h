@@ -1,0 +1,14 @@
+/* The way in for every command: checks, its event, and then sending or holding it. */
+#ifndef PRELOAD_OPENCL_REMOTE_ENQUEUE_H
+#define PRELOAD_OPENCL_REMOTE_ENQUEUE_H
+
+#include "preload/opencl/remote/object.h"
+
+/*
+ * Enqueues a valid command with a valid wait list, and waits if it is blocking. Its event is of
+ * `type`, and holds `mapped`, which may be NULL, to its end.
+ */
+cl_int enqueue_valid(cl_command_queue queue, const struct command *command, cl_command_type type,
+                     cl_mem mapped, struct wait_list waits, cl_event *event);
+
+#endif

@@ -1,0 +1,33 @@
+/*
+ * Resolves a name on a thread of its own. libuv's resolver would use the thread pool that it shares
+ * with the program, and whose threads exit() waits for.
+ */
+#ifndef PRELOAD_OPENCL_REMOTE_LOOKUP_H
+#define PRELOAD_OPENCL_REMOTE_LOOKUP_H
+
+#include "preload/opencl/remote/session.h"
+#include "wire/address.h"
+
+#include <netdb.h>
+
+struct lookup {
+    atomic_uint references;
+    atomic_bool done; /* then the rest may be read */
+    int code;         /* of getaddrinfo */
+    struct addrinfo *addresses;
+    size_t count;
+
+    const struct address *address;
+    struct session_home *home;
+};
+
+/* Summons `home` when done, unless it is done on return. Returns NULL when out of memory. */
+struct lookup *lookup_start(const struct address *address, struct session_home *home);
+
+/* May be called before it is done. Accepts NULL. */
+void lookup_release(struct lookup *lookup);
+
+/* `index` wraps around. */
+const struct addrinfo *lookup_address(const struct lookup *lookup, size_t index);
+
+#endif

@@ -1,0 +1,396 @@
+#include "preload/opencl/remote/pool.h"
+
+#include "common/clock.h"
+#include "common/random.h"
+#include "common/thread.h"
+#include "preload/opencl/remote/callbacks.h"
+#include "preload/opencl/remote/connection.h"
+
+#include <errno.h>
+
+#define DEFAULT_TIMEOUT_S 5.0
+#define FIRST_PAUSE_MS 100
+#define LONGEST_PAUSE_MS 10000
+
+/* A lost session is replaced at once, but not for ever if none of them lasts. */
+#define LASTING_NS (2 * NS_PER_S)
+#define QUICK_RETRIES 3
+
+struct server {
+    struct remote_pool *pool;
+    char *text;
+    struct address address;
+    struct connection connections[2]; /* one may be draining while the other takes over */
+    struct connection *current;
+    uv_timer_t pause;
+    size_t turn;
+    unsigned failures;
+    unsigned short_lives;
+    uint64_t ready_ns;
+
+    /* Under the pool's lock. */
+    struct remote_session *session; /* connecting or ready, or just lost; counted */
+    bool failed;                    /* since it was last ready */
+    struct error cause;
+};
+
+struct remote_pool {
+    struct session_home home;
+    struct key key;
+    bool insecure;
+    struct server servers[REMOTE_MOST_SERVERS];
+    size_t count;
+    uint64_t random;
+
+    uv_loop_t loop;
+    uv_async_t summons;
+    atomic_bool running;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool started;
+    bool warned;
+};
+
+/* ---- Settings ---- */
+
+static int add_server(struct remote_pool *pool, const char *text, const struct settings *settings,
+                      struct error *error)
+{
+    if (pool->count == REMOTE_MOST_SERVERS)
+        return settings_reject(settings, SETTING_SERVERS, "a list of at most 8 servers", error);
+    struct server *server = &pool->servers[pool->count];
+    if (address_parse(text, &server->address, NULL) < 0 || strcmp(server->address.port, "0") == 0)
+        return settings_reject(settings, SETTING_SERVERS,
+                               "HOST:PORT[,HOST:PORT...], with ports from 1 to 65535", error);
+    server->text = strdup(text);
+    if (!server->text)
+        return error_set(error, -ENOMEM, "out of memory");
+    server->pool = pool;
+    server->connections[0].fd = server->connections[1].fd = -1;
+    pool->count++;
+    return 0;
+}
+
+static int read_servers(struct remote_pool *pool, const struct settings *settings,
+                        struct error *error)
+{
+    static const char separators[] = ",; \t\r\n";
+    const char *setting = settings_get(settings, SETTING_SERVERS);
+    AUTO_FREE char *list = strdup(setting ? setting : "");
+    if (!list)
+        return error_set(error, -ENOMEM, "out of memory");
+    char *rest;
+    for (char *text = strtok_r(list, separators, &rest); text;
+         text = strtok_r(NULL, separators, &rest)) {
+        int result = add_server(pool, text, settings, error);
+        if (result < 0)
+            return result;
+    }
+    if (pool->count == 0)
+        return error_set(error, -EINVAL, "no server is named; set EOFFLOAD_SERVERS=HOST:PORT");
+    return 0;
+}
+
+static int read_security(struct remote_pool *pool, const struct settings *settings,
+                         struct error *error)
+{
+    int result = settings_get_bool(settings, SETTING_INSECURE, &pool->insecure, error);
+    if (result < 0 || pool->insecure)
+        return result;
+    const char *path = settings_get(settings, SETTING_KEY_FILE);
+    if (!path)
+        return error_set(error, -ENOKEY,
+                         "no key is set; name the server's key file in EOFFLOAD_KEY_FILE, or set "
+                         "EOFFLOAD_INSECURE=1 for a server run with --insecure");
+    return key_load(path, &pool->key, error);
+}
+
+static void summon(struct session_home *home)
+{
+    struct remote_pool *pool = CONTAINER_OF(home, struct remote_pool, home);
+    if (pool->running)
+        uv_async_send(&pool->summons);
+}
+
+int remote_pool_create(const struct settings *settings, struct remote_pool **created,
+                       struct error *error)
+{
+    AUTO_FREE struct remote_pool *pool = calloc(1, sizeof *pool);
+    if (!pool)
+        return error_set(error, -ENOMEM, "out of memory");
+    double timeout_s = DEFAULT_TIMEOUT_S;
+    int result = settings_get_number(settings, SETTING_TIMEOUT, 0.1, 86400, &timeout_s, error);
+    if (result == 0)
+        result = read_servers(pool, settings, error);
+    if (result == 0)
+        result = read_security(pool, settings, error);
+    if (result < 0) {
+        while (pool->count)
+            free(pool->servers[--pool->count].text);
+        return result;
+    }
+    pool->home.timeout_ns = (uint64_t)(timeout_s * (double)NS_PER_S);
+    pool->home.summon = summon;
+    pool->random = clock_now_ns();
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->changed, NULL);
+    *created = TAKE(pool);
+    return 0;
+}
+
+/* ---- The pool's thread ---- */
+
+/* Needs the lock. */
+static bool all_failed(const struct remote_pool *pool)
+{
+    for (size_t i = 0; i < pool->count; i++)
+        if (!pool->servers[i].failed)
+            return false;
+    return true;
+}
+
+/* Needs the lock. */
+static void warn_once(struct remote_pool *pool)
+{
+    if (pool->warned || !all_failed(pool))
+        return;
+    pool->warned = true;
+    char causes[1024] = "";
+    for (size_t i = 0, used = 0; i < pool->count && used < sizeof causes; i++)
+        used += (size_t)snprintf(causes + used, sizeof causes - used, "%s%s: %s", i ? "; " : "",
+                                 pool->servers[i].text, pool->servers[i].cause.message);
+    log_warn("cannot use server%s %s", pool->count > 1 ? "s" : "", causes);
+}
+
+/* Replaces the server's session, and marks the server as failed if there is a `cause`. */
+static void publish(struct server *server, struct remote_session *session, const char *cause)
+{
+    struct remote_pool *pool = server->pool;
+    pthread_mutex_lock(&pool->lock);
+    struct remote_session *previous = server->session;
+    server->session = session;
+    if (cause) {
+        server->failed = true;
+        error_format(&server->cause, "%s", cause);
+        warn_once(pool);
+    }
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+    remote_session_release(previous);
+}
+
+static void on_pause_over(uv_timer_t *timer);
+
+static void back_off(struct server *server, int fault, const char *cause)
+{
+    uint64_t pause_ms = (uint64_t)FIRST_PAUSE_MS << MIN(server->failures, 10);
+    if (fault == -EACCES || pause_ms > LONGEST_PAUSE_MS)
+        pause_ms = LONGEST_PAUSE_MS;
+    /* Clients that lost a server together should not all come back together. */
+    pause_ms -= random_below(&server->pool->random, pause_ms / 2);
+    server->failures++;
+    log_debug("server %s: %s; trying again in %ju ms", server->text, cause, (uintmax_t)pause_ms);
+    publish(server, NULL, cause);
+    uv_timer_start(&server->pause, on_pause_over, pause_ms, 0);
+}
+
+static void connect_server(struct server *server)
+{
+    struct connection *connection = &server->connections[0];
+    if (connection->phase != CONNECTION_FREE)
+        connection++;
+    if (connection->phase != CONNECTION_FREE) {
+        back_off(server, -EBUSY, "it is stopping");
+        return;
+    }
+    /* The first session was made by remote_pool_start. */
+    struct remote_session *session =
+        server->session ? server->session : session_create(&server->pool->home, server->text);
+    if (!session) {
+        back_off(server, -ENOMEM, "out of memory or file descriptors");
+        return;
+    }
+    if (!server->session)
+        publish(server, session, NULL);
+    server->current = connection;
+    connection_start(connection, session_retain(session), server->turn);
+}
+
+static void on_pause_over(uv_timer_t *timer)
+{
+    connect_server(timer->data);
+}
+
+static void on_ready(struct server *server)
+{
+    struct remote_pool *pool = server->pool;
+    log_info("connected to server %s", server->text);
+    server->ready_ns = clock_now_ns();
+    server->turn += server->current->tried == SIZE_MAX ? 0 : server->current->tried - 1;
+    pthread_mutex_lock(&pool->lock);
+    server->failed = false;
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void on_change(struct connection *connection, enum remote_state state)
+{
+    struct server *server = connection->owner;
+    if (connection != server->current)
+        return;
+    if (state == REMOTE_READY) {
+        on_ready(server);
+        return;
+    }
+
+    bool was_ready = server->ready_ns;
+    if (was_ready && clock_now_ns() - server->ready_ns >= LASTING_NS)
+        server->failures = server->short_lives = 0;
+    server->current = NULL;
+    server->ready_ns = 0;
+    server->turn += was_ready; /* another address may be better than the one that let us down */
+
+    /* A server that has fallen silent would keep a waiting program for a second timeout. */
+    if (was_ready && connection->fault != -ETIMEDOUT && server->short_lives++ < QUICK_RETRIES) {
+        publish(server, NULL, NULL);
+        uv_timer_start(&server->pause, on_pause_over, 0, 0);
+    } else {
+        back_off(server, connection->fault,
+                 state == REMOTE_DRAINING ? "it is stopping" : connection->cause.message);
+    }
+}
+
+static void on_summons(uv_async_t *summons)
+{
+    struct remote_pool *pool = summons->data;
+    for (size_t i = 0; i < pool->count; i++)
+        for (size_t j = 0; j < ARRAY_SIZE(pool->servers[i].connections); j++)
+            connection_attend(&pool->servers[i].connections[j]);
+}
+
+static void *run(void *argument)
+{
+    struct remote_pool *pool = argument;
+    for (size_t i = 0; i < pool->count; i++)
+        connect_server(&pool->servers[i]);
+    uv_run(&pool->loop, UV_RUN_DEFAULT);
+    return NULL;
+}
+
+static void init_server(struct server *server)
+{
+    struct remote_pool *pool = server->pool;
+    uv_timer_init(&pool->loop, &server->pause);
+    server->pause.data = server;
+    for (size_t i = 0; i < ARRAY_SIZE(server->connections); i++) {
+        struct connection *connection = &server->connections[i];
+        connection->address = &server->address;
+        connection->key = pool->insecure ? NULL : &pool->key;
+        connection->listener = on_change;
+        connection->owner = server;
+        connection_init(connection, &pool->loop);
+    }
+    server->session = session_create(&pool->home, server->text);
+}
+
+static int start_thread(struct remote_pool *pool)
+{
+    int result = uv_loop_init(&pool->loop);
+    if (result == 0)
+        result = uv_async_init(&pool->loop, &pool->summons, on_summons);
+    if (result < 0)
+        return result;
+    pool->summons.data = pool;
+    for (size_t i = 0; i < pool->count; i++)
+        init_server(&pool->servers[i]);
+    pool->running = true;
+
+    pthread_t thread;
+    result = thread_start(&thread, "eoffload-pool", run, pool);
+    if (result == 0)
+        pthread_detach(thread);
+    return result;
+}
+
+/* ---- Any thread ---- */
+
+void remote_pool_start(struct remote_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    int result = pool->started ? 0 : start_thread(pool);
+    pool->started = true;
+    for (size_t i = 0; result < 0 && i < pool->count; i++) {
+        struct server *server = &pool->servers[i];
+        remote_session_release(TAKE(server->session));
+        server->failed = true;
+        error_format(&server->cause, "cannot start a thread: %s", uv_strerror(result));
+        warn_once(pool);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+size_t remote_pool_size(const struct remote_pool *pool)
+{
+    return pool->count;
+}
+
+struct remote_session *remote_pool_session(struct remote_pool *pool, size_t server)
+{
+    pthread_mutex_lock(&pool->lock);
+    struct remote_session *session = pool->servers[server].session;
+    session = session && session->state <= REMOTE_READY ? session_retain(session) : NULL;
+    pthread_mutex_unlock(&pool->lock);
+    return session;
+}
+
+static bool any_ready(const struct remote_pool *pool)
+{
+    for (size_t i = 0; i < pool->count; i++)
+        if (pool->servers[i].session && pool->servers[i].session->state == REMOTE_READY)
+            return true;
+    return false;
+}
+
+bool remote_pool_wait(struct remote_pool *pool)
+{
+    remote_pool_start(pool);
+    pthread_mutex_lock(&pool->lock);
+    bool ready;
+    while (!(ready = any_ready(pool)) && !all_failed(pool))
+        pthread_cond_wait(&pool->changed, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    return ready;
+}
+
+void remote_pool_abandon(struct remote_pool *pool)
+{
+    pool->running = false;
+    pool->started = true;
+    pthread_mutex_init(&pool->lock, NULL);
+    for (size_t i = 0; i < pool->count; i++) {
+        struct server *server = &pool->servers[i];
+        server->failed = true;
+        if (server->session)
+            session_abandon(server->session);
+        for (size_t j = 0; j < ARRAY_SIZE(server->connections); j++)
+            connection_abandon(&server->connections[j]);
+    }
+    callbacks_forget();
+}
+
+struct remote_traffic remote_pool_traffic(struct remote_pool *pool)
+{
+    const struct session_home *home = &pool->home;
+    return (struct remote_traffic){home->bytes_sent, home->bytes_received, home->round_trips};
+}
+
+uint64_t remote_pool_launches(struct remote_pool *pool)
+{
+    return pool->home.launches;
+}
+
+void pool_serve_devices(struct remote_pool *pool)
+{
+    pool->home.serves_devices = true;
+}

@@ -1,0 +1,203 @@
+#include "preload/opencl/remote/replies.h"
+
+#include "preload/opencl/remote/context.h"
+#include "preload/opencl/remote/event.h"
+#include "preload/opencl/remote/session.h"
+
+#include <errno.h>
+
+static int malformed(struct remote_session *session, const char *what)
+{
+    return session_fail(session, -EBADMSG, "it sent %s", what);
+}
+
+static void take_progress(struct remote_session *session, const Wire__Progress *progress)
+{
+    if (!progress)
+        return;
+    gauge_set_clock(&session->gauge, progress->now_ns);
+    for (size_t i = 0; i < progress->n_times; i++) {
+        const Wire__Times *times = progress->times[i];
+        const struct entry *entry = ledger_find(&session->ledger, times->sequence);
+        if (entry && entry->event)
+            event_note_times(entry->event, times->started, times->ended);
+    }
+}
+
+static int settle(struct remote_session *session, uint64_t sequence)
+{
+    if (ledger_settle(session, sequence) < 0)
+        return malformed(session, "no data for a read");
+    return 0;
+}
+
+static int take_done(struct remote_session *session, const Wire__Reply *reply)
+{
+    const struct entry *entry = ledger_find(&session->ledger, reply->sequence);
+    if (!entry || entry->kind != ENTRY_SYNC)
+        return malformed(session, "an answer to no question");
+    take_progress(session, reply->done->progress);
+    return settle(session, reply->sequence);
+}
+
+static int take_data(struct remote_session *session, const Wire__Reply *reply, bool prompt)
+{
+    const struct entry *entry = ledger_find(&session->ledger, reply->sequence);
+    cl_event read = entry && entry->kind == ENTRY_READ ? entry->event : NULL;
+    uint64_t size = reply->data->size;
+    if (read ? size != box_bytes(&read->box)
+             : !gauge_expects(&session->gauge, reply->sequence, size))
+        return malformed(session, "data that was not asked for");
+    session->incoming = (struct incoming){reply->sequence, read, (size_t)size, 0};
+    gauge_begin_data(session, prompt);
+    take_progress(session, reply->data->progress);
+    return 0;
+}
+
+static int take_bytes(struct remote_session *session)
+{
+    struct incoming *incoming = &session->incoming;
+    while (incoming->received < incoming->size) {
+        char dropped[4 * KIB], *target = dropped;
+        size_t size = MIN(sizeof dropped, incoming->size - incoming->received);
+        if (incoming->read)
+            target = (char *)incoming->read->target +
+                     box_run(&incoming->read->box, incoming->received, &size);
+        ssize_t stored = channel_receive_bulk(session->stream.channel, target, size);
+        if (stored < 0)
+            return (int)stored;
+        size_t before = incoming->received;
+        incoming->received += (size_t)stored;
+        if (before / MIB != incoming->received / MIB)
+            stream_keep_alive(session);
+    }
+    struct incoming whole = *incoming;
+    *incoming = (struct incoming){0};
+    gauge_end_data(session, whole.sequence, whole.size);
+    return whole.read ? settle(session, whole.sequence) : 0;
+}
+
+static bool fits_inquiry(const struct inquiry *inquiry, const Wire__Reply *reply)
+{
+    if (reply->kind_case == WIRE__REPLY__KIND_FAILURE)
+        return true;
+    if (reply->kind_case != inquiry->expected)
+        return false;
+    if (reply->kind_case == WIRE__REPLY__KIND_BINARIES)
+        return reply->binaries->n_binaries == inquiry->device_count;
+
+    const Wire__Built *built = reply->built;
+    for (size_t i = 0; i < built->n_kernels; i++)
+        if (built->kernels[i]->n_devices != inquiry->device_count)
+            return false;
+    return built->code <= 0 && (built->n_devices == inquiry->device_count ||
+                                (built->n_devices == 0 && built->code != CL_SUCCESS));
+}
+
+static int take_answer(struct remote_session *session, const Wire__Reply *reply)
+{
+    struct inquiry *inquiry = ledger_find_inquiry(&session->ledger, reply->sequence);
+    if (!inquiry || !fits_inquiry(inquiry, reply))
+        return malformed(session, "an answer that does not fit the question");
+    inquiry->answer = (Wire__Reply *)channel_copy_message(&reply->base);
+    if (!inquiry->answer)
+        return -ENOMEM;
+    ledger_close_inquiry(inquiry);
+    return 0;
+}
+
+static int take_failure(struct remote_session *session, const Wire__Reply *reply)
+{
+    const Wire__Failure *failure = reply->failure;
+    if (failure->code >= 0)
+        return malformed(session, "a failure without an error code");
+    bool consequence = failure->code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    log_write(consequence ? LOG_LEVEL_DEBUG : session_log_level(session),
+              "server %s failed a command with error %d: %s", session->address, failure->code,
+              failure->message);
+    if (ledger_find_inquiry(&session->ledger, reply->sequence))
+        return take_answer(session, reply);
+
+    const struct entry *entry = ledger_find(&session->ledger, reply->sequence);
+    if (!entry || entry->kind == ENTRY_SYNC)
+        return malformed(session, "the failure of a command that was not under way");
+    gauge_cancel(&session->gauge, reply->sequence);
+    ledger_fail(session, reply->sequence, failure->code);
+    return 0;
+}
+
+static int take_refusal(struct remote_session *session, const Wire__Refusal *refusal)
+{
+    bool about_keys = refusal->cause == WIRE__REFUSAL__CAUSE__NEEDS_KEY ||
+                      refusal->cause == WIRE__REFUSAL__CAUSE__HAS_NO_KEY ||
+                      refusal->cause == WIRE__REFUSAL__CAUSE__REVOKED;
+    return session_fail(session, about_keys ? -EACCES : -ECONNREFUSED, "%s",
+                        *refusal->message ? refusal->message : "it refuses to serve us");
+}
+
+static int take_output(struct remote_session *session, const Wire__Output *output)
+{
+    cl_context context = ledger_printing_context(&session->ledger);
+    return context ? context_print(context, output->text.data, output->text.len) : 0;
+}
+
+static int take_reply(struct remote_session *session, const Wire__Reply *reply, bool prompt)
+{
+    if (reply->kind_case == WIRE__REPLY__KIND_REFUSAL)
+        return take_refusal(session, reply->refusal);
+    if ((reply->kind_case == WIRE__REPLY__KIND_WELCOME) != (session->state == REMOTE_CONNECTING))
+        return malformed(session, "a greeting out of turn");
+
+    switch (reply->kind_case) {
+    case WIRE__REPLY__KIND_WELCOME:
+        return session_welcome(session, reply->welcome);
+    case WIRE__REPLY__KIND_DONE:
+        return take_done(session, reply);
+    case WIRE__REPLY__KIND_DATA:
+        return take_data(session, reply, prompt);
+    case WIRE__REPLY__KIND_FAILURE:
+        return take_failure(session, reply);
+    case WIRE__REPLY__KIND_BUILT:
+    case WIRE__REPLY__KIND_BINARIES:
+        return take_answer(session, reply);
+    case WIRE__REPLY__KIND_OUTPUT:
+        return take_output(session, reply->output);
+    case WIRE__REPLY__KIND_PROGRESS:
+        take_progress(session, reply->progress);
+        return 0;
+    case WIRE__REPLY__KIND_DRAIN:
+        log_info("server %s is stopping", session->address);
+        session->state = REMOTE_DRAINING;
+        session->home->summon(session->home);
+        return 0;
+    case WIRE__REPLY__KIND_CRASH:
+        session->crashed = true;
+        return session_fail(session, -ECONNABORTED, "its worker crashed with signal %u",
+                            reply->crash->signal);
+    default:
+        return 0;
+    }
+}
+
+bool replies_receive(struct remote_session *session, bool prompt)
+{
+    bool any = false;
+    while (!session->fault) {
+        int result;
+        if (session->incoming.sequence) {
+            result = take_bytes(session);
+        } else {
+            ProtobufCMessage *reply;
+            result =
+                channel_receive_message(session->stream.channel, &wire__reply__descriptor, &reply);
+            if (result == 0)
+                result = take_reply(session, (const Wire__Reply *)reply, prompt);
+        }
+        if (result == -EAGAIN)
+            break;
+        if (result < 0)
+            session_fail(session, result, "%s", channel_strerror(result));
+        any = true;
+    }
+    return any;
+}

@@ -1,0 +1,198 @@
+#include "preload/opencl/remote/session.h"
+
+#include "common/clock.h"
+#include "preload/opencl/remote/callbacks.h"
+#include "preload/opencl/remote/held.h"
+
+#include <errno.h>
+#include <stdarg.h>
+
+#define LOCK_PATIENCE_NS (10 * NS_PER_MS)
+
+struct remote_session *session_create(struct session_home *home, const char *address)
+{
+    struct remote_session *session = calloc(1, sizeof *session);
+    if (!session)
+        return NULL;
+    if (stream_init(&session->stream) < 0) {
+        free(session);
+        return NULL;
+    }
+    session->references = 1;
+    session->state = REMOTE_CONNECTING;
+    session->home = home;
+    session->address = address;
+    pthread_mutex_init(&session->lock, NULL);
+    ledger_init(&session->ledger);
+    gauge_init(&session->gauge, address);
+    list_init(&session->held);
+    list_init(&session->due_destructors);
+    object_init(&session->platform.object, OBJECT_PLATFORM, session);
+    for (cl_uint i = 0; i < DEVICE_MOST; i++) {
+        object_init(&session->devices[i].object, OBJECT_DEVICE, session);
+        session->devices[i].index = i;
+    }
+    return session;
+}
+
+struct remote_session *session_retain(struct remote_session *session)
+{
+    atomic_fetch_add_explicit(&session->references, 1, memory_order_relaxed);
+    return session;
+}
+
+void remote_session_release(struct remote_session *session)
+{
+    if (!session || --session->references > 0)
+        return;
+    stream_destroy(&session->stream);
+    ledger_destroy(&session->ledger);
+    gauge_destroy(&session->gauge);
+    if (session->welcome)
+        wire__welcome__free_unpacked(session->welcome, NULL);
+    pthread_mutex_destroy(&session->lock);
+    free(session);
+}
+
+struct remote_session *session_enter(struct remote_session *session)
+{
+    pthread_mutex_lock(&session_retain(session)->lock);
+    return session;
+}
+
+bool session_try_enter(struct remote_session *session)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    struct timespec deadline =
+        clock_timespec((uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec + LOCK_PATIENCE_NS);
+    if (pthread_mutex_timedlock(&session->lock, &deadline) != 0)
+        return false;
+    session_retain(session);
+    return true;
+}
+
+void session_leave(struct remote_session *session)
+{
+    if (session_is_lost(session) && !session->cleared) {
+        session->cleared = true;
+        session->incoming = (struct incoming){0};
+        ledger_fail_all(session);
+        held_fail_all(session);
+    }
+    callbacks_post(&session->due_destructors);
+    bool summon = stream_lacks_attention(session);
+    pthread_mutex_unlock(&session->lock);
+    if (summon)
+        session->home->summon(session->home);
+    remote_session_release(session);
+}
+
+enum log_level session_log_level(const struct remote_session *session)
+{
+    return session->home->serves_devices ? LOG_LEVEL_WARN : LOG_LEVEL_INFO;
+}
+
+int session_fail(struct remote_session *session, int fault, const char *format, ...)
+{
+    if (session->fault)
+        return session->fault;
+    session->fault = fault;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(session->cause.message, sizeof session->cause.message, format, arguments);
+    va_end(arguments);
+
+    if (session->state == REMOTE_CONNECTING) {
+        session->home->summon(session->home);
+    } else {
+        log_write(session->live_names ? session_log_level(session) : LOG_LEVEL_INFO,
+                  "lost server %s: %s", session->address, session->cause.message);
+        session_lose(session);
+    }
+    return fault;
+}
+
+void session_lose(struct remote_session *session)
+{
+    if (!session->fault)
+        session->fault = -ECANCELED;
+    session->state = REMOTE_LOST;
+    stream_hang_up(session);
+    session->home->summon(session->home);
+}
+
+void session_abandon(struct remote_session *session)
+{
+    pthread_mutex_init(&session->lock, NULL);
+    pthread_mutex_init(&session->gauge.lock, NULL);
+    session->fault = -ECANCELED;
+    session->state = REMOTE_LOST;
+    session->cleared = true;
+    stream_abandon(&session->stream);
+}
+
+int session_welcome(struct remote_session *session, const Wire__Welcome *welcome)
+{
+    if (welcome->version < WIRE_OLDEST_VERSION || welcome->version > WIRE_VERSION)
+        return session_fail(session, -EPROTO,
+                            "it speaks version %u of the protocol; install the same release on "
+                            "both ends",
+                            welcome->version);
+    if (!welcome->limits || welcome->n_devices == 0)
+        return session_fail(session, -EBADMSG, "it offers no device");
+    session->welcome = (Wire__Welcome *)channel_copy_message(&welcome->base);
+    if (!session->welcome)
+        return session_fail(session, -ENOMEM, "out of memory");
+
+    session->device_count = (cl_uint)MIN(welcome->n_devices, DEVICE_MOST);
+    for (cl_uint i = 0; i < session->device_count; i++)
+        device_describe(&session->devices[i], session->welcome->devices[i]);
+    gauge_welcome(session);
+    session->state = REMOTE_READY;
+    stream_welcome(session);
+    return 0;
+}
+
+cl_int session_await_welcome(struct remote_session *session)
+{
+    while (session->state == REMOTE_CONNECTING)
+        stream_wait(session);
+    return session->welcome ? CL_SUCCESS : SESSION_LOST;
+}
+
+cl_int session_new_name(struct remote_session *session, uint64_t *name)
+{
+    uint64_t limit = session->welcome ? session->welcome->limits->objects : 0;
+    if (limit && session->live_names >= limit) {
+        log_write(session_log_level(session), "server %s allows a client only %ju objects",
+                  session->address, (uintmax_t)limit);
+        return CL_OUT_OF_RESOURCES;
+    }
+    session->live_names++;
+    *name = ++session->last_name;
+    return CL_SUCCESS;
+}
+
+void session_release_name(struct remote_session *session, uint64_t name)
+{
+    if (name == 0)
+        return;
+    session->live_names--;
+    stream_release_later(session, name);
+}
+
+enum remote_state remote_session_state(struct remote_session *session)
+{
+    return session->state;
+}
+
+bool remote_session_crashed(struct remote_session *session)
+{
+    return session->crashed;
+}
+
+cl_device_id remote_session_device(struct remote_session *session)
+{
+    return &session->devices[0];
+}

@@ -1,0 +1,451 @@
+#include "preload/opencl/remote/stream.h"
+
+#include "common/array.h"
+#include "common/clock.h"
+#include "common/random.h"
+#include "preload/opencl/remote/event.h"
+#include "preload/opencl/remote/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+/* Enough commands to fill a few packets, and few enough that the device starts early. */
+#define FLUSH_BYTES (4 * KIB)
+
+/* The ledger stays small because a sync goes out this often, and a sender this far ahead waits. */
+#define SYNC_EVERY 8192
+#define MOST_UNSETTLED 32768
+
+#define MOST_RELEASES_AT_ONCE 4096
+#define LONGEST_TICK_MS 250
+
+/* A poll that lasts this long has slept, so what ends it has only just arrived. */
+#define SLEPT_NS (30 * NS_PER_US)
+
+int stream_init(struct stream *stream)
+{
+    *stream = (struct stream){.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    if (stream->wake_fd < 0)
+        return -errno;
+    pthread_cond_init(&stream->changed, NULL);
+    return 0;
+}
+
+static void forget_early(struct stream *stream)
+{
+    while (stream->early_count)
+        protobuf_c_message_free_unpacked(stream->early[--stream->early_count], NULL);
+}
+
+void stream_destroy(struct stream *stream)
+{
+    forget_early(stream);
+    free(stream->early);
+    free(stream->released);
+    channel_close(stream->channel);
+    close(stream->wake_fd);
+    pthread_cond_destroy(&stream->changed);
+}
+
+static bool connected(const struct remote_session *session)
+{
+    return session->stream.channel && !session->fault;
+}
+
+static void fail(struct remote_session *session, int code)
+{
+    session_fail(session, code, "%s", channel_strerror(code));
+}
+
+static uint64_t heartbeat_ms(const struct remote_session *session)
+{
+    return MAX(session->home->timeout_ns / NS_PER_MS / 5, 1);
+}
+
+/* How long we may stay silent. */
+static uint64_t quiet_ms(const struct remote_session *session)
+{
+    uint64_t allowed = session->welcome ? session->welcome->limits->client_timeout_ms : 0;
+    return allowed ? MAX(allowed / 4, 10) : 1000;
+}
+
+uint64_t stream_tick_ms(const struct remote_session *session)
+{
+    uint64_t tick = MIN(heartbeat_ms(session), LONGEST_TICK_MS);
+    return session->state == REMOTE_CONNECTING ? tick : MIN(tick, quiet_ms(session));
+}
+
+void stream_attach(struct remote_session *session, struct channel *channel)
+{
+    struct stream *stream = &session->stream;
+    stream->channel = channel;
+    stream->counted_sent = stream->counted_received = 0;
+    stream->heard_ns = stream->spoke_ns = session->gauge.greeted_ns = clock_now_ns();
+
+    Wire__Hello hello = WIRE__HELLO__INIT;
+    hello.oldest_version = WIRE_OLDEST_VERSION;
+    hello.newest_version = WIRE_VERSION;
+    hello.heartbeat_ms = (uint32_t)heartbeat_ms(session);
+    hello.program = program_invocation_short_name;
+    int result = channel_put_message(channel, &hello.base);
+    for (size_t i = 0; result == 0 && i < stream->early_count; i++)
+        result = channel_put_message(channel, stream->early[i]);
+    if (result < 0)
+        fail(session, result);
+    stream_flush(session);
+}
+
+void stream_detach(struct remote_session *session)
+{
+    channel_close(TAKE(session->stream.channel));
+    session->fault = 0;
+}
+
+void stream_welcome(struct remote_session *session)
+{
+    forget_early(&session->stream);
+}
+
+void stream_hang_up(struct remote_session *session)
+{
+    /* A waiter may be polling the descriptor, so it is closed only with the session. */
+    if (session->stream.channel)
+        shutdown(channel_fd(session->stream.channel), SHUT_RDWR);
+    stream_notify(session);
+}
+
+void stream_abandon(struct stream *stream)
+{
+    stream->channel = NULL;
+    stream->polling = false;
+    pthread_cond_init(&stream->changed, NULL);
+}
+
+void stream_notify(struct remote_session *session)
+{
+    pthread_cond_broadcast(&session->stream.changed);
+    if (session->stream.polling)
+        eventfd_write(session->stream.wake_fd, 1);
+}
+
+/* ---- Signs of life ---- */
+
+/* Adds to `total` what `count` has grown by, and returns whether it has. */
+static bool tally(_Atomic uint64_t *total, uint64_t *counted, uint64_t count)
+{
+    if (count == *counted)
+        return false;
+    atomic_fetch_add_explicit(total, count - *counted, memory_order_relaxed);
+    *counted = count;
+    return true;
+}
+
+static void count_traffic(struct remote_session *session, uint64_t now_ns)
+{
+    struct stream *stream = &session->stream;
+    struct session_home *home = session->home;
+    if (tally(&home->bytes_sent, &stream->counted_sent, channel_bytes_sent(stream->channel)))
+        stream->spoke_ns = now_ns;
+    if (tally(&home->bytes_received, &stream->counted_received,
+              channel_bytes_received(stream->channel)))
+        stream->heard_ns = now_ns;
+}
+
+static void push(struct remote_session *session)
+{
+    int result = channel_flush(session->stream.channel);
+    session->stream.flushing = result == -EAGAIN;
+    if (result < 0 && result != -EAGAIN) {
+        /* The server's last words explain more than a broken pipe does. */
+        replies_receive(session, false);
+        fail(session, result);
+    }
+}
+
+void stream_keep_alive(struct remote_session *session)
+{
+    struct stream *stream = &session->stream;
+    uint64_t now_ns = clock_now_ns();
+    count_traffic(session, now_ns);
+    if (now_ns - stream->spoke_ns >= quiet_ms(session) * NS_PER_MS) {
+        channel_put_heartbeat(stream->channel);
+        /* A failure will show on the receiving side, which may be our caller. */
+        stream->flushing = channel_flush(stream->channel) == -EAGAIN;
+        stream->spoke_ns = now_ns;
+    }
+}
+
+static void receive(struct remote_session *session, bool prompt)
+{
+    /* Read first: if this process was stopped in between, the server was not silent. */
+    uint64_t looked_ns = clock_now_ns();
+    if (replies_receive(session, prompt))
+        stream_notify(session);
+    stream_keep_alive(session);
+    if (looked_ns > session->stream.heard_ns + session->home->timeout_ns)
+        session_fail(session, -ETIMEDOUT, "it has been silent for %ju ms",
+                     (uintmax_t)(session->home->timeout_ns / NS_PER_MS));
+}
+
+/* ---- Sending ---- */
+
+static void stall(struct remote_session *session, bool sending)
+{
+    struct pollfd socket = {channel_fd(session->stream.channel),
+                            sending ? POLLIN | POLLOUT : POLLIN, 0};
+    uint64_t start_ns = clock_now_ns();
+    poll(&socket, 1, (int)stream_tick_ms(session));
+    if (socket.revents != POLLOUT)
+        receive(session, clock_now_ns() - start_ns > SLEPT_NS);
+}
+
+static int keep_early(struct stream *stream, const Wire__Command *command)
+{
+    if (ARRAY_RESERVE(stream->early, stream->early_capacity, stream->early_count + 1) < 0)
+        return -ENOMEM;
+    stream->early[stream->early_count] = channel_copy_message(&command->base);
+    if (!stream->early[stream->early_count])
+        return -ENOMEM;
+    stream->early_count++;
+    return 0;
+}
+
+cl_int stream_put(struct remote_session *session, Wire__Command *command, struct entry entry)
+{
+    struct stream *stream = &session->stream;
+    if (session_is_lost(session))
+        return SESSION_LOST;
+    command->sequence = session->ledger.next;
+    int result = ledger_reserve(&session->ledger);
+    if (result == 0 && session->state == REMOTE_CONNECTING)
+        result = keep_early(stream, command);
+    if (result < 0)
+        return CL_OUT_OF_HOST_MEMORY;
+    if (connected(session) && (result = channel_put_message(stream->channel, &command->base)) < 0)
+        fail(session, result);
+    ledger_add(&session->ledger, entry);
+    return session_is_lost(session) ? SESSION_LOST : CL_SUCCESS;
+}
+
+static cl_int put_sync(struct remote_session *session, cl_event event)
+{
+    Wire__Sync sync = WIRE__SYNC__INIT;
+    Wire__Command command = WIRE_COMMAND(SYNC, sync, &sync);
+    struct entry entry = {ENTRY_SYNC, .context = event ? event->object.context : NULL,
+                          .event = event};
+    cl_int status = stream_put(session, &command, entry);
+    if (status == CL_SUCCESS)
+        session->stream.sync_due = false;
+    return status;
+}
+
+/* Random bytes for a probe, as far as the socket takes them. */
+static void pad(struct remote_session *session)
+{
+    struct stream *stream = &session->stream;
+    uint64_t noise[KIB], state = stream->padding;
+    while (stream->padding && connected(session)) {
+        for (size_t i = 0; i < ARRAY_SIZE(noise); i++)
+            noise[i] = random_next(&state);
+        ssize_t taken =
+            channel_send_bulk(stream->channel, noise, MIN(stream->padding, sizeof noise));
+        if (taken == -EAGAIN)
+            return;
+        if (taken < 0)
+            fail(session, (int)taken);
+        else
+            stream->padding -= (size_t)taken;
+    }
+}
+
+/* Queues what is owed, and returns false if the socket must take some padding first. */
+static bool pay_debts(struct remote_session *session)
+{
+    struct stream *stream = &session->stream;
+    if (stream->padding)
+        pad(session);
+    if (stream->padding && connected(session))
+        return false;
+
+    while (stream->released_count) {
+        Wire__Release release = WIRE__RELEASE__INIT;
+        release.n_ids = MIN(stream->released_count, MOST_RELEASES_AT_ONCE);
+        stream->released_count -= release.n_ids;
+        release.ids = stream->released + stream->released_count;
+        stream_put(session, &WIRE_COMMAND(RELEASE, release, &release), (struct entry){0});
+    }
+    if (session->gauge.link_due)
+        gauge_tell_server(session);
+    const struct ledger *ledger = &session->ledger;
+    if (stream->sync_due || ledger->next - MAX(ledger->last_sync, ledger->first) >= SYNC_EVERY)
+        put_sync(session, NULL);
+    return true;
+}
+
+void stream_flush(struct remote_session *session)
+{
+    if (!connected(session))
+        return;
+    pay_debts(session);
+    if (connected(session))
+        push(session);
+    count_traffic(session, clock_now_ns());
+}
+
+void stream_stall(struct remote_session *session)
+{
+    stream_flush(session);
+    if (connected(session))
+        stall(session, session->stream.flushing || session->stream.padding);
+}
+
+static bool congested(const struct remote_session *session)
+{
+    return connected(session) && session->state != REMOTE_CONNECTING &&
+           (channel_queued(session->stream.channel) >= FLUSH_BYTES || session->stream.padding ||
+            ledger_size(&session->ledger) >= MOST_UNSETTLED);
+}
+
+static void make_room(struct remote_session *session)
+{
+    if (congested(session))
+        stream_poll(session);
+    while (congested(session)) {
+        stall(session, session->stream.flushing || session->stream.padding);
+        stream_flush(session);
+    }
+    pay_debts(session);
+}
+
+cl_int stream_send(struct remote_session *session, Wire__Command *command, struct entry entry)
+{
+    make_room(session);
+    return stream_put(session, command, entry);
+}
+
+cl_int stream_send_sync(struct remote_session *session, cl_event event)
+{
+    make_room(session);
+    return put_sync(session, event);
+}
+
+cl_int stream_send_bytes(struct remote_session *session, const void *bytes, size_t size)
+{
+    const char *rest = bytes;
+    while (size && connected(session)) {
+        ssize_t taken = channel_send_bulk(session->stream.channel, rest, size);
+        if (taken >= 0) {
+            rest += taken;
+            size -= (size_t)taken;
+        } else if (taken == -EAGAIN) {
+            stall(session, true);
+        } else {
+            replies_receive(session, false);
+            fail(session, (int)taken);
+        }
+    }
+    return connected(session) ? CL_SUCCESS : SESSION_LOST;
+}
+
+cl_int stream_send_box(struct remote_session *session, const void *base, const struct box *box)
+{
+    cl_int status = CL_SUCCESS;
+    for (size_t done = 0, size; status == CL_SUCCESS && done < box_bytes(box); done += size) {
+        size_t offset = box_run(box, done, &size);
+        status = stream_send_bytes(session, (const char *)base + offset, size);
+    }
+    return status;
+}
+
+void stream_release_later(struct remote_session *session, uint64_t name)
+{
+    struct stream *stream = &session->stream;
+    /* Without memory for the note, the object stays on the server until the session ends. */
+    if (!session_is_lost(session) &&
+        ARRAY_RESERVE(stream->released, stream->released_capacity, stream->released_count + 1) == 0)
+        stream->released[stream->released_count++] = name;
+}
+
+bool stream_is_idle(const struct remote_session *session)
+{
+    return connected(session) && !session->stream.padding && !session->stream.flushing &&
+           session->ledger.awaited == 0;
+}
+
+/* ---- Waiting ---- */
+
+void stream_poll(struct remote_session *session)
+{
+    stream_flush(session);
+    if (connected(session) && session->state != REMOTE_CONNECTING)
+        receive(session, false);
+}
+
+void stream_wait(struct remote_session *session)
+{
+    struct stream *stream = &session->stream;
+    bool was_lost = session_is_lost(session);
+    stream_flush(session);
+    if (!was_lost && session_is_lost(session))
+        return;
+    if (was_lost || session->state == REMOTE_CONNECTING || stream->polling) {
+        if (stream_lacks_attention(session))
+            session->home->summon(session->home);
+        pthread_cond_wait(&stream->changed, &session->lock);
+        return;
+    }
+
+    bool sending = stream->flushing || stream->padding;
+    struct pollfd watched[] = {
+        {channel_fd(stream->channel), sending ? POLLIN | POLLOUT : POLLIN, 0},
+        {stream->wake_fd, POLLIN, 0},
+    };
+    stream->polling = true;
+    pthread_mutex_unlock(&session->lock);
+    uint64_t start_ns = clock_now_ns();
+    poll(watched, ARRAY_SIZE(watched), (int)stream_tick_ms(session));
+    bool slept = clock_now_ns() - start_ns > SLEPT_NS;
+    pthread_mutex_lock(&session->lock);
+    stream->polling = false;
+
+    eventfd_t wakes;
+    if (watched[1].revents)
+        eventfd_read(stream->wake_fd, &wakes);
+    if (connected(session))
+        receive(session, slept);
+    pthread_cond_broadcast(&stream->changed); /* another waiter may have to take over the socket */
+}
+
+/* The poll events that nobody but the pool's thread would see. */
+static int unattended(struct remote_session *session)
+{
+    struct stream *stream = &session->stream;
+    const struct ledger *ledger = &session->ledger;
+    if (!connected(session))
+        return 0;
+    if (list_empty(&ledger->reads))
+        stream->reads_flushed = false;
+    bool listening = session->state == REMOTE_CONNECTING || stream->reads_flushed ||
+                     ledger->watched || !list_empty(&ledger->inquiries) || session->gauge.probing;
+    bool sending = stream->flushing || stream->padding || stream->sync_due;
+    return (listening && !stream->polling ? POLLIN : 0) | (sending ? POLLOUT : 0);
+}
+
+int stream_attend(struct remote_session *session, bool prompt)
+{
+    if (connected(session))
+        receive(session, prompt);
+    if (session->state != REMOTE_CONNECTING)
+        gauge_probe(session);
+    stream_flush(session);
+    return session->stream.attended = unattended(session);
+}
+
+bool stream_lacks_attention(struct remote_session *session)
+{
+    int lacking = unattended(session) & ~session->stream.attended;
+    session->stream.attended |= lacking;
+    return lacking;
+}
