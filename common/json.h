@@ -1,0 +1,13 @@
+/* What Jansson leaves to its users. */
+#ifndef COMMON_JSON_H
+#define COMMON_JSON_H
+
+#include <jansson.h>
+
+/* A string from text that need not be UTF-8: if it is not, its bytes above ASCII become '?'. */
+json_t *json_text(const char *text);
+
+/* Appends `value` to a file as one line, in one write. Returns 0 or a negative errno. */
+int json_append_line(const char *path, const json_t *value);
+
+#endif

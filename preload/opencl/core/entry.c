@@ -1,0 +1,49 @@
+/* The core's two ways in: as a layer through the stub, or as an ICD where there is no other driver.
+ */
+#include "common/macros.h"
+#include "preload/opencl/core/core.h"
+#include "preload/opencl/core/setup.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+
+EXPORT core_layer_entry eoffload_init_layer;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool started;
+static const cl_icd_dispatch *icd;
+
+/* A loader that has taken us as an ICD, or a second copy of the loader, gets no layer. */
+const cl_icd_dispatch *eoffload_init_layer(cl_uint entry_count, const cl_icd_dispatch *target)
+{
+    cl_icd_dispatch local = {0};
+    memcpy(&local, target, MIN(sizeof local, entry_count * sizeof(void *)));
+    pthread_mutex_lock(&lock);
+    const cl_icd_dispatch *table = started ? NULL : setup_start(&local);
+    started = true;
+    pthread_mutex_unlock(&lock);
+    return table;
+}
+
+static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    pthread_mutex_lock(&lock);
+    if (!started)
+        icd = setup_start(NULL);
+    started = true;
+    pthread_mutex_unlock(&lock);
+    return icd ? icd->clGetPlatformIDs(room, platforms, count) : CL_PLATFORM_NOT_FOUND_KHR;
+}
+
+static cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t room,
+                                void *value, size_t *size)
+{
+    return icd ? icd->clGetPlatformInfo(platform, name, room, value, size) : CL_INVALID_PLATFORM;
+}
+
+EXPORT void *clGetExtensionFunctionAddress(const char *name)
+{
+    if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0)
+        return get_platforms;
+    return name && strcmp(name, "clGetPlatformInfo") == 0 ? get_platform_info : NULL;
+}

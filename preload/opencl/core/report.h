@@ -1,0 +1,13 @@
+/* The line that a process adds to EOFFLOAD_REPORT as it exits. */
+#ifndef PRELOAD_OPENCL_CORE_REPORT_H
+#define PRELOAD_OPENCL_CORE_REPORT_H
+
+#include "preload/opencl/remote/remote.h"
+
+/* Returns whether a report is wanted. */
+bool report_open(const struct settings *settings);
+
+/* `pool` may be NULL. */
+void report_append(struct remote_pool *pool, bool server_devices);
+
+#endif

@@ -1,0 +1,103 @@
+#include "preload/opencl/core/setup.h"
+
+#include "common/log.h"
+#include "preload/opencl/core/report.h"
+#include "preload/opencl/router/router.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#define MOST_PLATFORMS 16
+
+enum devices {
+    DEVICES_LOCAL,
+    DEVICES_SERVER
+};
+
+static struct {
+    struct settings *settings;
+    struct remote_pool *pool;
+    bool server_devices;
+    bool started;
+    cl_icd_dispatch table;
+} setup;
+
+static bool has_devices(const cl_icd_dispatch *local)
+{
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint count = 0, devices = 0;
+    if (!local || local->clGetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS)
+        return false;
+    for (cl_uint i = 0; i < MIN(count, MOST_PLATFORMS); i++) {
+        if (local->clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 0, NULL, &devices) ==
+                CL_SUCCESS &&
+            devices)
+            return true;
+    }
+    return false;
+}
+
+/* The child has the parent's sockets but none of its threads, so it starts afresh. */
+static void after_fork_in_child(void)
+{
+    if (setup.pool) {
+        remote_pool_abandon(setup.pool);
+        if (remote_pool_create(setup.settings, &setup.pool, NULL) < 0)
+            setup.pool = NULL;
+    }
+    router_after_fork(setup.pool);
+    if (setup.server_devices)
+        remote_serve_devices(setup.pool, &(cl_icd_dispatch){0});
+}
+
+/* A destructor, so that it comes after the program's own exit handlers. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (!setup.started)
+        return;
+    router_save();
+    report_append(setup.pool, setup.server_devices);
+}
+
+const cl_icd_dispatch *setup_start(const cl_icd_dispatch *local)
+{
+    struct error error;
+    const char *program = program_invocation_short_name;
+    int result = settings_load(program, &setup.settings, &error);
+    if (!setup.settings)
+        return NULL;
+    bool has_servers = settings_get(setup.settings, SETTING_SERVERS) != NULL;
+    int devices = -1;
+    int chosen = settings_get_choice(setup.settings, SETTING_DEVICES,
+                                     (const char *const[]){"local", "server", NULL}, &devices,
+                                     result < 0 ? NULL : &error);
+    result = result < 0 ? result : chosen;
+    if (result == 0 && devices == DEVICES_SERVER && !has_servers)
+        result = error_set(&error, -EINVAL,
+                           "EOFFLOAD_DEVICES is \"server\", but EOFFLOAD_SERVERS names none");
+    if (result == 0 && has_servers)
+        result = router_configure(setup.settings, program, &error);
+    if (result == 0 && has_servers)
+        result = remote_pool_create(setup.settings, &setup.pool, &error);
+    if (result < 0) {
+        log_warn("%s; nothing is offloaded", error.message);
+        setup.pool = NULL;
+    }
+
+    bool reports = report_open(setup.settings);
+    setup.server_devices =
+        !local || (setup.pool && (devices == DEVICES_SERVER ||
+                                  (devices != DEVICES_LOCAL && !has_devices(local))));
+    if (setup.server_devices)
+        remote_serve_devices(devices == DEVICES_LOCAL ? NULL : setup.pool, &setup.table);
+    else if (setup.pool || reports)
+        router_install(local, setup.pool, result < 0 ? REASON_BAD_SETTING : REASON_NOT_CONFIGURED,
+                       &setup.table);
+    else
+        return NULL;
+
+    setup.started = true;
+    pthread_atfork(router_before_fork, router_after_fork_in_parent, after_fork_in_child);
+    atexit(router_at_exit);
+    return &setup.table;
+}

@@ -1,0 +1,13 @@
+/* The library's state for the process: its settings, its servers, and what happens at a fork and at
+ * exit. */
+#ifndef PRELOAD_OPENCL_CORE_SETUP_H
+#define PRELOAD_OPENCL_CORE_SETUP_H
+
+#include "preload/opencl/api/opencl.h"
+
+/* Decides what the library does, from the settings and from whether `local`, which is NULL where
+ * the loader knows no other driver, has devices. Returns the table that does it, or NULL for
+ * nothing. Call once. */
+const cl_icd_dispatch *setup_start(const cl_icd_dispatch *local);
+
+#endif

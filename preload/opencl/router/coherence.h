@@ -1,0 +1,54 @@
+/* Which bytes of a root memory object are current on which side. All of it needs the turn. */
+#ifndef PRELOAD_OPENCL_ROUTER_COHERENCE_H
+#define PRELOAD_OPENCL_ROUTER_COHERENCE_H
+
+#include "common/list.h"
+#include "preload/opencl/router/range_set.h"
+
+#include <stdint.h>
+
+struct job;
+struct memory;
+struct mirror;
+
+struct coherence {
+    bool all_defined;
+    struct range_set defined; /* ever written; the rest is not worth sending */
+    struct range_set stale;   /* newer here than in the twin */
+    struct range_set dirty;   /* newer in the twin than here */
+    struct range_set
+        known;         /* whose current value lies in host memory that a journalled job names */
+    struct list named; /* in the journal's roots, while one of its jobs uses the object */
+
+    /* Scratch, for adding up the cost of a batch. */
+    uint64_t costed_for;
+    struct range costed;
+};
+
+void coherence_init(struct coherence *coherence, bool has_contents);
+void coherence_free(struct coherence *coherence);
+
+/* The local driver is about to write there. The root must not be named in the journal. */
+void coherence_local_write(struct memory *root, struct range range);
+
+/* The root has a new, blank twin, or its memory is the program's, who may have changed any of it.
+ * Returns 0 or -ENOMEM. */
+int coherence_reset_twin(struct memory *root);
+
+/* How much of `range` would have to go up for use on `mirror`. */
+size_t coherence_upload_size(const struct memory *root, struct range range,
+                             const struct mirror *mirror);
+
+/* Notes the effects of a job that has gone to the server. Returns 0 or -ENOMEM. */
+int coherence_remote_job(const struct job *job);
+
+/* A journalled read's destination goes back to the program. */
+void coherence_deliver(const struct job *job);
+
+/* Whether the job's host memory holds exactly the bytes of its one use, in order. */
+bool coherence_is_linear(const struct job *job);
+
+/* The dirty bytes that only the server has. */
+size_t coherence_download_size(const struct memory *root);
+
+#endif

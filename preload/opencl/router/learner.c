@@ -1,0 +1,91 @@
+#include "preload/opencl/router/learner.h"
+
+#include "common/log.h"
+#include "common/text.h"
+#include "hwctl/hwctl.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* A change of frequency takes about a millisecond each way. */
+#define SHORTEST_SLOW_WAIT 0.05
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct scheduler *scheduler;
+static enum scheduler_policy policy = SCHEDULER_POLICY_LOCAL;
+
+static struct {
+    pthread_mutex_t lock; /* held through a wait: one lease serves one waiter */
+    atomic_bool wanted;
+    const char *sysfs;
+    struct hwctl *hwctl;
+} slowing = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+int learner_open(const struct settings *settings, const char *program, struct error *error)
+{
+    int result = scheduler_open(settings, program, &scheduler, error);
+    if (result < 0)
+        return result;
+    policy = scheduler_policy(scheduler);
+    const char *objective = settings_get(settings, SETTING_OBJECTIVE);
+    slowing.wanted = objective && text_same_name(objective, "energy");
+    slowing.sysfs = settings_get(settings, SETTING_SYSFS);
+    return 0;
+}
+
+enum scheduler_policy learner_policy(void)
+{
+    return policy;
+}
+
+bool learner_learns(void)
+{
+    return policy == SCHEDULER_POLICY_AUTO || policy == SCHEDULER_POLICY_PAPER;
+}
+
+struct scheduler *learner_lock(void)
+{
+    pthread_mutex_lock(&lock);
+    return scheduler;
+}
+
+void learner_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+bool learner_begin_wait(double seconds)
+{
+    if (!slowing.wanted || seconds < SHORTEST_SLOW_WAIT ||
+        pthread_mutex_trylock(&slowing.lock) != 0)
+        return false;
+    bool opened = slowing.hwctl || hwctl_open(slowing.sysfs, &slowing.hwctl) == 0;
+    if (opened && hwctl_slow_down(slowing.hwctl) > HWCTL_PINNING_ONLY)
+        return true;
+    log_info("the clock stays as it is during waits: %s", hwctl_message(slowing.hwctl));
+    hwctl_close(TAKE(slowing.hwctl));
+    slowing.wanted = false;
+    pthread_mutex_unlock(&slowing.lock);
+    return false;
+}
+
+void learner_end_wait(void)
+{
+    hwctl_release(slowing.hwctl);
+    pthread_mutex_unlock(&slowing.lock);
+}
+
+void learner_save(void)
+{
+    if (learner_lock())
+        scheduler_save(scheduler);
+    learner_unlock();
+}
+
+void learner_after_fork(void)
+{
+    slowing.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    hwctl_close(TAKE(slowing.hwctl));
+    learner_unlock();
+}

@@ -1,0 +1,339 @@
+#include "preload/opencl/router/measure.h"
+
+#include "common/clock.h"
+#include "preload/opencl/router/job.h"
+#include "preload/opencl/router/learner.h"
+#include "preload/opencl/router/pacer.h"
+#include "preload/opencl/router/tally.h"
+
+#define DIRECT_ENTRIES 32
+
+/* Soon enough that a probe or a build overlaps a heavy kernel's first run. */
+#define FIRST_LOOK_NS (20 * NS_PER_MS)
+
+void measures_init(struct measures *measures)
+{
+    *measures = (struct measures){0};
+    list_init(&measures->local);
+    list_init(&measures->remote);
+}
+
+struct observation *observation_create(size_t capacity)
+{
+    size_t launches_size = capacity * sizeof(struct scheduler_launch);
+    struct observation *observation =
+        malloc(sizeof *observation + launches_size + capacity * sizeof(cl_event));
+    if (!observation)
+        return NULL;
+    *observation = (struct observation){.capacity = capacity, .started_ns = clock_now_ns()};
+    list_init(&observation->link);
+    observation->launches = (struct scheduler_launch *)(observation + 1);
+    observation->timers = (cl_event *)(observation->launches + capacity);
+    observation->batch.launches = observation->launches;
+    observation->batch.servers = observation->servers;
+    observation->outcome.place = SCHEDULER_LOCAL;
+    return observation;
+}
+
+static const cl_icd_dispatch *driver_of(const struct observation *observation)
+{
+    return observation->outcome.place == SCHEDULER_LOCAL ? &router.local : remote_driver();
+}
+
+static void observation_free(struct observation *observation)
+{
+    if (!observation)
+        return;
+    for (size_t i = 0; i < observation->batch.launch_count; i++) {
+        if (observation->timers[i])
+            driver_of(observation)->clReleaseEvent(observation->timers[i]);
+    }
+    list_remove(&observation->link);
+    free(observation);
+}
+
+void measures_free(struct context *context)
+{
+    struct measures *measures = &context->measures;
+    observation_free(measures->direct);
+    list_for_each (struct observation, observation, &measures->local, link)
+        observation_free(observation);
+    measure_drop_remote(context);
+    for (size_t i = 0; i < MEASURE_RECENT_KERNELS; i++)
+        build_release(measures->recent[i].build);
+}
+
+struct scheduler_launch measure_describe(struct scheduler *scheduler, const struct job *job)
+{
+    struct kernel *kernel = job->kernel;
+    if (!kernel->tally->introduced) {
+        const struct recipe *recipe = kernel->build->recipe;
+        scheduler_add_kernel(scheduler, kernel->tally->id, kernel->tally->name,
+                             recipe->is_il ? NULL : recipe->text.bytes);
+        kernel->tally->introduced = true;
+    }
+    struct scheduler_launch launch = {.kernel = kernel->tally->id, .work_items = 1};
+    for (size_t i = 0; i < 3 && job->command.type == CL_COMMAND_NDRANGE_KERNEL; i++)
+        launch.work_items *= job->command.launch.global[i];
+    for (size_t i = 0; i < job->use_count; i++)
+        launch.memory_bytes += range_size(job->uses[i].range);
+    for (cl_uint i = 0; i < kernel->argument_count; i++) {
+        const struct argument *argument = &job->arguments[i];
+        if (argument->value && !argument->object)
+            scheduler_launch_add_scalar(&launch, argument->value, argument->size);
+    }
+    return launch;
+}
+
+static bool is_repeat(const struct scheduler_launch *a, const struct scheduler_launch *b)
+{
+    bool same = a->kernel == b->kernel && a->work_items == b->work_items &&
+                a->memory_bytes == b->memory_bytes && a->scalar_count == b->scalar_count;
+    for (size_t i = 0; same && i < SCHEDULER_SCALARS; i++)
+        same = a->scalars[i] == b->scalars[i];
+    return same;
+}
+
+static void remember_kernel(struct measures *measures, const struct kernel *kernel)
+{
+    for (size_t i = 0; i < MEASURE_RECENT_KERNELS; i++) {
+        if (measures->recent[i].id == kernel->tally->id &&
+            measures->recent[i].build == kernel->build)
+            return;
+    }
+    struct recent_kernel *oldest =
+        &measures->recent[measures->recent_count++ % MEASURE_RECENT_KERNELS];
+    build_release(oldest->build);
+    *oldest = (struct recent_kernel){kernel->tally->id, build_retain(kernel->build)};
+}
+
+bool observation_add(struct observation *observation, struct scheduler *scheduler,
+                     const struct job *job)
+{
+    struct scheduler_batch *batch = &observation->batch;
+    if (job_moves_host_data(job))
+        *(command_is_read(&job->command) ? &batch->read_bytes : &batch->written_bytes) +=
+            box_bytes(&job->host);
+    if (!job->kernel)
+        return false;
+    struct scheduler_launch launch = measure_describe(scheduler, job);
+    size_t count = batch->launch_count;
+    if (count > 0 && is_repeat(&observation->launches[count - 1], &launch)) {
+        observation->launches[count - 1].repeats++;
+        return false;
+    }
+    if (learner_learns())
+        remember_kernel(&job->queue->context->measures, job->kernel);
+    observation->launches[count] = launch;
+    observation->timers[count] = NULL;
+    batch->launch_count++;
+    return true;
+}
+
+size_t measure_servers(struct scheduler_server *servers, size_t *indexes)
+{
+    size_t count = 0;
+    for (size_t index = 0; index < remote_pool_size(router.pool); index++) {
+        struct remote_session *session = remote_pool_session(router.pool, index);
+        if (session && remote_session_state(session) == REMOTE_READY) {
+            struct remote_link link = remote_session_link(session);
+            indexes[count] = index;
+            servers[count++] = (struct scheduler_server){
+                .id = link.server_id ? link.server_id : 1,
+                .round_trip = link.round_trip_s,
+                .up_rate = link.up_bytes_per_s,
+                .down_rate = link.down_bytes_per_s,
+                .rate_age =
+                    link.measured_ns ? clock_seconds(clock_now_ns() - link.measured_ns) : 0};
+            tally_note_link(link.up_bytes_per_s);
+        }
+        remote_session_release(session);
+    }
+    return count;
+}
+
+/* Returns false while one of the launches is still running. */
+static bool read_timers(struct observation *observation)
+{
+    const cl_icd_dispatch *driver = driver_of(observation);
+    for (size_t i = 0; i < observation->batch.launch_count; i++) {
+        cl_event timer = observation->timers[i];
+        cl_int status = CL_COMPLETE;
+        cl_ulong start, end;
+        if (!timer)
+            continue;
+        driver->clGetEventInfo(timer, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                               NULL);
+        if (status > CL_COMPLETE)
+            return false;
+        if (!driver->clGetEventProfilingInfo(timer, CL_PROFILING_COMMAND_START, sizeof start,
+                                             &start, NULL) &&
+            !driver->clGetEventProfilingInfo(timer, CL_PROFILING_COMMAND_END, sizeof end, &end,
+                                             NULL) &&
+            end >= start)
+            observation->launches[i].seconds = clock_seconds(MAX(end - start, 1));
+        driver->clReleaseEvent(TAKE(observation->timers[i]));
+    }
+    return true;
+}
+
+/* Frees the observation. */
+static void report(struct context *context, struct scheduler *scheduler,
+                   struct observation *observation)
+{
+    scheduler_report(scheduler, &context->measures.track, &observation->batch,
+                     &observation->outcome);
+    context->measures.news = true;
+    observation_free(observation);
+}
+
+double measure_collect(struct context *context, struct scheduler *scheduler)
+{
+    struct measures *measures = &context->measures;
+    list_for_each (struct observation, observation, &measures->local, link) {
+        if (!read_timers(observation))
+            return clock_seconds(clock_now_ns() - observation->started_ns);
+        report(context, scheduler, observation);
+    }
+    struct observation *direct = measures->direct;
+    return direct && !read_timers(direct) ? clock_seconds(clock_now_ns() - direct->started_ns) : -1;
+}
+
+static void look_soon(struct context *context)
+{
+    pacer_call_by(context, clock_now_ns() + FIRST_LOOK_NS);
+}
+
+static void close_direct(struct context *context)
+{
+    struct observation *direct = TAKE(context->measures.direct);
+    if (!direct)
+        return;
+    size_t indexes[REMOTE_MOST_SERVERS];
+    direct->batch.argument_sets =
+        direct->batch.launch_count ? atomic_exchange(&context->argument_sets, 0) : 0;
+    direct->batch.server_count = measure_servers(direct->servers, indexes);
+    list_append(&context->measures.local, &direct->link);
+}
+
+/* Returns the open batch, with room for one more entry, or NULL. */
+static struct observation *open_direct(struct context *context, struct scheduler *scheduler)
+{
+    struct measures *measures = &context->measures;
+    if (measures->direct && measures->direct->batch.launch_count == DIRECT_ENTRIES) {
+        close_direct(context);
+        measure_collect(context, scheduler);
+    }
+    if (!measures->direct)
+        measures->direct = observation_create(DIRECT_ENTRIES);
+    return measures->direct;
+}
+
+static bool is_measured(const struct context *context)
+{
+    return learner_learns() && !router.stay_local && !context->stay_local;
+}
+
+void measure_add_direct(struct context *context, const struct job *job, cl_event timer)
+{
+    bool timed = timer != NULL;
+    if (is_measured(context)) {
+        struct scheduler *scheduler = learner_lock();
+        struct observation *direct = open_direct(context, scheduler);
+        if (direct)
+            observation_add(direct, scheduler, job);
+        if (direct && timer && !direct->timers[direct->batch.launch_count - 1])
+            direct->timers[direct->batch.launch_count - 1] = TAKE(timer);
+        learner_unlock();
+    }
+    if (timer)
+        router.local.clReleaseEvent(timer);
+    if (timed)
+        look_soon(context);
+}
+
+void measure_add_bytes(struct context *context, size_t written, size_t read)
+{
+    if (!is_measured(context))
+        return;
+    struct observation *direct = open_direct(context, learner_lock());
+    if (direct) {
+        direct->batch.written_bytes += written;
+        direct->batch.read_bytes += read;
+    }
+    learner_unlock();
+}
+
+void measure_end_direct(struct context *context)
+{
+    if (!learner_learns())
+        return;
+    struct scheduler *scheduler = learner_lock();
+    close_direct(context);
+    bool launched = false;
+    list_for_each (struct observation, observation, &context->measures.local, link) {
+        if ((launched = observation->batch.launch_count > 0))
+            break;
+    }
+    measure_collect(context, scheduler);
+    learner_unlock();
+    if (launched)
+        look_soon(context);
+}
+
+void measure_add_local(struct context *context, struct observation *observation, bool finished)
+{
+    if (!observation)
+        return;
+    if (finished)
+        observation->outcome.seconds = clock_seconds(clock_now_ns() - observation->started_ns);
+    struct scheduler *scheduler = learner_lock();
+    list_append(&context->measures.local, &observation->link);
+    measure_collect(context, scheduler);
+    learner_unlock();
+    look_soon(context);
+}
+
+void measure_add_remote(struct context *context, struct observation *observation, bool as_planned)
+{
+    if (observation && as_planned)
+        list_append(&context->measures.remote, &observation->link);
+    else
+        observation_free(observation);
+}
+
+void measure_end_remote(struct context *context)
+{
+    struct list *batches = &context->measures.remote;
+    if (list_empty(batches))
+        return;
+    /* Batches that were in flight together share one wait, which tells the length of none. */
+    if (batches->next == batches->previous) {
+        struct observation *only = CONTAINER_OF(batches->next, struct observation, link);
+        struct remote_traffic traffic = remote_pool_traffic(router.pool);
+        only->outcome.seconds = clock_seconds(clock_now_ns() - only->started_ns);
+        only->outcome.sent_bytes = traffic.bytes_sent - only->traffic.bytes_sent;
+        only->outcome.received_bytes = traffic.bytes_received - only->traffic.bytes_received;
+    }
+    struct scheduler *scheduler = learner_lock();
+    measure_collect(context, scheduler);
+    list_for_each (struct observation, observation, batches, link) {
+        read_timers(observation);
+        report(context, scheduler, observation);
+    }
+    learner_unlock();
+}
+
+void measure_drop_remote(struct context *context)
+{
+    list_for_each (struct observation, observation, &context->measures.remote, link)
+        observation_free(observation);
+}
+
+double measure_remote_seconds(const struct context *context)
+{
+    double seconds = 0;
+    list_for_each (struct observation, observation, &context->measures.remote, link)
+        seconds += observation->remote_seconds;
+    return seconds;
+}

@@ -1,0 +1,131 @@
+#include "preload/opencl/router/translate.h"
+
+#include "preload/opencl/router/sampler.h"
+#include "preload/opencl/router/tally.h"
+
+static cl_mem create_memory_twin(const struct memory *memory, cl_context context, cl_mem parent)
+{
+    /* Host flags stay behind: we must be able to read and write any twin. */
+    const struct shape *shape = &memory->shape;
+    cl_mem_flags flags = shape->flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
+    if (shape_is_image(shape)) {
+        cl_image_desc description = memory->description;
+        description.buffer = parent;
+        description.image_slice_pitch = 0;
+        if (!parent)
+            description.image_row_pitch = 0;
+        return remote_driver()->clCreateImage(context, flags, &shape->format, &description, NULL,
+                                              NULL);
+    }
+    if (!parent)
+        return remote_driver()->clCreateBuffer(context, flags, shape->size, NULL, NULL);
+    return remote_driver()->clCreateSubBuffer(parent, flags, CL_BUFFER_CREATE_TYPE_REGION,
+                                              &(cl_buffer_region){shape->offset, shape->size},
+                                              NULL);
+}
+
+static cl_mem memory_twin(struct memory *memory, struct mirror *mirror)
+{
+    if (memory->twin.mirror == mirror)
+        return memory->twin.handle;
+    cl_mem parent = memory->parent ? memory_twin(memory->parent, mirror) : NULL;
+    if (memory->parent ? !parent : coherence_reset_twin(memory) < 0)
+        return NULL;
+    twin_replace(&memory->context->mirrors, mirror, &memory->twin, TWIN_MEMORY,
+                 create_memory_twin(memory, mirror->context, parent));
+    return memory->twin.handle;
+}
+
+static cl_sampler sampler_twin(struct sampler *sampler, struct mirror *mirror)
+{
+    if (sampler->twin.mirror != mirror)
+        twin_replace(&sampler->context->mirrors, mirror, &sampler->twin, TWIN_SAMPLER,
+                     remote_driver()->clCreateSampler(mirror->context, sampler->normalized,
+                                                      sampler->addressing, sampler->filter, NULL));
+    return sampler->twin.handle;
+}
+
+static cl_kernel kernel_twin(const struct job *job, struct mirror *mirror)
+{
+    struct kernel *kernel = job->kernel;
+    if (kernel->twin.mirror == mirror)
+        return kernel->twin.handle;
+    if (kernel->refused_by == mirror->id)
+        return NULL;
+    twin_replace(&kernel->program->context->mirrors, mirror, &kernel->twin, TWIN_KERNEL,
+                 build_create_kernel(kernel->build, mirror, job->device, kernel->tally->name,
+                                     &kernel->refusal));
+    if (!kernel->twin.handle)
+        kernel->refused_by = mirror->id;
+    return kernel->twin.handle;
+}
+
+static bool is_null_handle(const struct argument *argument)
+{
+    return argument->size == sizeof(cl_mem) && (!argument->value || !*(cl_mem *)argument->value);
+}
+
+static enum reason set_argument(cl_kernel twin, cl_uint index, const struct argument *argument,
+                                struct mirror *mirror)
+{
+    struct object *object = argument->object;
+    const void *value = argument->value;
+    void *handle = NULL;
+    switch (remote_kernel_argument(twin, index)) {
+    case REMOTE_ARGUMENT_VALUE:
+    case REMOTE_ARGUMENT_LOCAL:
+        break;
+    case REMOTE_ARGUMENT_SAMPLER:
+        if (!object || object->class != &sampler_class)
+            return REASON_MEMORY_KIND;
+        if (!(handle = sampler_twin((struct sampler *)object, mirror)))
+            return REASON_LAUNCH_REFUSED;
+        value = &handle;
+        break;
+    case REMOTE_ARGUMENT_READ_MEMORY:
+    case REMOTE_ARGUMENT_MEMORY:
+        if (object && object->class == &memory_class)
+            handle = ((struct memory *)object)->twin.handle;
+        else if (!is_null_handle(argument))
+            return REASON_MEMORY_KIND;
+        value = &handle;
+        break;
+    case REMOTE_ARGUMENT_OTHER:
+        return REASON_MEMORY_KIND;
+    }
+    cl_int status = remote_driver()->clSetKernelArg(twin, index, argument->size, value);
+    if (status == CL_SUCCESS)
+        return REASON_NONE;
+    return status == CL_INVALID_ARG_SIZE ? REASON_LAYOUT : REASON_LAUNCH_REFUSED;
+}
+
+static enum reason translate_launch(struct job *job, struct mirror *mirror, cl_kernel twin)
+{
+    for (cl_uint i = 0; i < job->kernel->argument_count; i++) {
+        enum reason reason = set_argument(twin, i, &job->arguments[i], mirror);
+        if (reason)
+            return reason;
+    }
+    for (struct use *use = job->uses; use < job->uses + job->use_count; use++)
+        use->writes &= remote_kernel_argument(twin, use->argument) == REMOTE_ARGUMENT_MEMORY;
+    return REASON_NONE;
+}
+
+enum reason translate_job(struct job *job, struct mirror *mirror, struct command *command)
+{
+    *command = job->command;
+    command->blocking = false;
+    if (job->kernel && !(command->launch.kernel = kernel_twin(job, mirror)))
+        return job->kernel->refusal;
+    for (size_t i = 0; i < job->use_count; i++) {
+        if (!memory_twin(job->uses[i].memory, mirror))
+            return REASON_LAUNCH_REFUSED;
+    }
+    if (job->kernel)
+        return translate_launch(job, mirror, command->launch.kernel);
+    if (command->transfer.from.memory)
+        command->transfer.from.memory = job->uses[0].memory->twin.handle;
+    if (command->transfer.to.memory)
+        command->transfer.to.memory = job->uses[job->use_count - 1].memory->twin.handle;
+    return REASON_NONE;
+}
