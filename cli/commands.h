@@ -5,5 +5,6 @@
 int hwctl_main(int argc, char **argv);
 int keygen_main(int argc, char **argv);
 int offload_main(int argc, char **argv);
+int run_main(int argc, char **argv);
 
 #endif

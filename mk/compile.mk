@@ -55,7 +55,7 @@ endef
 
 # $(eval $(call library,FILE,OBJECTS AND ARCHIVES,LIBRARIES)): exports only what is marked EXPORT.
 library = $(call program,$(1),$(2),-shared -Xlinker --exclude-libs=ALL -Xlinker -zdefs \
-	-Xlinker -soname=$(notdir $(1)) $(3))
+	-Xlinker --wrap=stdin -Xlinker -soname=$(notdir $(1)) $(3))
 
 # $(eval $(call unit_tests,DIRECTORY,OBJECTS AND ARCHIVES,LIBRARIES)): a program for each test_*.c.
 define unit_tests
@@ -75,5 +75,6 @@ LIBHWCTL := $(BUILD)/lib/libhwctl.a
 LIBOFFLOAD_MODEL := $(BUILD)/lib/libpredictor-offload.a
 LIBFPS_MODEL := $(BUILD)/lib/libpredictor-fps.a
 LIBENERGY_MODEL := $(BUILD)/lib/libpredictor-energy.a
-COMMON_LIBS := $(call static,inih jansson csv) -lm
+# common/no_stdin.c explains __wrap_stdin.
+COMMON_LIBS := $(call static,inih jansson csv) -lm -u __wrap_stdin
 WIRE_LIBS := $(call static,ssl crypto protobuf-c lz4 xxhash) -luv -ldl

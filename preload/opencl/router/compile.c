@@ -84,7 +84,7 @@ static cl_int end_build(struct program *program, struct build *previous, cl_int 
 static cl_int build_program(cl_program handle, cl_uint device_count, const cl_device_id *devices,
                             const char *options, build_callback *notify, void *data)
 {
-    AUTO_RELEASE struct program *program = object_find(&program_class, handle);
+    AUTO_RELEASE struct program *program = record_find(&program_class, handle);
     struct recipe_request request = {.step = RECIPE_BUILD, .options = options};
     struct build *previous = begin_build(program, device_count, request);
     return end_build(
@@ -98,7 +98,7 @@ static struct recipe_text *embedded_headers(cl_uint count, const cl_program *pro
 {
     AUTO_FREE struct recipe_text *headers = calloc((size_t)count + 1, sizeof *headers);
     for (cl_uint i = 0; headers && i < count; i++) {
-        AUTO_RELEASE struct program *header = object_find(&program_class, programs[i]);
+        AUTO_RELEASE struct program *header = record_find(&program_class, programs[i]);
         if (!header || !header->text.bytes || !names[i])
             return NULL;
         headers[i] = header->text;
@@ -111,7 +111,7 @@ static cl_int compile_program(cl_program handle, cl_uint device_count, const cl_
                               const char *options, cl_uint header_count, const cl_program *programs,
                               const char **names, build_callback *notify, void *data)
 {
-    AUTO_RELEASE struct program *program = object_find(&program_class, handle);
+    AUTO_RELEASE struct program *program = record_find(&program_class, handle);
     cl_uint given = programs && names ? header_count : 0;
     AUTO_FREE struct recipe_text *headers = embedded_headers(given, programs, names);
     if (program && !headers)
@@ -127,7 +127,7 @@ static cl_int compile_program(cl_program handle, cl_uint device_count, const cl_
 /* Returns a new reference, or NULL and the reason. */
 static struct recipe *input_recipe(cl_program handle, enum reason *obstacle)
 {
-    AUTO_RELEASE struct program *program = object_find(&program_class, handle);
+    AUTO_RELEASE struct program *program = record_find(&program_class, handle);
     struct build *build = program ? program_build(program) : NULL;
     struct recipe *recipe = recipe_retain(build     ? build->recipe
                                           : program ? program->from_binary
@@ -176,7 +176,7 @@ static cl_program link_program(cl_context context, cl_uint device_count,
     return handle;
 }
 
-void compile_install(cl_icd_dispatch *table)
+void compile_intercept(cl_icd_dispatch *table)
 {
     table->clBuildProgram = build_program;
     table->clCompileProgram = compile_program;

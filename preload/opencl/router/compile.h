@@ -5,6 +5,6 @@
 
 #include "preload/opencl/api/opencl.h"
 
-void compile_install(cl_icd_dispatch *table);
+void compile_intercept(cl_icd_dispatch *table);
 
 #endif

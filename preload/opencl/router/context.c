@@ -48,7 +48,7 @@ void context_stay_local(struct context *context, enum reason reason)
 static cl_uint driver_references(const struct context *context)
 {
     cl_uint count = 0;
-    router.local.clGetContextInfo(context->object.handle, CL_CONTEXT_REFERENCE_COUNT, sizeof count,
+    router.local.clGetContextInfo(context->record.handle, CL_CONTEXT_REFERENCE_COUNT, sizeof count,
                                   &count, NULL);
     return count;
 }
@@ -70,7 +70,7 @@ cl_command_queue context_private_queue(struct context *context, cl_device_id dev
                       context->private_queue_count + 1) < 0)
         return NULL;
     cl_uint references = driver_references(context);
-    cl_command_queue handle = router.local.clCreateCommandQueue(context->object.handle, device,
+    cl_command_queue handle = router.local.clCreateCommandQueue(context->record.handle, device,
                                                                 CL_QUEUE_PROFILING_ENABLE, NULL);
     if (handle) {
         hide_reference(context, references);
@@ -85,7 +85,7 @@ cl_event context_completed_event(struct context *context)
     pthread_mutex_lock(&context->lock);
     if (!context->completed_event) {
         cl_uint references = driver_references(context);
-        context->completed_event = router.local.clCreateUserEvent(context->object.handle, NULL);
+        context->completed_event = router.local.clCreateUserEvent(context->record.handle, NULL);
         if (context->completed_event)
             router.local.clSetUserEventStatus(context->completed_event, CL_COMPLETE);
         hide_reference(context, references);
@@ -137,14 +137,14 @@ static cl_int release_handle(void *handle)
     return router.local.clReleaseContext(handle);
 }
 
-static void abandoned(struct object *object)
+static void abandoned(struct record *record)
 {
-    batch_tidy((struct context *)object);
+    batch_tidy((struct context *)record);
 }
 
-static void destroy(struct object *object)
+static void destroy(struct record *record)
 {
-    struct context *context = (struct context *)object;
+    struct context *context = (struct context *)record;
     pacer_stop(context);
     measures_free(context);
     mirrors_free(&context->mirrors);
@@ -154,13 +154,13 @@ static void destroy(struct object *object)
     free(context->private_queues);
     if (context->completed_event)
         router.local.clReleaseEvent(context->completed_event);
-    release_handle(object->handle);
+    release_handle(record->handle);
     pthread_cond_destroy(&context->changed);
     pthread_mutex_destroy(&context->lock);
     free(context);
 }
 
-const struct object_class context_class = {
+const struct record_class context_class = {
     .invalid = CL_INVALID_CONTEXT,
     .retain = retain_handle,
     .release = release_handle,
@@ -193,7 +193,7 @@ static cl_context adopt(cl_context handle, const cl_context_properties *properti
     AUTO_FREE cl_device_id *devices = calloc(1, size + sizeof *devices);
     struct context *context = devices ? calloc(1, sizeof *context) : NULL;
     if (!context)
-        return object_fail(&context_class, handle, error);
+        return record_fail(&context_class, handle, error);
     router.local.clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL);
     context->device = devices[0];
     context->device_hash = hash_name(devices[0]);
@@ -206,7 +206,7 @@ static cl_context adopt(cl_context handle, const cl_context_properties *properti
     journal_init(&context->journal);
     mirrors_init(&context->mirrors);
     measures_init(&context->measures);
-    object_register(&context->object, &context_class, handle);
+    record_register(&context->record, &context_class, handle);
     return handle;
 }
 
@@ -237,12 +237,12 @@ static cl_context create_from_type(const cl_context_properties *properties, cl_d
 
 static cl_int retain(cl_context handle)
 {
-    return object_program_retain(&context_class, handle);
+    return record_program_retain(&context_class, handle);
 }
 
 static cl_int release(cl_context handle)
 {
-    return object_program_release(&context_class, handle);
+    return record_program_release(&context_class, handle);
 }
 
 static cl_int get_info(cl_context handle, cl_context_info name, size_t room, void *value,
@@ -251,14 +251,14 @@ static cl_int get_info(cl_context handle, cl_context_info name, size_t room, voi
     cl_int status = router.local.clGetContextInfo(handle, name, room, value, size);
     if (status != CL_SUCCESS || name != CL_CONTEXT_REFERENCE_COUNT || !value)
         return status;
-    object_correct_count(&context_class, handle, value);
+    record_correct_count(&context_class, handle, value);
     AUTO_RELEASE struct context *context = context_find(handle);
     if (context)
         *(cl_uint *)value -= context->hidden_references;
     return status;
 }
 
-void context_install(cl_icd_dispatch *table)
+void context_intercept(cl_icd_dispatch *table)
 {
     table->clCreateContext = create;
     table->clCreateContextFromType = create_from_type;

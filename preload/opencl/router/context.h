@@ -12,7 +12,7 @@
 #include "preload/opencl/router/journal.h"
 #include "preload/opencl/router/measure.h"
 #include "preload/opencl/router/mirror.h"
-#include "preload/opencl/router/object.h"
+#include "preload/opencl/router/record.h"
 #include "preload/opencl/router/router.h"
 
 #include <pthread.h>
@@ -23,7 +23,7 @@ struct private_queue {
 };
 
 struct context {
-    struct object object;
+    struct record record;
     cl_device_id device; /* the first */
     size_t device_count;
     uint64_t device_hash; /* of its name: what is learned of one device is no guide to another */
@@ -62,14 +62,14 @@ struct context {
     uint64_t clock_checked_ns;
 };
 
-extern const struct object_class context_class;
+extern const struct record_class context_class;
 
-void context_install(cl_icd_dispatch *table);
+void context_intercept(cl_icd_dispatch *table);
 
 /* Returns a new reference, or NULL. */
 static inline struct context *context_find(cl_context handle)
 {
-    return object_find(&context_class, handle);
+    return record_find(&context_class, handle);
 }
 
 void context_take_turn(struct context *context);

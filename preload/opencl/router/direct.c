@@ -28,7 +28,7 @@ cl_int direct_run(struct job *job, struct wait_list waits, enum reason reason, c
         return status;
     cl_event *timer = job->queue->timed ? job->timer : NULL;
     status =
-        job_enqueue_local(job, job->queue->object.handle, translated.list, event ? event : timer);
+        job_enqueue_local(job, job->queue->record.handle, translated.list, event ? event : timer);
     local_waits_free(&translated);
     if (status != CL_SUCCESS)
         return status;

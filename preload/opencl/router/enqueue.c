@@ -104,7 +104,7 @@ static cl_int enqueue(cl_command_queue handle, const struct command *command,
     return job ? submit(queue, job, waits, event) : CL_OUT_OF_HOST_MEMORY;
 }
 
-void enqueue_install(cl_icd_dispatch *table)
+void enqueue_intercept(cl_icd_dispatch *table)
 {
     command_capture(table, enqueue);
 }

@@ -4,6 +4,6 @@
 
 #include "preload/opencl/api/opencl.h"
 
-void enqueue_install(cl_icd_dispatch *table);
+void enqueue_intercept(cl_icd_dispatch *table);
 
 #endif

@@ -24,7 +24,7 @@ struct event *event_from_handle(cl_event handle)
     return event && event->dispatch == &event_dispatch ? event : NULL;
 }
 
-struct event *event_create(struct queue *queue, cl_command_type type)
+struct event *event_for_command(struct queue *queue, cl_command_type type)
 {
     struct event *event = calloc(1, sizeof *event);
     if (!event)
@@ -33,7 +33,7 @@ struct event *event_create(struct queue *queue, cl_command_type type)
     event->forks = router.forks;
     event->references = 2;
     event->program_references = 1;
-    event->queue = object_retain(queue);
+    event->queue = record_retain(queue);
     event->type = type;
     event->queued_ns = queue->profiling ? clock_now_ns() : 0;
     event->status = CL_SUBMITTED;
@@ -48,7 +48,7 @@ void event_release(struct event *event)
         return;
     if (event->local)
         router.local.clReleaseEvent(event->local);
-    object_release(event->queue);
+    record_release(event->queue);
     free(event);
 }
 
@@ -176,7 +176,7 @@ static bool is_plain(cl_event handle, const struct context *context)
     cl_context owner = NULL;
     if (handle)
         router.local.clGetEventInfo(handle, CL_EVENT_CONTEXT, sizeof owner, &owner, NULL);
-    return owner == context->object.handle && local_status(handle) >= 0;
+    return owner == context->record.handle && local_status(handle) >= 0;
 }
 
 bool wait_list_is_plain(struct wait_list waits, const struct context *context)
@@ -252,10 +252,10 @@ static cl_int get_info(cl_event handle, cl_event_info name, size_t room, void *v
     struct event_state state;
     switch (name) {
     case CL_EVENT_COMMAND_QUEUE:
-        return info_answer(&event->queue->object.handle, sizeof(cl_command_queue), room, value,
+        return info_answer(&event->queue->record.handle, sizeof(cl_command_queue), room, value,
                            size);
     case CL_EVENT_CONTEXT:
-        return info_answer(&event->queue->context->object.handle, sizeof(cl_context), room, value,
+        return info_answer(&event->queue->context->record.handle, sizeof(cl_context), room, value,
                            size);
     case CL_EVENT_COMMAND_TYPE:
         return info_answer(&event->type, sizeof event->type, room, value, size);
@@ -277,7 +277,7 @@ static bool is_timed_in_secret(cl_event local)
 {
     cl_command_queue handle = NULL;
     router.local.clGetEventInfo(local, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle, NULL);
-    AUTO_RELEASE struct queue *queue = object_find(&queue_class, handle);
+    AUTO_RELEASE struct queue *queue = record_find(&queue_class, handle);
     return queue && !queue->profiling;
 }
 
@@ -367,10 +367,10 @@ static void install_into(cl_icd_dispatch *table)
     table->clSetEventCallback = set_callback;
     table->clRetainEvent = retain;
     table->clReleaseEvent = release;
-    user_event_install(table);
+    user_event_intercept(table);
 }
 
-void event_install(cl_icd_dispatch *table)
+void event_intercept(cl_icd_dispatch *table)
 {
     install_into(table);
     install_into(&event_dispatch);

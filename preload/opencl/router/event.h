@@ -33,10 +33,10 @@ struct event {
     struct list callbacks;
 };
 
-void event_install(cl_icd_dispatch *table);
+void event_intercept(cl_icd_dispatch *table);
 
 /* Has one reference for the program and one for the caller. Returns NULL without memory. */
-struct event *event_create(struct queue *queue, cl_command_type type);
+struct event *event_for_command(struct queue *queue, cl_command_type type);
 
 /* Returns NULL for a handle that is not ours. */
 struct event *event_from_handle(cl_event handle);

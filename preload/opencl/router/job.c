@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <xxhash.h>
 
-#define FILL_COLOR_SIZE 16
-
 static size_t padded(size_t size)
 {
     return (size + 7) / 8 * 8;
@@ -25,7 +23,7 @@ static struct job *allocate(struct queue *queue, const struct command *command, 
                         .size = sizeof *job + uses_size + extra,
                         .device = queue->device,
                         .uses = (struct use *)(job + 1),
-                        .queue = object_retain(queue)};
+                        .queue = record_retain(queue)};
     list_init(&job->link);
     *extra_out = (char *)job->uses + uses_size;
     return job;
@@ -37,8 +35,8 @@ static struct use *add_use(struct job *job, struct memory *memory, bool writes)
 {
     if (memory && memory->context != job->queue->context) {
         if (!job->stranger)
-            job->stranger = object_retain(memory->context);
-        object_release(TAKE(memory));
+            job->stranger = record_retain(memory->context);
+        record_release(TAKE(memory));
     }
     if (!memory)
         return NULL;
@@ -58,13 +56,6 @@ static void narrow_use(struct use *use, struct box box)
     use->range.start = memory->shape.offset + box.offset;
     use->range.end = use->range.start + box_span(&box);
     use->exact = box_bytes(&box) == box_span(&box);
-}
-
-static size_t pattern_size(const struct command *command, const struct shape *target)
-{
-    if (command->type == CL_COMMAND_FILL_BUFFER)
-        return command->transfer.pattern_size;
-    return target->format.image_channel_order == CL_DEPTH ? sizeof(cl_float) : FILL_COLOR_SIZE;
 }
 
 static struct job *create_transfer(struct queue *queue, const struct command *given)
@@ -91,7 +82,7 @@ static struct job *create_transfer(struct queue *queue, const struct command *gi
     if (job_moves_host_data(job))
         job->host = command_box(command, source ? &transfer->to : &transfer->from, from, to);
     if (to && command_is_fill(command))
-        transfer->host = memcpy(pattern, transfer->host, pattern_size(command, to));
+        transfer->host = memcpy(pattern, transfer->host, command_pattern_size(command, to));
     return job;
 }
 
@@ -140,7 +131,7 @@ static struct job *snapshot(struct queue *queue, const struct command *command,
             value += padded(argument->size);
         }
     }
-    job->kernel = object_retain(kernel);
+    job->kernel = record_retain(kernel);
     job->obstacle = eligibility_of_launch(job, kernel_fit(kernel, queue->device));
     return job;
 }
@@ -150,24 +141,24 @@ static void resolve_argument(struct job *job, cl_uint index)
     struct argument *argument = &job->arguments[index];
     if (!argument->value || argument->is_svm || argument->size != sizeof(void *))
         return;
-    AUTO_RELEASE struct object *object = object_find(NULL, *(void **)argument->value);
-    if (object && object->class == &memory_class) {
-        struct memory *memory = (struct memory *)object;
+    AUTO_RELEASE struct record *record = record_find(NULL, *(void **)argument->value);
+    if (record && record->class == &memory_class) {
+        struct memory *memory = (struct memory *)record;
         struct use *use =
-            add_use(job, object_retain(memory), !(memory->shape.flags & CL_MEM_READ_ONLY));
+            add_use(job, record_retain(memory), !(memory->shape.flags & CL_MEM_READ_ONLY));
         if (!use)
             return;
         use->argument = index;
-        argument->object = TAKE(object);
-    } else if (object && object->class == &sampler_class &&
-               ((struct sampler *)object)->context == job->queue->context) {
-        argument->object = TAKE(object);
+        argument->record = TAKE(record);
+    } else if (record && record->class == &sampler_class &&
+               ((struct sampler *)record)->context == job->queue->context) {
+        argument->record = TAKE(record);
     }
 }
 
 static struct job *create_launch(struct queue *queue, const struct command *command)
 {
-    AUTO_RELEASE struct kernel *kernel = object_find(&kernel_class, command->launch.kernel);
+    AUTO_RELEASE struct kernel *kernel = record_find(&kernel_class, command->launch.kernel);
     if (!kernel) {
         struct job *job = allocate(queue, command, 0, 0, &(void *){NULL});
         if (job)
@@ -214,7 +205,7 @@ int job_keep(struct job *job, struct wait_list waits, cl_event *event)
         job->waits[job->wait_count] = waits.events[job->wait_count];
         event_keep(waits.events[job->wait_count]);
     }
-    if (event && !(job->event = event_create(job->queue, job->command.type)))
+    if (event && !(job->event = event_for_command(job->queue, job->command.type)))
         return -ENOMEM;
     if (event)
         *event = (cl_event)job->event;
@@ -245,7 +236,7 @@ static void retire(struct job *job)
         event_let_go(job->waits[--job->wait_count]);
     free(TAKE(job->waits));
     event_release(TAKE(job->event));
-    object_release(TAKE(job->queue));
+    record_release(TAKE(job->queue));
 }
 
 void job_complete(struct job *job, cl_int status)
@@ -265,11 +256,11 @@ void job_free(struct job *job)
 {
     retire(job);
     for (cl_uint i = 0; job->kernel && i < job->kernel->argument_count; i++)
-        object_release(job->arguments[i].object);
+        record_release(job->arguments[i].record);
     for (size_t i = 0; i < job->use_count; i++)
-        object_release(job->uses[i].memory);
-    object_release(job->kernel);
-    object_release(job->stranger);
+        record_release(job->uses[i].memory);
+    record_release(job->kernel);
+    record_release(job->stranger);
     free(job);
 }
 

@@ -10,7 +10,7 @@ const struct kernel_fit *kernel_fit(struct kernel *kernel, cl_device_id device)
     if (kernel->fit.device == device)
         return &kernel->fit;
     const cl_icd_dispatch *local = &router.local;
-    cl_kernel handle = kernel->object.handle;
+    cl_kernel handle = kernel->record.handle;
     struct kernel_fit fit = {.device = device};
     struct launch_limits *limits = &fit.limits;
     size_t sizes[MOST_DIMENSIONS] = {0};
@@ -34,7 +34,7 @@ const struct kernel_fit *kernel_fit(struct kernel *kernel, cl_device_id device)
 
 static cl_int load_argument(struct kernel *kernel, cl_uint index, const struct argument *argument)
 {
-    cl_kernel handle = kernel->object.handle;
+    cl_kernel handle = kernel->record.handle;
     if (!argument->serial || argument->serial == kernel->slots[index].in_driver)
         return CL_SUCCESS;
     cl_int status =
@@ -78,7 +78,7 @@ static cl_int note_argument(struct kernel *kernel, cl_uint index, size_t size, c
 
 static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value)
 {
-    AUTO_RELEASE struct kernel *kernel = object_find(&kernel_class, handle);
+    AUTO_RELEASE struct kernel *kernel = record_find(&kernel_class, handle);
     if (!kernel)
         return router.local.clSetKernelArg(handle, index, size, value);
     kernel->program->context->argument_sets++;
@@ -92,7 +92,7 @@ static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const v
 
 static cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer)
 {
-    AUTO_RELEASE struct kernel *kernel = object_find(&kernel_class, handle);
+    AUTO_RELEASE struct kernel *kernel = record_find(&kernel_class, handle);
     if (!kernel)
         return router.local.clSetKernelArgSVMPointer(handle, index, pointer);
     pthread_mutex_lock(&kernel->lock);
@@ -106,7 +106,7 @@ static cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void *poin
 static cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
                             const void *value)
 {
-    AUTO_RELEASE struct kernel *kernel = object_find(&kernel_class, handle);
+    AUTO_RELEASE struct kernel *kernel = record_find(&kernel_class, handle);
     cl_int status = router.local.clSetKernelExecInfo(handle, name, size, value);
     if (kernel && status == CL_SUCCESS)
         kernel->uses_svm = true;
@@ -123,21 +123,21 @@ static cl_int release_handle(void *handle)
     return router.local.clReleaseKernel(handle);
 }
 
-static void destroy(struct object *object)
+static void destroy(struct record *record)
 {
-    struct kernel *kernel = (struct kernel *)object;
+    struct kernel *kernel = (struct kernel *)record;
     twin_drop(&kernel->program->context->mirrors, &kernel->twin);
     build_release(kernel->build);
-    release_handle(object->handle);
+    release_handle(record->handle);
     kernel->program->kernel_count--;
-    object_release(kernel->program);
+    record_release(kernel->program);
     for (cl_uint i = 0; i < kernel->argument_count; i++)
         free(kernel->slots[i].argument.value);
     pthread_mutex_destroy(&kernel->lock);
     free(kernel);
 }
 
-const struct object_class kernel_class = {
+const struct record_class kernel_class = {
     .invalid = CL_INVALID_KERNEL,
     .retain = retain_handle,
     .release = release_handle,
@@ -145,7 +145,7 @@ const struct object_class kernel_class = {
 };
 
 /* Returns NULL without memory. */
-static struct kernel *record(cl_kernel handle, struct program *program)
+static struct kernel *adopt(cl_kernel handle, struct program *program)
 {
     cl_uint count = 0;
     size_t name_size = 0;
@@ -168,35 +168,35 @@ static struct kernel *record(cl_kernel handle, struct program *program)
                                           CL_KERNEL_LOCAL_MEM_SIZE, sizeof kernel->own_local_memory,
                                           &kernel->own_local_memory, NULL);
     kernel->argument_count = count;
-    kernel->program = object_retain(program);
+    kernel->program = record_retain(program);
     program->kernel_count++;
     pthread_mutex_init(&kernel->lock, NULL);
-    object_register(&kernel->object, &kernel_class, handle);
+    record_register(&kernel->record, &kernel_class, handle);
     return TAKE(kernel);
 }
 
 static cl_kernel create(cl_program owner, const char *name, cl_int *error)
 {
-    AUTO_RELEASE struct program *program = object_find(&program_class, owner);
+    AUTO_RELEASE struct program *program = record_find(&program_class, owner);
     cl_kernel handle = router.local.clCreateKernel(owner, name, error);
-    return handle && program && !record(handle, program) ? object_fail(&kernel_class, handle, error)
-                                                         : handle;
+    return handle && program && !adopt(handle, program) ? record_fail(&kernel_class, handle, error)
+                                                        : handle;
 }
 
 static cl_int release(cl_kernel handle)
 {
-    return object_program_release(&kernel_class, handle);
+    return record_program_release(&kernel_class, handle);
 }
 
 static cl_int create_all(cl_program owner, cl_uint room, cl_kernel *handles, cl_uint *count_out)
 {
-    AUTO_RELEASE struct program *program = object_find(&program_class, owner);
+    AUTO_RELEASE struct program *program = record_find(&program_class, owner);
     cl_uint count = 0;
     cl_int status = router.local.clCreateKernelsInProgram(owner, room, handles, &count);
     if (status != CL_SUCCESS)
         return status;
     for (cl_uint i = 0; handles && program && i < count && status == CL_SUCCESS; i++)
-        status = record(handles[i], program) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+        status = adopt(handles[i], program) ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
     for (cl_uint i = 0; status != CL_SUCCESS && i < count; i++)
         release(handles[i]);
     if (count_out)
@@ -222,12 +222,12 @@ static cl_int copy_arguments(struct kernel *clone, const struct kernel *original
 
 static cl_kernel clone_kernel(cl_kernel original_handle, cl_int *error)
 {
-    AUTO_RELEASE struct kernel *original = object_find(&kernel_class, original_handle);
+    AUTO_RELEASE struct kernel *original = record_find(&kernel_class, original_handle);
     if (!original)
         return router.local.clCloneKernel(original_handle, error);
     pthread_mutex_lock(&original->lock);
     cl_kernel handle = router.local.clCloneKernel(original_handle, error);
-    struct kernel *clone = handle ? record(handle, original->program) : NULL;
+    struct kernel *clone = handle ? adopt(handle, original->program) : NULL;
     cl_int status = clone ? copy_arguments(clone, original) : CL_OUT_OF_HOST_MEMORY;
     pthread_mutex_unlock(&original->lock);
     if (!handle || status == CL_SUCCESS)
@@ -240,7 +240,7 @@ static cl_kernel clone_kernel(cl_kernel original_handle, cl_int *error)
 
 static cl_int retain(cl_kernel handle)
 {
-    return object_program_retain(&kernel_class, handle);
+    return record_program_retain(&kernel_class, handle);
 }
 
 /* The answer for local memory depends on the arguments, so the driver needs the program's own. */
@@ -248,7 +248,7 @@ static cl_int get_work_group_info(cl_kernel handle, cl_device_id device,
                                   cl_kernel_work_group_info name, size_t room, void *value,
                                   size_t *size)
 {
-    AUTO_RELEASE struct kernel *kernel = object_find(&kernel_class, handle);
+    AUTO_RELEASE struct kernel *kernel = record_find(&kernel_class, handle);
     if (!kernel)
         return router.local.clGetKernelWorkGroupInfo(handle, device, name, room, value, size);
     pthread_mutex_lock(&kernel->lock);
@@ -261,7 +261,7 @@ static cl_int get_work_group_info(cl_kernel handle, cl_device_id device,
     return status;
 }
 
-void kernel_install(cl_icd_dispatch *table)
+void kernel_intercept(cl_icd_dispatch *table)
 {
     table->clCreateKernel = create;
     table->clCreateKernelsInProgram = create_all;

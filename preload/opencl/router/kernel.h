@@ -12,7 +12,7 @@ struct argument {
     bool is_svm; /* `value` holds the pointer */
     /* In a job: the memory object or sampler whose handle the value spells. Drivers may give no
      * argument info, so only the server's build says whether that is more than chance. */
-    struct object *object;
+    struct record *record;
 };
 
 struct slot {
@@ -29,7 +29,7 @@ struct kernel_fit {
 };
 
 struct kernel {
-    struct object object;
+    struct record record;
     struct program *program;
     struct build *build; /* may be NULL */
     struct tally *tally;
@@ -49,9 +49,9 @@ struct kernel {
     struct slot slots[];
 };
 
-extern const struct object_class kernel_class;
+extern const struct record_class kernel_class;
 
-void kernel_install(cl_icd_dispatch *table);
+void kernel_intercept(cl_icd_dispatch *table);
 
 /* Returns NULL if the kernel is not built for the device. Needs the kernel's lock. */
 const struct kernel_fit *kernel_fit(struct kernel *kernel, cl_device_id device);

@@ -79,7 +79,7 @@ struct scheduler_launch measure_describe(struct scheduler *scheduler, const stru
         launch.memory_bytes += range_size(job->uses[i].range);
     for (cl_uint i = 0; i < kernel->argument_count; i++) {
         const struct argument *argument = &job->arguments[i];
-        if (argument->value && !argument->object)
+        if (argument->value && !argument->record)
             scheduler_launch_add_scalar(&launch, argument->value, argument->size);
     }
     return launch;

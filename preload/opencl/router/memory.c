@@ -29,32 +29,32 @@ static cl_int release_handle(void *handle)
     return router.local.clReleaseMemObject(handle);
 }
 
-static void abandoned(struct object *object)
+static void abandoned(struct record *record)
 {
-    struct memory *memory = (struct memory *)object;
+    struct memory *memory = (struct memory *)record;
     memory->root->readers--;
     /* The program may count on its destructor running now, but kept commands would put it off. */
-    if (memory->root->has_destructor && object->references > 1)
+    if (memory->root->has_destructor && record->references > 1)
         batch_bring_home(memory->context);
 }
 
-static void revived(struct object *object)
+static void revived(struct record *record)
 {
-    ((struct memory *)object)->root->readers++;
+    ((struct memory *)record)->root->readers++;
 }
 
-static void destroy(struct object *object)
+static void destroy(struct record *record)
 {
-    struct memory *memory = (struct memory *)object;
+    struct memory *memory = (struct memory *)record;
     twin_drop(&memory->context->mirrors, &memory->twin);
     coherence_free(&memory->coherence);
-    release_handle(object->handle);
-    object_release(memory->parent);
-    object_release(memory->context);
+    release_handle(record->handle);
+    record_release(memory->parent);
+    record_release(memory->context);
     free(memory);
 }
 
-const struct object_class memory_class = {
+const struct record_class memory_class = {
     .invalid = CL_INVALID_MEM_OBJECT,
     .retain = retain_handle,
     .release = release_handle,
@@ -94,12 +94,12 @@ static cl_mem adopt(cl_mem handle, const struct creation *creation, cl_int *erro
 {
     AUTO_RELEASE struct memory *parent = memory_find(creation->parent);
     AUTO_RELEASE struct context *context =
-        parent ? object_retain(parent->context) : context_find(creation->context);
+        parent ? record_retain(parent->context) : context_find(creation->context);
     if (!handle || !context)
         return handle;
     struct memory *memory = calloc(1, sizeof *memory);
     if (!memory)
-        return object_fail(&memory_class, handle, error);
+        return record_fail(&memory_class, handle, error);
     memory->context = TAKE(context);
     memory->root = parent ? parent->root : memory;
     memory->parent = TAKE(parent);
@@ -115,7 +115,7 @@ static cl_mem adopt(cl_mem handle, const struct creation *creation, cl_int *erro
         uintptr_t start = (uintptr_t)creation->host;
         memory->host = (struct range){start, start + lent_size(memory)};
     }
-    object_register(&memory->object, &memory_class, handle);
+    record_register(&memory->record, &memory_class, handle);
     return handle;
 }
 
@@ -212,19 +212,19 @@ static cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_i
 
 static cl_int retain(cl_mem handle)
 {
-    return object_program_retain(&memory_class, handle);
+    return record_program_retain(&memory_class, handle);
 }
 
 static cl_int release(cl_mem handle)
 {
-    return object_program_release(&memory_class, handle);
+    return record_program_release(&memory_class, handle);
 }
 
 static cl_int get_info(cl_mem handle, cl_mem_info name, size_t room, void *value, size_t *size)
 {
     cl_int status = router.local.clGetMemObjectInfo(handle, name, room, value, size);
     if (status == CL_SUCCESS && name == CL_MEM_REFERENCE_COUNT)
-        object_correct_count(&memory_class, handle, value);
+        record_correct_count(&memory_class, handle, value);
     return status;
 }
 
@@ -236,7 +236,7 @@ static cl_int set_destructor(cl_mem handle, destructor_callback *notify, void *d
     return router.local.clSetMemObjectDestructorCallback(handle, notify, data);
 }
 
-void memory_install(cl_icd_dispatch *table)
+void memory_intercept(cl_icd_dispatch *table)
 {
     table->clCreateBuffer = create_buffer;
     table->clCreateBufferWithProperties = create_buffer_with_properties;

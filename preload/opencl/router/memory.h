@@ -6,7 +6,7 @@
 #include "preload/opencl/router/context.h"
 
 struct memory {
-    struct object object;
+    struct record record;
     struct context *context;
     struct memory *parent; /* of a sub-buffer, or of an image over a buffer */
     struct memory *root;   /* owns the bytes; itself unless this is a view */
@@ -24,14 +24,14 @@ struct memory {
     struct coherence coherence;
 };
 
-extern const struct object_class memory_class;
+extern const struct record_class memory_class;
 
-void memory_install(cl_icd_dispatch *table);
+void memory_intercept(cl_icd_dispatch *table);
 
 /* Returns a new reference, or NULL. */
 static inline struct memory *memory_find(cl_mem handle)
 {
-    return object_find(&memory_class, handle);
+    return record_find(&memory_class, handle);
 }
 
 /* Where its bytes lie in the root. */

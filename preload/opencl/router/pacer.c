@@ -27,11 +27,11 @@ static void *run(void *argument)
             thread_wait_until(&pacer->changed, &pacer->lock, pacer->deadline_ns);
         } else {
             pacer->deadline_ns = UINT64_MAX;
-            if (!object_try_retain(context))
+            if (!record_try_retain(context))
                 continue;
             pthread_mutex_unlock(&pacer->lock);
             uint64_t next = batch_tend(context);
-            object_release(context);
+            record_release(context);
             pthread_mutex_lock(&pacer->lock);
             pacer->deadline_ns = MIN(pacer->deadline_ns, next);
         }

@@ -235,7 +235,7 @@ static cl_int release_egl(cl_command_queue queue, cl_uint memory_count, const cl
     PASS(clEnqueueReleaseEGLObjectsKHR, false, memory_count, memory);
 }
 
-void passage_install(cl_icd_dispatch *table)
+void passage_intercept(cl_icd_dispatch *table)
 {
     table->clEnqueueMapBuffer = map_buffer;
     table->clEnqueueMapImage = map_image;

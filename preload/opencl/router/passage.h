@@ -5,6 +5,6 @@
 
 #include "preload/opencl/api/opencl.h"
 
-void passage_install(cl_icd_dispatch *table);
+void passage_intercept(cl_icd_dispatch *table);
 
 #endif

@@ -46,12 +46,12 @@ static cl_int move_through_buffer(struct memory *root, cl_command_queue queue, s
     cl_int status;
     bool in = direction == FROM_HOST;
     cl_mem buffer =
-        router.local.clCreateBuffer(root->context->object.handle, in ? CL_MEM_COPY_HOST_PTR : 0,
+        router.local.clCreateBuffer(root->context->record.handle, in ? CL_MEM_COPY_HOST_PTR : 0,
                                     range_size(piece), in ? bytes : NULL, &status);
     if (!buffer)
         return status;
     struct command copy =
-        piece_command(&root->shape, root->object.handle, piece, buffer, NULL, direction);
+        piece_command(&root->shape, root->record.handle, piece, buffer, NULL, direction);
     status = command_enqueue(&router.local, queue, &copy, no_waits, NULL);
     if (status == CL_SUCCESS)
         status = in ? router.local.clFinish(queue)
@@ -73,7 +73,7 @@ cl_int piece_move_local(struct memory *root, struct range piece, void *bytes,
     if (root->shape.flags & forbidding)
         return move_through_buffer(root, queue, piece, bytes, direction);
     struct command command =
-        piece_command(&root->shape, root->object.handle, piece, NULL, bytes, direction);
+        piece_command(&root->shape, root->record.handle, piece, NULL, bytes, direction);
     command.blocking = true;
     cl_int status = command_enqueue(&router.local, queue, &command, no_waits, NULL);
     /* A blocking write promises only that the bytes were taken, and other queues are about to look.

@@ -66,10 +66,10 @@ static void stay_local(const char *name)
         return;
     log_info("the program looked up %s, which bypasses this library; all work stays local", name);
     size_t count;
-    AUTO_FREE void **contexts = object_list(&context_class, &count);
+    AUTO_FREE void **contexts = record_list(&context_class, &count);
     for (size_t i = 0; i < count; i++) {
         batch_bring_home(contexts[i]);
-        object_release(contexts[i]);
+        record_release(contexts[i]);
     }
 }
 
@@ -110,7 +110,7 @@ static void *get_address_for_platform(cl_platform_id platform, const char *name)
     return vet(name, router.local.clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
-void platform_install(cl_icd_dispatch *table)
+void platform_intercept(cl_icd_dispatch *table)
 {
     table->clGetDeviceInfo = get_device_info;
     table->clGetExtensionFunctionAddress = get_address;

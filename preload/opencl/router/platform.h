@@ -5,6 +5,6 @@
 
 #include "preload/opencl/api/opencl.h"
 
-void platform_install(cl_icd_dispatch *table);
+void platform_intercept(cl_icd_dispatch *table);
 
 #endif

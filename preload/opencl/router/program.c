@@ -29,16 +29,16 @@ static void free_origin(struct program *program)
     free(program->text.bytes);
 }
 
-static void destroy(struct object *object)
+static void destroy(struct record *record)
 {
-    struct program *program = (struct program *)object;
+    struct program *program = (struct program *)record;
     free_origin(program);
-    release_handle(object->handle);
-    object_release(program->context);
+    release_handle(record->handle);
+    record_release(program->context);
     free(program);
 }
 
-const struct object_class program_class = {
+const struct record_class program_class = {
     .invalid = CL_INVALID_PROGRAM,
     .retain = retain_handle,
     .release = release_handle,
@@ -52,11 +52,11 @@ static cl_program adopt(cl_program handle, cl_context owner, struct program draf
     struct program *program = context ? malloc(sizeof *program) : NULL;
     if (!program) {
         free_origin(&draft);
-        return context ? object_fail(&program_class, handle, error) : handle;
+        return context ? record_fail(&program_class, handle, error) : handle;
     }
     *program = draft;
     program->context = TAKE(context);
-    object_register(&program->object, &program_class, handle);
+    record_register(&program->record, &program_class, handle);
     return handle;
 }
 
@@ -148,7 +148,7 @@ static cl_program create_built_in(cl_context context, cl_uint count, const cl_de
 
 static cl_int set_constant(cl_program handle, cl_uint id, size_t size, const void *value)
 {
-    AUTO_RELEASE struct program *program = object_find(&program_class, handle);
+    AUTO_RELEASE struct program *program = record_find(&program_class, handle);
     cl_int status = router.local.clSetProgramSpecializationConstant(handle, id, size, value);
     if (program && status == CL_SUCCESS)
         program->obstacle = REASON_SOURCE; /* a recipe has no place for it */
@@ -158,7 +158,7 @@ static cl_int set_constant(cl_program handle, cl_uint id, size_t size, const voi
 /* The program is about to cache these; on its next run they will be all that we see. */
 static void remember_binaries(cl_program handle, unsigned char *const *binaries)
 {
-    AUTO_RELEASE struct program *program = object_find(&program_class, handle);
+    AUTO_RELEASE struct program *program = record_find(&program_class, handle);
     struct build *build = program ? program_build(program) : NULL;
     size_t count = build && build->recipe ? program->context->device_count : 0, used = 0;
     AUTO_FREE size_t *sizes = count ? calloc(count, sizeof *sizes) : NULL;
@@ -179,7 +179,7 @@ static cl_int get_info(cl_program handle, cl_program_info name, size_t room, voi
 {
     cl_int status = router.local.clGetProgramInfo(handle, name, room, value, size);
     if (status == CL_SUCCESS && name == CL_PROGRAM_REFERENCE_COUNT)
-        object_correct_count(&program_class, handle, value);
+        record_correct_count(&program_class, handle, value);
     if (status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value)
         remember_binaries(handle, value);
     return status;
@@ -187,15 +187,15 @@ static cl_int get_info(cl_program handle, cl_program_info name, size_t room, voi
 
 static cl_int retain(cl_program handle)
 {
-    return object_program_retain(&program_class, handle);
+    return record_program_retain(&program_class, handle);
 }
 
 static cl_int release(cl_program handle)
 {
-    return object_program_release(&program_class, handle);
+    return record_program_release(&program_class, handle);
 }
 
-void program_install(cl_icd_dispatch *table)
+void program_intercept(cl_icd_dispatch *table)
 {
     table->clCreateProgramWithSource = create_with_source;
     table->clCreateProgramWithIL = create_with_il;
@@ -205,5 +205,5 @@ void program_install(cl_icd_dispatch *table)
     table->clGetProgramInfo = get_info;
     table->clRetainProgram = retain;
     table->clReleaseProgram = release;
-    compile_install(table);
+    compile_intercept(table);
 }

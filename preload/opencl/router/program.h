@@ -5,7 +5,7 @@
 #include "preload/opencl/router/build.h"
 
 struct program {
-    struct object object;
+    struct record record;
     struct context *context;
     atomic_uint kernel_count;
 
@@ -18,9 +18,9 @@ struct program {
     struct build *build; /* the latest, or NULL; under the context's lock */
 };
 
-extern const struct object_class program_class;
+extern const struct record_class program_class;
 
-void program_install(cl_icd_dispatch *table);
+void program_intercept(cl_icd_dispatch *table);
 
 /* Returns a new reference to the latest build, or NULL. */
 struct build *program_build(struct program *program);

@@ -8,7 +8,7 @@
 
 struct queue *queue_find(cl_command_queue handle)
 {
-    struct queue *queue = object_find(&queue_class, handle);
+    struct queue *queue = record_find(&queue_class, handle);
     cl_context owner;
     if (queue || router.local.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof owner, &owner,
                                                     NULL) != CL_SUCCESS)
@@ -28,7 +28,7 @@ static struct queue *take_unfinished(struct context *context)
     while (context->passing > 0)
         pthread_cond_wait(&context->changed, &context->lock);
     list_for_each (struct queue, queue, &context->queues, link) {
-        if (queue->unfinished && object_try_retain(queue)) {
+        if (queue->unfinished && record_try_retain(queue)) {
             queue->unfinished = false;
             found = queue;
             break;
@@ -43,17 +43,17 @@ void queue_flush_all(struct context *context)
     pthread_mutex_lock(&context->lock);
     list_for_each (struct queue, queue, &context->queues, link) {
         if (queue->unfinished)
-            router.local.clFlush(queue->object.handle);
+            router.local.clFlush(queue->record.handle);
     }
     pthread_mutex_unlock(&context->lock);
 }
 
 void queue_finish_all(struct context *context)
 {
-    for (struct queue *queue; (queue = take_unfinished(context)); object_release(queue)) {
+    for (struct queue *queue; (queue = take_unfinished(context)); record_release(queue)) {
         /* Its commands may wait for another queue's, which a driver need not start unasked. */
         queue_flush_all(context);
-        router.local.clFinish(queue->object.handle);
+        router.local.clFinish(queue->record.handle);
     }
 }
 
@@ -85,9 +85,9 @@ static cl_int release_handle(void *handle)
 
 /* Once the record is gone nobody can wait for this queue's work, so wait now, unless that depends
  * on the program. */
-static void abandoned(struct object *object)
+static void abandoned(struct record *record)
 {
-    struct queue *queue = (struct queue *)object;
+    struct queue *queue = (struct queue *)record;
     struct context *context = queue->context;
     batch_finish(context);
     pthread_mutex_lock(&context->lock);
@@ -97,26 +97,26 @@ static void abandoned(struct object *object)
         return;
     if (obstacle) {
         context_stay_local(context, obstacle);
-        router.local.clFlush(object->handle);
+        router.local.clFlush(record->handle);
     } else {
-        router.local.clFinish(object->handle);
+        router.local.clFinish(record->handle);
     }
     measure_end_direct(context);
 }
 
-static void destroy(struct object *object)
+static void destroy(struct record *record)
 {
-    struct queue *queue = (struct queue *)object;
+    struct queue *queue = (struct queue *)record;
     pthread_mutex_lock(&queue->context->lock);
     list_remove(&queue->link);
     pthread_mutex_unlock(&queue->context->lock);
-    release_handle(object->handle);
-    object_release(queue->context);
+    release_handle(record->handle);
+    record_release(queue->context);
     free(queue->properties);
     free(queue);
 }
 
-const struct object_class queue_class = {
+const struct record_class queue_class = {
     .invalid = CL_INVALID_COMMAND_QUEUE,
     .retain = retain_handle,
     .release = release_handle,
@@ -134,7 +134,7 @@ static cl_command_queue adopt(cl_command_queue handle, cl_context owner, struct 
     AUTO_FREE struct queue *queue = malloc(sizeof *queue);
     AUTO_FREE cl_queue_properties *properties = malloc(draft.properties_size + 1);
     if (!queue || !properties)
-        return object_fail(&queue_class, handle, error);
+        return record_fail(&queue_class, handle, error);
     if (draft.properties_size)
         memcpy(properties, draft.properties, draft.properties_size);
 
@@ -144,8 +144,8 @@ static cl_command_queue adopt(cl_command_queue handle, cl_context owner, struct 
     *queue = draft;
     queue->alignment = MAX(bits / 8, 1);
     queue->properties = TAKE(properties);
-    queue->context = object_retain(context);
-    object_register(&queue->object, &queue_class, handle);
+    queue->context = record_retain(context);
+    record_register(&queue->record, &queue_class, handle);
     pthread_mutex_lock(&context->lock);
     list_append(&context->queues, &TAKE(queue)->link);
     pthread_mutex_unlock(&context->lock);
@@ -204,18 +204,18 @@ static cl_command_queue create_with_properties(cl_context context, cl_device_id 
 
 static cl_int retain(cl_command_queue handle)
 {
-    return object_program_retain(&queue_class, handle);
+    return record_program_retain(&queue_class, handle);
 }
 
 static cl_int release(cl_command_queue handle)
 {
-    return object_program_release(&queue_class, handle);
+    return record_program_release(&queue_class, handle);
 }
 
 static cl_int get_info(cl_command_queue handle, cl_command_queue_info name, size_t room,
                        void *value, size_t *size)
 {
-    AUTO_RELEASE struct queue *queue = object_find(&queue_class, handle);
+    AUTO_RELEASE struct queue *queue = record_find(&queue_class, handle);
     bool hiding = queue && queue->timed && !queue->profiling;
     if (hiding && name == CL_QUEUE_PROPERTIES_ARRAY) {
         cl_int status = router.local.clGetCommandQueueInfo(handle, name, 0, NULL, &(size_t){0});
@@ -224,7 +224,7 @@ static cl_int get_info(cl_command_queue handle, cl_command_queue_info name, size
     }
     cl_int status = router.local.clGetCommandQueueInfo(handle, name, room, value, size);
     if (status == CL_SUCCESS && name == CL_QUEUE_REFERENCE_COUNT)
-        object_correct_count(&queue_class, handle, value);
+        record_correct_count(&queue_class, handle, value);
     if (status == CL_SUCCESS && name == CL_QUEUE_PROPERTIES && hiding && value)
         *(cl_command_queue_properties *)value &=
             ~(cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE;
@@ -248,7 +248,7 @@ static cl_int finish(cl_command_queue handle)
     return queue_after_wait(queue, router.local.clFinish(handle));
 }
 
-void queue_install(cl_icd_dispatch *table)
+void queue_intercept(cl_icd_dispatch *table)
 {
     table->clCreateCommandQueue = create;
     table->clCreateCommandQueueWithProperties = create_with_properties;

@@ -5,7 +5,7 @@
 #include "preload/opencl/router/context.h"
 
 struct queue {
-    struct object object;
+    struct record record;
     struct context *context;
     struct list link; /* in the context, under its lock */
     cl_device_id device;
@@ -20,9 +20,9 @@ struct queue {
     _Atomic cl_int late_error; /* the driver refused a command that we had accepted */
 };
 
-extern const struct object_class queue_class;
+extern const struct record_class queue_class;
 
-void queue_install(cl_icd_dispatch *table);
+void queue_intercept(cl_icd_dispatch *table);
 
 /* Returns a new reference. For a queue that we have no record of it returns NULL, after bringing
  * the queue's context home for good. */

@@ -39,16 +39,16 @@ void router_install(const cl_icd_dispatch *local, struct remote_pool *pool, enum
     else if (learner_policy() == SCHEDULER_POLICY_LOCAL)
         router.stay_local = reason_from_scheduler(SCHEDULER_REASON_POLICY);
 
-    platform_install(table);
-    context_install(table);
-    queue_install(table);
-    memory_install(table);
-    sampler_install(table);
-    program_install(table);
-    kernel_install(table);
-    event_install(table);
-    enqueue_install(table);
-    passage_install(table);
+    platform_intercept(table);
+    context_intercept(table);
+    queue_intercept(table);
+    memory_intercept(table);
+    sampler_intercept(table);
+    program_intercept(table);
+    kernel_intercept(table);
+    event_intercept(table);
+    enqueue_intercept(table);
+    passage_intercept(table);
 }
 
 void router_before_fork(void)
@@ -67,7 +67,7 @@ void router_after_fork(struct remote_pool *pool)
     router.pool = pool;
     if (!pool && !router.stay_local)
         router.stay_local = REASON_BAD_SETTING;
-    object_after_fork();
+    record_after_fork();
     callback_after_fork();
     tally_after_fork();
     learner_after_fork();

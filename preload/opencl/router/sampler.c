@@ -10,16 +10,16 @@ static cl_int release_handle(void *handle)
     return router.local.clReleaseSampler(handle);
 }
 
-static void destroy(struct object *object)
+static void destroy(struct record *record)
 {
-    struct sampler *sampler = (struct sampler *)object;
+    struct sampler *sampler = (struct sampler *)record;
     twin_drop(&sampler->context->mirrors, &sampler->twin);
-    release_handle(object->handle);
-    object_release(sampler->context);
+    release_handle(record->handle);
+    record_release(sampler->context);
     free(sampler);
 }
 
-const struct object_class sampler_class = {
+const struct record_class sampler_class = {
     .invalid = CL_INVALID_SAMPLER,
     .retain = retain_handle,
     .release = release_handle,
@@ -33,10 +33,10 @@ static cl_sampler adopt(cl_sampler handle, cl_context owner, struct sampler draf
         return handle;
     struct sampler *sampler = malloc(sizeof *sampler);
     if (!sampler)
-        return object_fail(&sampler_class, handle, error);
+        return record_fail(&sampler_class, handle, error);
     *sampler = draft;
     sampler->context = TAKE(context);
-    object_register(&sampler->object, &sampler_class, handle);
+    record_register(&sampler->record, &sampler_class, handle);
     return handle;
 }
 
@@ -69,15 +69,15 @@ static cl_sampler create_with_properties(cl_context context,
 
 static cl_int retain(cl_sampler handle)
 {
-    return object_program_retain(&sampler_class, handle);
+    return record_program_retain(&sampler_class, handle);
 }
 
 static cl_int release(cl_sampler handle)
 {
-    return object_program_release(&sampler_class, handle);
+    return record_program_release(&sampler_class, handle);
 }
 
-void sampler_install(cl_icd_dispatch *table)
+void sampler_intercept(cl_icd_dispatch *table)
 {
     table->clCreateSampler = create;
     table->clCreateSamplerWithProperties = create_with_properties;

@@ -5,7 +5,7 @@
 #include "preload/opencl/router/context.h"
 
 struct sampler {
-    struct object object;
+    struct record record;
     struct context *context;
     cl_bool normalized;
     cl_addressing_mode addressing;
@@ -13,8 +13,8 @@ struct sampler {
     struct twin twin;
 };
 
-extern const struct object_class sampler_class;
+extern const struct record_class sampler_class;
 
-void sampler_install(cl_icd_dispatch *table);
+void sampler_intercept(cl_icd_dispatch *table);
 
 #endif

@@ -68,7 +68,7 @@ static bool is_null_handle(const struct argument *argument)
 static enum reason set_argument(cl_kernel twin, cl_uint index, const struct argument *argument,
                                 struct mirror *mirror)
 {
-    struct object *object = argument->object;
+    struct record *record = argument->record;
     const void *value = argument->value;
     void *handle = NULL;
     switch (remote_kernel_argument(twin, index)) {
@@ -76,16 +76,16 @@ static enum reason set_argument(cl_kernel twin, cl_uint index, const struct argu
     case REMOTE_ARGUMENT_LOCAL:
         break;
     case REMOTE_ARGUMENT_SAMPLER:
-        if (!object || object->class != &sampler_class)
+        if (!record || record->class != &sampler_class)
             return REASON_MEMORY_KIND;
-        if (!(handle = sampler_twin((struct sampler *)object, mirror)))
+        if (!(handle = sampler_twin((struct sampler *)record, mirror)))
             return REASON_LAUNCH_REFUSED;
         value = &handle;
         break;
     case REMOTE_ARGUMENT_READ_MEMORY:
     case REMOTE_ARGUMENT_MEMORY:
-        if (object && object->class == &memory_class)
-            handle = ((struct memory *)object)->twin.handle;
+        if (record && record->class == &memory_class)
+            handle = ((struct memory *)record)->twin.handle;
         else if (!is_null_handle(argument))
             return REASON_MEMORY_KIND;
         value = &handle;

@@ -38,7 +38,7 @@ static cl_int set_status(cl_event handle, cl_int value)
     return status;
 }
 
-void user_event_install(cl_icd_dispatch *table)
+void user_event_intercept(cl_icd_dispatch *table)
 {
     table->clCreateUserEvent = create;
     table->clSetUserEventStatus = set_status;

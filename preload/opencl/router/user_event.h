@@ -5,6 +5,6 @@
 
 #include "preload/opencl/api/opencl.h"
 
-void user_event_install(cl_icd_dispatch *table);
+void user_event_intercept(cl_icd_dispatch *table);
 
 #endif

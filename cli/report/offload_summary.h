@@ -1,0 +1,14 @@
+/* What ran where, and why, over all the processes of a run. */
+#ifndef CLI_REPORT_OFFLOAD_SUMMARY_H
+#define CLI_REPORT_OFFLOAD_SUMMARY_H
+
+#include <jansson.h>
+
+/* Adds an array of reports up into a new one, with `processes`, the totals, and the kernels by
+ * name. */
+json_t *offload_summary_merge(const json_t *reports);
+
+/* A few lines for people. */
+void offload_summary_print(FILE *stream, const json_t *reports);
+
+#endif
