@@ -3,6 +3,7 @@
 #include "common/macros.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -26,12 +27,19 @@ static bool in_linker_cache(const char *name)
     return found;
 }
 
-static bool in_folders(const char *folders, const char *name)
+/* LD_LIBRARY_PATH and the system's folders, as the dynamic linker has them. */
+static bool in_search_path(void *program, const char *name)
 {
+    Dl_serinfo sizes;
+    if (dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes) != 0)
+        return true;
+    AUTO_FREE Dl_serinfo *search = malloc(MAX(sizes.dls_size, sizeof sizes));
+    if (!search || dlinfo(program, RTLD_DI_SERINFO, memcpy(search, &sizes, sizeof sizes)) != 0)
+        return true;
+    const Dl_serpath *folders = search->dls_serpath;
     char path[PATH_MAX];
-    for (size_t length; folders && *folders; folders += length + (folders[length] != '\0')) {
-        length = strcspn(folders, ":;");
-        if (snprintf(path, sizeof path, "%.*s/%s", (int)length, folders, name) < PATH_MAX &&
+    for (unsigned i = 0; i < search->dls_cnt; i++) {
+        if (snprintf(path, sizeof path, "%s/%s", folders[i].dls_name, name) < PATH_MAX &&
             access(path, F_OK) == 0)
             return true;
     }
@@ -42,8 +50,12 @@ static bool library_exists(const char *name)
 {
     if (strchr(name, '/'))
         return strchr(name, '$') || access(name, F_OK) == 0;
-    return in_linker_cache(name) || in_folders(secure_getenv("LD_LIBRARY_PATH"), name) ||
-           in_folders("/lib:/usr/lib:/usr/lib64", name);
+    void *program = dlopen(NULL, RTLD_LAZY);
+    if (!program)
+        return true;
+    bool found = in_search_path(program, name) || in_linker_cache(name);
+    dlclose(program);
+    return found;
 }
 
 static bool names_a_library(int folder, const char *file)
