@@ -28,9 +28,10 @@ class Counts:
 class Link:
     """Clients of `address` reach the server at 127.0.0.1:`server_port`. Use it in a `with`."""
 
-    def __init__(self, server_port: int, preset: str = "loopback") -> None:
+    def __init__(self, server_port: int, preset: str = "loopback", port: int = 0) -> None:
         self._relay = subprocess.Popen(
-            [str(BUILD / "bench/relay"), "--control", "--preset", preset, str(server_port)],
+            [str(BUILD / "bench/relay"), "--control", "--preset", preset, "--listen", str(port),
+             str(server_port)],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
         )
         self.address = self._answer().split()[-1]

@@ -20,13 +20,15 @@ def server_words() -> str:
 class Rig:
     """Use it in a `with`. It reads none of the user's settings, and leaves no files."""
 
-    def __init__(self) -> None:
+    def __init__(self, insecure: bool = False) -> None:
         self._temporary = tempfile.TemporaryDirectory(prefix="eoffload-")
         self.folder = Path(self._temporary.name)
         self._key = str(self.folder / "key")
         subprocess.run([BUILD / "eoffload", "keygen", self._key], check=True, capture_output=True)
+        self._access = {"EOFFLOAD_INSECURE": "1"} if insecure else {"EOFFLOAD_KEY_FILE": self._key}
         self._rpcd = subprocess.Popen(
-            [str(BUILD / "rpcd"), "--listen", "127.0.0.1:0", "--key-file", self._key],
+            [str(BUILD / "rpcd"), "--listen", "127.0.0.1:0",
+             *(["--insecure"] if insecure else ["--key-file", self._key])],
             env={**self.native(), "POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"},
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
         )
@@ -36,6 +38,8 @@ class Rig:
             self.close()
             raise RuntimeError("rpcd did not start")
         self.port = int(greeting.rpartition(":")[2])
+        self.address = f"127.0.0.1:{self.port}"
+        self.pid = self._rpcd.pid
 
     def __enter__(self) -> "Rig":
         return self
@@ -61,6 +65,6 @@ class Rig:
             "LD_PRELOAD": str(BUILD / "libeoffload.so"),
             "XDG_STATE_HOME": tempfile.mkdtemp(dir=self.folder),
             "EOFFLOAD_SERVERS": address,
-            "EOFFLOAD_KEY_FILE": self._key,
+            **self._access,
             "EOFFLOAD_POLICY": policy,
         }
