@@ -24,3 +24,5 @@ ROUTER_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/router/app_*.c))
 TEST_PROGRAMS += $(ROUTER_PROGRAMS)
 $(eval $(call program,$(BUILD)/tests/router/app_%,$(BUILD)/obj/tests/router/app_%.o \
 	$(call objects,tests/router/rig.c),-lOpenCL -ldl))
+TEST_PROGRAMS += $(BUILD)/tests/router/old_driver.so
+$(eval $(call library,$(BUILD)/tests/router/old_driver.so,$(call objects,tests/router/old_driver.c)))

@@ -1,0 +1,163 @@
+/* Data on its way between the program, the journal and the server. */
+#include "tests/router/rig.h"
+
+static void count_from(cl_int *items, size_t count, cl_int first)
+{
+    for (size_t i = 0; i < count; i++)
+        items[i] = first + (cl_int)i;
+}
+
+static void frames(struct rig *rig, cl_bool blocking)
+{
+    cl_int items[ITEMS];
+    for (int round = 0; round < rig_count; round++) {
+        cl_event written, launched;
+        count_from(items, ITEMS, round);
+        OK(clEnqueueWriteBuffer(rig->queue, rig->data, blocking, 0, BYTES, items, 0, NULL,
+                                &written));
+        if (blocking)
+            memset(items, 0, BYTES);
+        rig_launch(rig->queue, rig->add, rig->data, 7, &launched);
+        rig_expect_added(rig->queue, rig->data, round + 7);
+        OK(clReleaseEvent(written));
+        OK(clReleaseEvent(launched));
+    }
+}
+
+static void frames_with_blocking_write(struct rig *rig)
+{
+    frames(rig, CL_TRUE);
+}
+
+static void frames_with_queued_write(struct rig *rig)
+{
+    frames(rig, CL_FALSE);
+}
+
+static void hundreds_of_launches(struct rig *rig)
+{
+    for (int round = 0; round < rig_count; round++) {
+        for (int i = 0; i < 100; i++)
+            rig_launch(rig->queue, rig->add, rig->data, i, NULL);
+        OK(clFinish(rig->queue));
+    }
+    rig_expect_added(rig->queue, rig->data, rig_count * 4950);
+}
+
+static void read_feeds_write(struct rig *rig)
+{
+    cl_int items[ITEMS] = {0};
+    cl_mem other = rig_buffer(rig, 0, BYTES, NULL);
+    rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_FALSE, 0, BYTES, items, 0, NULL, NULL));
+    OK(clEnqueueWriteBuffer(rig->queue, other, CL_TRUE, 0, BYTES, items, 0, NULL, NULL));
+    EXPECT(items[5] == 6);
+    rig_launch(rig->queue, rig->add, other, 2, NULL);
+    rig_expect_added(rig->queue, other, 3);
+    OK(clReleaseMemObject(other));
+}
+
+/* Not promised by the specification, but programs for shared-memory devices rely on it. */
+static void host_memory_without_maps(struct rig *rig)
+{
+    static _Alignas(4096) cl_int items[ITEMS];
+    cl_mem lent = rig_buffer(rig, CL_MEM_USE_HOST_PTR, BYTES, items);
+    for (cl_int round = 0; round < 3; round++) {
+        count_from(items, ITEMS, round * 100);
+        rig_launch(rig->queue, rig->add, lent, 1, NULL);
+        OK(clFinish(rig->queue));
+        EXPECT(items[ITEMS - 1] == round * 100 + ITEMS);
+    }
+    OK(clReleaseMemObject(lent));
+}
+
+static void part_of_a_result(struct rig *rig)
+{
+    cl_mem large = rig_buffer(rig, 0, 8 * MIB, NULL);
+    OK(clEnqueueCopyBuffer(rig->queue, rig->data, large, 0, 0, BYTES, 0, NULL, NULL));
+    rig_launch(rig->queue, rig->add, large, 4, NULL);
+    rig_expect_added(rig->queue, large, 4);
+    OK(clReleaseMemObject(large));
+}
+
+/* With a small journal the checkpoint that the map forces does not fit in memory. */
+static void large_checkpoint(struct rig *rig)
+{
+    const size_t size = 40 * MIB, count = size / sizeof(cl_int);
+    AUTO_FREE cl_int *items = malloc(size);
+    count_from(items, count, 0);
+    cl_mem large = rig_buffer(rig, CL_MEM_COPY_HOST_PTR, size, items);
+    OK(clSetKernelArg(rig->add, 0, sizeof large, &large));
+    OK(clSetKernelArg(rig->add, 1, sizeof(cl_int), &(cl_int){9}));
+    OK(clEnqueueNDRangeKernel(rig->queue, rig->add, 1, NULL, &count, &(size_t){16}, 0, NULL, NULL));
+    cl_int *mapped =
+        clEnqueueMapBuffer(rig->queue, large, CL_TRUE, CL_MAP_READ, 0, size, 0, NULL, NULL, NULL);
+    count_from(items, count, 9);
+    EXPECT(mapped && memcmp(mapped, items, size) == 0);
+    OK(clEnqueueUnmapMemObject(rig->queue, large, mapped, 0, NULL, NULL));
+    OK(clReleaseMemObject(large));
+}
+
+/* The test takes the server away at the pause; the report then shows how much was left to replay.
+ */
+static void long_history(struct rig *rig)
+{
+    AUTO_FREE char *filler = calloc(1, 64 * KIB);
+    cl_mem sink = rig_buffer(rig, 0, 64 * KIB, NULL);
+    for (int round = 0; round < rig_count; round++) {
+        rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+        OK(clEnqueueWriteBuffer(rig->queue, sink, CL_FALSE, 0, 64 * KIB, filler, 0, NULL, NULL));
+        OK(clFinish(rig->queue));
+    }
+    rig_pause();
+    rig_expect_added(rig->queue, rig->data, rig_count);
+    OK(clReleaseMemObject(sink));
+}
+
+static void prints(struct rig *rig)
+{
+    cl_program program =
+        rig_build(rig,
+                  "kernel void say(global int *data, int n) {"
+                  "  if (get_global_id(0) == 3) printf(\"kernel %d\\n\", data[3] + n); }",
+                  NULL);
+    cl_kernel say = clCreateKernel(program, "say", NULL);
+    for (cl_int round = 0; round < 2; round++) {
+        rig_launch(rig->queue, rig->add, rig->data, 10, NULL);
+        rig_launch(rig->queue, say, rig->data, round, NULL);
+        OK(clFinish(rig->queue));
+        if (round == 0)
+            rig_pause();
+    }
+    rig_expect_added(rig->queue, rig->data, 20);
+    OK(clReleaseKernel(say));
+    OK(clReleaseProgram(program));
+}
+
+static void differs_by_side(struct rig *rig)
+{
+    const char *source = "kernel void side(global int *data, int n) {\n"
+                         "#ifdef ON_SERVER\n data[get_global_id(0)] += n;\n#endif\n}";
+    cl_int item;
+    rig_launch_once(rig, rig_build(rig, source, NULL), "side", 1);
+    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof item, &item, 0, NULL, NULL));
+    rig_pause();
+    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof item, &item, 0, NULL, NULL));
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        SCENARIO(frames_with_blocking_write),
+        SCENARIO(frames_with_queued_write),
+        SCENARIO(hundreds_of_launches),
+        SCENARIO(read_feeds_write),
+        SCENARIO(host_memory_without_maps),
+        SCENARIO(part_of_a_result),
+        SCENARIO(large_checkpoint),
+        SCENARIO(long_history),
+        SCENARIO(prints),
+        SCENARIO(differs_by_side),
+    };
+    return rig_main(scenarios, ARRAY_SIZE(scenarios), argc, argv);
+}

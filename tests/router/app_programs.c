@@ -1,0 +1,174 @@
+/* Programs of every origin. Each scenario first leaves a result on the server, for the rest to
+ * build on. */
+#include "tests/router/rig.h"
+
+#define SHIFT \
+    "kernel void shift(global int *data, int n) { data[get_global_id(0)] += n + EXTRA; }\n"
+
+static void shift_by(struct rig *rig, cl_program program, cl_int extra)
+{
+    rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+    rig_launch_once(rig, program, "shift", 10);
+    rig_launch(rig->queue, rig->add, rig->data, 100, NULL);
+    rig_expect_added(rig->queue, rig->data, 111 + extra);
+}
+
+/* The test provides headers/extra.h, which the build must take as it was at the time. */
+static void header_through_a_macro(struct rig *rig)
+{
+    cl_program program =
+        rig_build(rig, "#define TEXT(x) #x\n#define PATH(x) TEXT(x)\n#include PATH(NAME)\n" SHIFT,
+                  "-I headers -D NAME=extra.h");
+    EXPECT(remove("headers/extra.h") == 0);
+    shift_by(rig, program, 1000);
+}
+
+static cl_program compile(const struct rig *rig, const char *source, cl_program header)
+{
+    cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, NULL);
+    OK(clCompileProgram(program, 0, NULL, NULL, 1, &header, (const char *[]){"lib/extra.h"}, NULL,
+                        NULL));
+    return program;
+}
+
+static void compile_and_link(struct rig *rig)
+{
+    cl_program header = clCreateProgramWithSource(
+        rig->context, 1, (const char *[]){"int extra(void);\n#define EXTRA extra()\n"}, NULL, NULL);
+    cl_program parts[] = {compile(rig, "#include \"lib/extra.h\"\n" SHIFT, header),
+                          compile(rig, "int extra(void) { return 2000; }", header)};
+    shift_by(rig, clLinkProgram(rig->context, 0, NULL, NULL, 2, parts, NULL, NULL, NULL), 2000);
+    OK(clReleaseProgram(parts[0]));
+    OK(clReleaseProgram(parts[1]));
+    OK(clReleaseProgram(header));
+}
+
+static void save_binary(struct rig *rig)
+{
+    cl_program program = rig_build(rig, SHIFT, "-DEXTRA=3000");
+    size_t size;
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    AUTO_FREE unsigned char *binary = malloc(size);
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    AUTO_FCLOSE FILE *file = fopen("binary", "wb");
+    EXPECT(file && fwrite(binary, size, 1, file) == 1);
+    OK(clReleaseProgram(program));
+}
+
+static void load_binary(struct rig *rig)
+{
+    AUTO_FREE unsigned char *binary = malloc(4 * MIB);
+    AUTO_FCLOSE FILE *file = fopen("binary", "rb");
+    size_t size = file ? fread(binary, 1, 4 * MIB, file) : 0;
+    cl_program program = clCreateProgramWithBinary(rig->context, 1, &rig->device, &size,
+                                                   (const unsigned char *[]){binary}, NULL, NULL);
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    shift_by(rig, program, 3000);
+}
+
+static void rebuild(struct rig *rig)
+{
+    cl_program program = rig_build(rig, SHIFT, "-DEXTRA=3000");
+    OK(clRetainProgram(program));
+    rig_launch_once(rig, program, "shift", 0);
+    OK(clFinish(rig->queue));
+    /* Natively a driver's thread may hold the kernel a moment longer. */
+    for (int tries = 0; clBuildProgram(program, 0, NULL, "-DEXTRA=4", NULL, NULL) != CL_SUCCESS;
+         tries++) {
+        EXPECT(tries < 1000);
+        usleep(1000);
+    }
+    shift_by(rig, program, 3004);
+}
+
+static void clone_keeps_arguments(struct rig *rig)
+{
+    rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+    OK(clSetKernelArg(rig->add, 1, sizeof(cl_int), &(cl_int){20}));
+    OK(clFinish(rig->queue));
+    cl_kernel clone = clCloneKernel(rig->add, NULL);
+    OK(clEnqueueNDRangeKernel(rig->queue, clone, 1, NULL, &(size_t){ITEMS}, &(size_t){16}, 0, NULL,
+                              NULL));
+    rig_expect_added(rig->queue, rig->data, 21);
+    OK(clReleaseKernel(clone));
+}
+
+/* A number that happens to spell a live handle is still a number. */
+static void value_like_a_handle(struct rig *rig)
+{
+    cl_program program =
+        rig_build(rig, "kernel void keep(global ulong *out, ulong n) { *out = n; }", NULL);
+    cl_kernel keep = clCreateKernel(program, "keep", NULL);
+    cl_ulong number = (size_t)rig->data, kept;
+    OK(clSetKernelArg(keep, 0, sizeof rig->data, &rig->data));
+    OK(clSetKernelArg(keep, 1, sizeof number, &number));
+    OK(clEnqueueTask(rig->queue, keep, 0, NULL, NULL));
+    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof kept, &kept, 0, NULL, NULL));
+    EXPECT(kept == number);
+    OK(clReleaseKernel(keep));
+    OK(clReleaseProgram(program));
+}
+
+static void server_cannot_build(struct rig *rig)
+{
+    shift_by(rig, rig_build(rig, "#ifdef ON_SERVER\n#error not here\n#endif\n" SHIFT, "-DEXTRA=0"),
+             0);
+}
+
+static void server_cannot_launch(struct rig *rig)
+{
+    shift_by(rig,
+             rig_build(
+                 rig,
+                 "#ifdef ON_SERVER\n__attribute__((reqd_work_group_size(8, 1, 1)))\n#endif\n" SHIFT,
+                 "-DEXTRA=0"),
+             0);
+}
+
+static void program_scope_variable(struct rig *rig)
+{
+    shift_by(rig, rig_build(rig, "global int state = 5;\n" SHIFT, "-cl-std=CL2.0 -DEXTRA=state"),
+             5);
+}
+
+static void shared_virtual_memory(struct rig *rig)
+{
+    cl_int *shared = clSVMAlloc(rig->context, CL_MEM_READ_WRITE, BYTES, 0);
+    rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_FALSE, 0, BYTES, shared, 0, NULL, NULL));
+    OK(clSetKernelArgSVMPointer(rig->add, 0, shared));
+    OK(clEnqueueNDRangeKernel(rig->queue, rig->add, 1, NULL, &(size_t){ITEMS}, &(size_t){16}, 0,
+                              NULL, NULL));
+    cl_int item;
+    OK(clEnqueueSVMMemcpy(rig->queue, CL_TRUE, &item, shared + 7, sizeof item, 0, NULL, NULL));
+    EXPECT(item == 9);
+    clSVMFree(rig->context, shared);
+}
+
+static void unknown_extension(struct rig *rig)
+{
+    rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+    OK(clFinish(rig->queue));
+    EXPECT(clGetExtensionFunctionAddressForPlatform(rig->platform, "clSetContentSizeBufferPoCL"));
+    rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+    rig_expect_added(rig->queue, rig->data, 2);
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        SCENARIO(header_through_a_macro),
+        SCENARIO(compile_and_link),
+        SCENARIO(save_binary),
+        SCENARIO(load_binary),
+        SCENARIO(rebuild),
+        SCENARIO(clone_keeps_arguments),
+        SCENARIO(value_like_a_handle),
+        SCENARIO(server_cannot_build),
+        SCENARIO(server_cannot_launch),
+        SCENARIO(program_scope_variable),
+        SCENARIO(shared_virtual_memory),
+        SCENARIO(unknown_extension),
+    };
+    return rig_main(scenarios, ARRAY_SIZE(scenarios), argc, argv);
+}

@@ -1,0 +1,58 @@
+"""What crosses the link, and what is kept for a replay."""
+
+import pytest
+
+from bench.link import Link
+from tests.router.apps import command, preloaded
+
+
+@pytest.mark.parametrize(
+    "name", ["frames_with_blocking_write", "frames_with_queued_write", "hundreds_of_launches"])
+def test_a_round_costs_one_round_trip(shared_server, name):
+    def round_trips(rounds):
+        with Link(shared_server.port) as link:
+            link.shape(10)
+            env = {**shared_server.env, "EOFFLOAD_SERVERS": link.address}
+            report = preloaded(command(f"flow {name}", rounds), env).report
+            assert report["kernels_local"] == 0
+            return link.counts().round_trips
+
+    # Connecting takes a few, and heartbeats may add one or two; a second one a round would add 30.
+    assert 30 <= round_trips(30) <= 42
+
+
+def test_only_the_part_that_is_read_is_fetched(shared_server):
+    report = preloaded(command("flow part_of_a_result"), shared_server.env).report
+    assert report["kernels_remote"] == 1
+    assert report["bytes_sent"] + report["bytes_received"] < 64 * 1024
+
+
+def test_a_checkpoint_larger_than_the_journal_is_exact(shared_server):
+    env = {**shared_server.env, "EOFFLOAD_JOURNAL_BYTES": "1M"}
+    report = preloaded(command("flow large_checkpoint"), env).report
+    assert (report["kernels_remote"], report["kernels_replayed"]) == (1, 0)
+
+
+@pytest.mark.parametrize("setting, least, most", [
+    ({}, 50, 50),
+    ({"EOFFLOAD_JOURNAL_BYTES": "1M"}, 0, 16),
+    ({"EOFFLOAD_JOURNAL_SECONDS": "0"}, 0, 1),
+])
+def test_the_journals_bounds_limit_a_replay(server, setting, least, most):
+    outcome = preloaded(command("flow long_history", 50), {**server.env, **setting}, server.kill)
+    assert outcome.report["kernels_remote"] == 50
+    assert least <= outcome.report["kernels_replayed"] <= most
+    assert outcome.report["replay_contradictions"] == 0
+
+
+@pytest.mark.parametrize("lose_server", [False, True])
+def test_kernel_output_appears_once_and_in_order(server, lose_server):
+    outcome = preloaded(command("flow prints"), server.env, server.kill if lose_server else list)
+    assert outcome.stdout == "kernel 13\npaused\nkernel 24\n"
+    assert outcome.report["kernels_remote"] == (2 if lose_server else 4)
+
+
+def test_a_replay_that_contradicts_the_server_is_reported(server):
+    outcome = preloaded(command("flow differs_by_side"), server.env, server.kill)
+    assert "not deterministic" in outcome.stderr
+    assert (outcome.report["failovers"], outcome.report["replay_contradictions"]) == (1, 1)

@@ -1,0 +1,92 @@
+"""The library in other people's processes."""
+
+import re
+
+import pytest
+
+from tests.harness import BUILD, run
+from tests.router.apps import command, preloaded
+
+STUB = BUILD / "libeoffload.so"
+SERVERS = {"LD_PRELOAD": STUB, "EOFFLOAD_SERVERS": "127.0.0.1:1", "EOFFLOAD_INSECURE": 1}
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("library, exported, needed", [
+    ("libeoffload.so", {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"}, {"libc"}),
+    ("libeoffload-core.so", {"eoffload_init_layer", "clGetExtensionFunctionAddress"},
+     {"libc", "libm", "libuv"}),
+])
+def test_exported_names_and_dependencies_are_pinned(library, exported, needed):
+    symbols = run("nm", "-D", "--defined-only", BUILD / library).stdout
+    assert {line.split()[-1] for line in symbols.splitlines()} == exported
+    dynamic = run("readelf", "-d", BUILD / library).stdout
+    assert set(re.findall(r"NEEDED.*\[(lib[\w-]+)\.so", dynamic)) == needed
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("words", [
+    ["cat", "/proc/self/status", "/proc/self/maps"],
+    ["bash", "-c", 'echo "$(</proc/$$/status)"; cat /proc/$$/maps; true'],
+])
+def test_other_programs_get_no_thread_and_no_dependency(words, tmp_path):
+    def libraries(text):
+        return set(re.findall(r"/\S+\.so\S*", text))
+
+    result = run(*words, env={**SERVERS, "EOFFLOAD_REPORT": tmp_path / "report"})
+    assert libraries(result.stdout) - libraries(run(*words).stdout) == {str(STUB.resolve())}
+    assert "Threads:\t1\n" in result.stdout
+    assert result.stderr == ""
+    assert not (tmp_path / "report").exists()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("before", [None, "/their/layer.so"])
+def test_nested_shells_list_the_layer_once(before):
+    script = "bash -c 'printenv OPENCL_LAYERS; printenv OCL_ICD_VENDORS'; true"
+    result = run("bash", "-c", script, env={**SERVERS, "OPENCL_LAYERS": before})
+    assert result.stdout.split() == [":".join(filter(None, [before, str(STUB.resolve())]))]
+
+
+@pytest.mark.unsanitized
+def test_a_child_with_local_devices_gets_the_users_drivers_back():
+    script = "printenv OCL_ICD_VENDORS; EOFFLOAD_DEVICES=local printenv OCL_ICD_VENDORS"
+    env = {**SERVERS, "EOFFLOAD_DEVICES": "server", "OCL_ICD_VENDORS": "/etc/OpenCL/vendors"}
+    assert run("bash", "-c", script, env=env).stdout.split() == [
+        str((BUILD / "libeoffload-core.so").resolve()), "/etc/OpenCL/vendors"]
+
+
+@pytest.mark.parametrize("driver", [None, "libgone.so.1\n", "/gone/libdriver.so\n"])
+def test_a_machine_with_no_driver_gets_the_servers_devices(shared_server, tmp_path, driver):
+    if driver:
+        (tmp_path / "stale.icd").write_text(driver)
+    env = {**shared_server.env, "OCL_ICD_VENDORS": tmp_path}
+    report = preloaded(command("process use_once"), env).report
+    assert (report["devices"], report["kernels_remote"]) == ("server", 1)
+
+
+@pytest.mark.parametrize("name, remote, stdout", [
+    ("fork_before_first_call", [1, 1], ""),
+    pytest.param("fork_with_work_pending", [2], "", marks=pytest.mark.unsanitized),
+    ("release_from_atexit", [2], "released\n"),
+    ("exec_with_work_pending", [], "0 sockets\n"),
+])
+def test_process_life(shared_server, name, remote, stdout):
+    outcome = preloaded(command(f"process {name}"), shared_server.env)
+    assert [report["kernels_remote"] for report in outcome.reports] == remote
+    assert (outcome.stdout, outcome.stderr) == (stdout, "")
+
+
+def test_exit_with_work_pending(shared_server):
+    outcome = preloaded(command("process exit_with_work_pending"), shared_server.env)
+    assert outcome.stderr == ""
+    assert outcome.report["kernels_remote"] >= 1
+
+
+@pytest.mark.parametrize("policy", ["remote", "random:1", "auto"])
+def test_a_driver_without_later_entry_points_or_argument_info(shared_server, policy):
+    env = {**shared_server.env, "OPENCL_LAYERS": BUILD / "tests/router/old_driver.so",
+           "EOFFLOAD_POLICY": policy}
+    report = preloaded(command("flow frames_with_blocking_write", 20), env).report
+    assert report["kernels_remote"] + report["kernels_local"] == 20
+    assert report["kernels_remote"] > 0 or policy == "auto"

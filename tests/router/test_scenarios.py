@@ -1,0 +1,80 @@
+"""Each scenario checks its own results. Here: that it does so natively too, and where it ran."""
+
+import pytest
+
+from tests.router.apps import command, native, preloaded
+
+ALL_REMOTE = [
+    "flow read_feeds_write",
+    "flow host_memory_without_maps",
+    "events polling_ends",
+    "events blocking_write_completes_what_came_before",
+    "events callbacks_call_opencl",
+    "events profiling_has_one_clock",
+    "events destructors_run",
+    "events queries",
+    "events threads_share_contexts",
+    "programs compile_and_link",
+    "programs rebuild",
+    "programs clone_keeps_arguments",
+    "programs value_like_a_handle",
+]
+
+
+def threaded_if_events(scenario):
+    return pytest.param(scenario, marks=[pytest.mark.threaded] if "events" in scenario else [])
+
+
+@pytest.mark.parametrize("scenario", map(threaded_if_events, ALL_REMOTE))
+def test_runs_on_the_server_as_it_does_natively(shared_server, scenario):
+    outcome = preloaded(command(scenario), shared_server.env)
+    assert (outcome.stdout, outcome.stderr) == (native(command(scenario)), "")
+    assert outcome.report["devices"] == "local"
+    assert outcome.report["kernels_remote"] > 0
+    assert outcome.report["kernels_local"] == 0
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("policy", ["auto", "paper", "random:3"])
+@pytest.mark.parametrize("name", ["queries", "threads_share_contexts", "callbacks_call_opencl"])
+def test_other_policies_do_not_show(shared_server, name, policy):
+    words = command(f"events {name}")
+    outcome = preloaded(words, {**shared_server.env, "EOFFLOAD_POLICY": policy})
+    assert (outcome.stdout, outcome.stderr) == (native(words), "")
+
+
+@pytest.mark.parametrize("scenario, kernel, reason, remote", [
+    ("events user_event_gates_work", "add", "user_event", 2),
+    ("programs server_cannot_build", "shift", "build_refused", 2),
+    ("programs server_cannot_launch", "shift", "launch_refused", 2),
+    ("programs program_scope_variable", "shift", "program_state", 2),
+    ("programs shared_virtual_memory", "add", "svm", 1),
+    ("programs unknown_extension", "add", "extension", 1),
+])
+def test_what_cannot_go_stays_with_a_reason(shared_server, scenario, kernel, reason, remote):
+    outcome = preloaded(command(scenario), shared_server.env)
+    assert outcome.places == {("add", "remote", "policy"): remote, (kernel, "local", reason): 1}
+
+
+def test_headers_travel_with_the_source(shared_server, tmp_path):
+    (tmp_path / "headers").mkdir()
+    (tmp_path / "headers/extra.h").write_text("#define EXTRA 1000\n")
+    outcome = preloaded(command("programs header_through_a_macro"), shared_server.env, cwd=tmp_path)
+    assert outcome.places["shift", "remote", "policy"] == 1
+
+
+def test_a_binary_goes_only_if_its_source_was_seen(shared_server, tmp_path):
+    save, load = command("programs save_binary"), command("programs load_binary")
+    native(save, cwd=tmp_path)
+    assert ("shift", "local", "unknown_binary") in preloaded(
+        load, shared_server.env, cwd=tmp_path).places
+    preloaded(save, shared_server.env, cwd=tmp_path)
+    assert ("shift", "remote", "policy") in preloaded(load, shared_server.env, cwd=tmp_path).places
+
+
+def test_invalid_calls_return_their_native_codes(shared_server):
+    words = command("invalid invalid_calls")
+    outcome = preloaded(words, shared_server.env)
+    assert outcome.stdout == native(words)
+    assert outcome.stdout.count("\n") == 36
+    assert outcome.report["kernels_remote"] >= 36
