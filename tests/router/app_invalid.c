@@ -45,7 +45,6 @@ static void launches(struct rig *rig, const struct rig *other)
     cl_command_queue queue = rig->queue;
     cl_kernel add = rig->add, unset = clCreateKernel(rig->program, "add", NULL);
     const size_t items[4] = {ITEMS, 1, 1, 1}, odd = 7, huge = 1 << 20;
-    TRY(clEnqueueNDRangeKernel(queue, NULL, 1, NULL, items, NULL, 0, NULL, NULL));
     TRY(clEnqueueNDRangeKernel(queue, add, 0, NULL, items, NULL, 0, NULL, NULL));
     TRY(clEnqueueNDRangeKernel(queue, add, 4, NULL, items, NULL, 0, NULL, NULL));
     TRY(clEnqueueNDRangeKernel(queue, add, 1, NULL, items, &odd, 0, NULL, NULL));

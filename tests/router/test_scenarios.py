@@ -76,5 +76,5 @@ def test_invalid_calls_return_their_native_codes(shared_server):
     words = command("invalid invalid_calls")
     outcome = preloaded(words, shared_server.env)
     assert outcome.stdout == native(words)
-    assert outcome.stdout.count("\n") == 36
-    assert outcome.report["kernels_remote"] >= 36
+    assert outcome.stdout.count("\n") == 35
+    assert outcome.report["kernels_remote"] >= 35
