@@ -71,6 +71,25 @@ static void host_memory_without_maps(struct rig *rig)
     OK(clReleaseMemObject(lent));
 }
 
+static void constant_host_memory(struct rig *rig)
+{
+    static const _Alignas(4096) cl_int table[ITEMS] = {5};
+    cl_program program = rig_build(rig,
+                                   "kernel void look(global int *data, global int *table) { "
+                                   "data[get_global_id(0)] += *table; }",
+                                   NULL);
+    cl_kernel look = clCreateKernel(program, "look", NULL);
+    cl_mem lent = rig_buffer(rig, CL_MEM_USE_HOST_PTR, BYTES, (void *)table);
+    OK(clSetKernelArg(look, 0, sizeof rig->data, &rig->data));
+    OK(clSetKernelArg(look, 1, sizeof lent, &lent));
+    OK(clEnqueueNDRangeKernel(rig->queue, look, 1, NULL, &(size_t){ITEMS}, &(size_t){16}, 0, NULL,
+                              NULL));
+    rig_expect_added(rig->queue, rig->data, 5);
+    OK(clReleaseMemObject(lent));
+    OK(clReleaseKernel(look));
+    OK(clReleaseProgram(program));
+}
+
 static void part_of_a_result(struct rig *rig)
 {
     cl_mem large = rig_buffer(rig, 0, 8 * MIB, NULL);
@@ -153,6 +172,7 @@ int main(int argc, char **argv)
         SCENARIO(hundreds_of_launches),
         SCENARIO(read_feeds_write),
         SCENARIO(host_memory_without_maps),
+        SCENARIO(constant_host_memory),
         SCENARIO(part_of_a_result),
         SCENARIO(large_checkpoint),
         SCENARIO(long_history),

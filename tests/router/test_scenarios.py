@@ -7,6 +7,7 @@ from tests.router.apps import command, native, preloaded
 ALL_REMOTE = [
     "flow read_feeds_write",
     "flow host_memory_without_maps",
+    "flow constant_host_memory",
     "events polling_ends",
     "events blocking_write_completes_what_came_before",
     "events callbacks_call_opencl",

@@ -141,6 +141,13 @@ static bool fetch(struct staging *staging, struct mirror *mirror)
     return finish_window(staging, mirror, filled) && sent;
 }
 
+static bool is_unchanged(const struct item *item, const char *bytes)
+{
+    AUTO_FREE void *present = malloc(range_size(item->piece));
+    return present && piece_move_local(item->root, item->piece, present, TO_HOST) == CL_SUCCESS &&
+           memcmp(present, bytes, range_size(item->piece)) == 0;
+}
+
 static cl_int store(const struct staging *staging, const struct item *item, size_t *position)
 {
     size_t size = range_size(item->piece);
@@ -152,6 +159,9 @@ static cl_int store(const struct staging *staging, const struct item *item, size
             return CL_OUT_OF_HOST_MEMORY;
         *position += size;
     }
+    /* Programs lend constant tables to buffers that a kernel could write, but never does. */
+    if (memory_is_lent(item->root) && is_unchanged(item, bytes))
+        return CL_SUCCESS;
     return piece_move_local(item->root, item->piece, (void *)bytes, FROM_HOST);
 }
 

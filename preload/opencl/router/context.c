@@ -235,6 +235,15 @@ static cl_context create_from_type(const cl_context_properties *properties, cl_d
                  properties, error);
 }
 
+/* With atomics a running kernel may be waiting for the program, as behind a user event. */
+static void *allocate_svm(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+{
+    AUTO_RELEASE struct context *context = flags & CL_MEM_SVM_ATOMICS ? context_find(handle) : NULL;
+    if (context)
+        context_stay_local(context, REASON_SVM);
+    return router.local.clSVMAlloc(handle, flags, size, alignment);
+}
+
 static cl_int retain(cl_context handle)
 {
     return record_program_retain(&context_class, handle);
@@ -265,4 +274,5 @@ void context_intercept(cl_icd_dispatch *table)
     table->clRetainContext = retain;
     table->clReleaseContext = release;
     table->clGetContextInfo = get_info;
+    table->clSVMAlloc = allocate_svm;
 }

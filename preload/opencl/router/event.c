@@ -233,7 +233,7 @@ static cl_int wait_for_events(cl_uint count, const cl_event *handles)
     status = router.local.clWaitForEvents(count, waits.list.events);
 
     cl_context owner = NULL;
-    if (status == CL_SUCCESS)
+    if (status == CL_SUCCESS && handles)
         router.local.clGetEventInfo(waits.list.events[0], CL_EVENT_CONTEXT, sizeof owner, &owner,
                                     NULL);
     AUTO_RELEASE struct context *context = context_find(owner);

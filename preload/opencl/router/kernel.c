@@ -38,7 +38,7 @@ static cl_int load_argument(struct kernel *kernel, cl_uint index, const struct a
     if (!argument->serial || argument->serial == kernel->slots[index].in_driver)
         return CL_SUCCESS;
     cl_int status =
-        argument->is_svm
+        argument->is_svm && argument->value
             ? router.local.clSetKernelArgSVMPointer(handle, index, *(void **)argument->value)
             : router.local.clSetKernelArg(handle, index, argument->size, argument->value);
     if (status == CL_SUCCESS)
