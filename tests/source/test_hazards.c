@@ -10,6 +10,7 @@ static const char ordinary[] =
     "#define AT(p, i) p[(i) * 4]\n#define SQUARE(x) x * x\n#define TABLE __constant\n"
     "#define INLINE static inline\n#define KERNEL(name) kernel void name(global int *p)\n"
     "typedef struct __attribute__((packed)) pair { int a[2 * 2]; float b; } pair_t;\n"
+    "#ifdef __CUDACC__\ninline bool operator!=(pair a, pair b) { return 1; }\n#endif\n"
     "struct later; enum colour { RED = 1, GREEN = 2 * 3 };\n"
     "constant int table[] = {1, 2}, second = 3; TABLE float scale = 2;\n"
     "const sampler_t nearest = 0; constant struct { int a; } one = {1};\n"

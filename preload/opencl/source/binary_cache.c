@@ -1,10 +1,4 @@
-/*
- * An entry is a file named after the binary's XXH3-128. Numbers are 64 bits, little-endian, and a
- * text is its size and its bytes:
- *
- *   entry  = "eoffload" version recipe checksum      (XXH3-64 of all before it)
- *   recipe = step is_il options text header_count (name text)... input_count recipe...
- */
+/* docs/programs.md gives the format of an entry. */
 #include "preload/opencl/source/binary_cache.h"
 
 #include "common/array.h"

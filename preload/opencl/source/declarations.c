@@ -70,9 +70,9 @@ bool position_advance(struct position *position, struct item item, unsigned *hea
         return false;
 
     *head = position->traits;
-    bool names_variable = !position->is_past_head && position->words >= 2 &&
-                          !position->record_braces && !(position->traits & TRAIT_TYPEDEF) &&
-                          strchr("=;,[", item.sign);
+    bool names_variable =
+        !position->is_past_head && position->words >= 2 && !position->record_braces &&
+        !(position->traits & (TRAIT_TYPEDEF | TRAIT_OPERATOR)) && strchr("=;,[", item.sign);
     position->is_past_head |= strchr("=;,[(", item.sign) != NULL;
     position->brackets += item.sign == '[';
     position->brackets -= item.sign == ']' && position->brackets > 0;

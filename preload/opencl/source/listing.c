@@ -20,6 +20,7 @@ static const struct {
     {TRAIT_ENUM, "enum"},
     {TRAIT_KERNEL, "kernel __kernel"},
     {TRAIT_ATTRIBUTE, "__attribute__ __attribute _Pragma _Alignas"},
+    {TRAIT_OPERATOR, "operator"},
     {TRAIT_SIZEOF, "sizeof"},
     {TRAIT_TYPE, "bool unsigned signed void"},
     {TRAIT_TYPE | TRAIT_ADDRESS_SIZED, "size_t ptrdiff_t intptr_t uintptr_t atomic_size_t "

@@ -27,7 +27,8 @@ enum trait {
     TRAIT_MACRO = 1 << 12,
     TRAIT_DECLARES_VARIABLE = 1 << 13, /* a macro that does so if used at program scope */
     TRAIT_DECLARES_STATIC = 1 << 14,   /* a macro that does so anywhere */
-    TRAIT_VARIES = 1 << 15             /* a macro that differs between two devices */
+    TRAIT_OPERATOR = 1 << 15,          /* C++'s, whose = declares nothing */
+    TRAIT_VARIES = 1 << 16             /* a macro that differs between two devices */
 };
 
 struct item {

@@ -1,0 +1,58 @@
+"""Random command sequences give the bytes that a plain model does. `make faults` runs more."""
+
+import json
+
+import pytest
+
+from tests.conformance.programs import (
+    DRIVER_CACHE, PROGRAMS, SERVER_DEVICES, run_sequences,
+)
+from tests.harness import SANITIZE, run
+from tests.offload.server import server  # noqa: F401
+
+pytestmark = pytest.mark.threaded
+COUNT = 5 if SANITIZE else 20
+SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(100, 1100, 20))]
+
+
+@pytest.mark.unsanitized
+def test_the_model_agrees_with_the_driver_and_notices_a_wrong_kernel():
+    run(PROGRAMS / "sequences", 1, COUNT, 150, env=DRIVER_CACHE)
+    wrong = {**DRIVER_CACHE, "POCL_EXTRA_BUILD_FLAGS": "-Dget_global_id=get_local_id"}
+    assert ", not " in run(PROGRAMS / "sequences", 1, COUNT, 150, env=wrong, status=1).stderr
+
+
+def check_sequences(folder, seed, *changes):
+    """Returns how many launches ran here and there."""
+    result = run_sequences(folder, seed, COUNT, *changes)
+    assert result.stderr == ""
+    assert result.report["failovers"] == 0
+    counts = result.report["kernels_local"], result.report["kernels_remote"]
+    assert sum(counts) == json.loads(result.stdout)["launches"]
+    return counts
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_placement(server, tmp_path, seed):  # noqa: F811
+    policy = {"EOFFLOAD_POLICY": f"random:{seed}"}
+    here, there = check_sequences(tmp_path, seed, server.env, policy)
+    assert here > 0 and there > 0
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_remote_policy(server, tmp_path, seed):  # noqa: F811
+    here, there = check_sequences(tmp_path, seed + 10000, server.env)
+    assert there > 2 * here  # launches behind a user event stay here
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_small_journal(server, tmp_path, seed):  # noqa: F811
+    bound = {"EOFFLOAD_JOURNAL_BYTES": "16K"}
+    _, there = check_sequences(tmp_path, seed + 20000, server.env, bound)
+    assert there > 0
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_server_devices(server, tmp_path, seed):  # noqa: F811
+    here, _ = check_sequences(tmp_path, seed + 30000, server.env, SERVER_DEVICES)
+    assert here == 0
