@@ -110,7 +110,8 @@ static int open_socket(int family)
 static int dial(struct connection *connection, const struct addrinfo *address)
 {
     enter_phase(connection, CONNECTION_DIALLING);
-    int fd = connection->fd = open_socket(address->ai_family);
+    int fd = open_socket(address->ai_family);
+    connection->fd = fd;
     if (fd < 0)
         return -errno;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
