@@ -13,7 +13,8 @@ enum object_kind {
     OBJECT_MEMORY,
     OBJECT_SAMPLER,
     OBJECT_PROGRAM,
-    OBJECT_KERNEL
+    OBJECT_KERNEL,
+    OBJECT_MEMO
 };
 
 /* The first member of each kind's struct. */

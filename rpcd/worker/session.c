@@ -4,6 +4,7 @@
 #include "rpcd/worker/allocate.h"
 #include "rpcd/worker/context.h"
 #include "rpcd/worker/kernel.h"
+#include "rpcd/worker/memo.h"
 #include "rpcd/worker/memory.h"
 #include "rpcd/worker/program.h"
 #include "rpcd/worker/transfer.h"
@@ -48,6 +49,7 @@ cl_int session_find(struct session *session, uint64_t id, enum object_kind kind,
         [OBJECT_SAMPLER] = {"sampler", CL_INVALID_SAMPLER},
         [OBJECT_PROGRAM] = {"program", CL_INVALID_PROGRAM},
         [OBJECT_KERNEL] = {"kernel", CL_INVALID_KERNEL},
+        [OBJECT_MEMO] = {"memo", CL_INVALID_VALUE},
     };
     struct object *found = object_table_find(&session->objects, id);
     if (found && found->kind != kind)
@@ -126,6 +128,8 @@ static cl_int dispatch(struct session *session, const Wire__Command *command)
         return kernel_launch(session, command->launch);
     case WIRE__COMMAND__KIND_WRITE:
         return transfer_write(session, command->write);
+    case WIRE__COMMAND__KIND_KEEP:
+        return memo_keep(session, command->keep);
     case WIRE__COMMAND__KIND_READ:
         return transfer_read(session, command->read);
     case WIRE__COMMAND__KIND_COPY:

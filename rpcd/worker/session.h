@@ -23,7 +23,8 @@ struct session {
     struct object_table objects;
     uint64_t memory_bytes;   /* of the buffers and images that are alive */
     uint64_t released_bytes; /* of those that unfinished commands may still hold */
-    bool lost_alias;         /* a sub-buffer, or an image on other memory, could not be made */
+    uint64_t memo_bytes;
+    bool lost_alias; /* a sub-buffer, or an image on other memory, could not be made */
     struct timeline timeline;
     struct builder builder;
     _Atomic uint64_t launches;

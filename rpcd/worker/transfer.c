@@ -1,5 +1,6 @@
 #include "rpcd/worker/transfer.h"
 
+#include "rpcd/worker/memo.h"
 #include "rpcd/worker/region.h"
 
 #include <string.h>
@@ -80,7 +81,11 @@ static cl_int run_write(struct session *session, const Wire__Write *request)
     struct region to;
     void *bytes = NULL;
     cl_int code = resolve(session, request->target, request->extent, &queue, &to);
-    if (code == CL_SUCCESS && request->size != to.size)
+    struct memo *memo = NULL;
+    if (code == CL_SUCCESS && request->memo)
+        code = session_find(session, request->memo, OBJECT_MEMO, &memo);
+    if (code == CL_SUCCESS &&
+        (memo ? memo->size != to.size || request->size : request->size != to.size))
         code = session_fail(session, CL_INVALID_VALUE, "the write's size is not its region's");
     if (code == CL_SUCCESS)
         code = memory_prepare(session, queue, to.memory, to.is_whole);
@@ -91,6 +96,8 @@ static cl_int run_write(struct session *session, const Wire__Write *request)
         peer_receive_bulk(session->peer, code == CL_SUCCESS ? bytes : NULL, request->size);
     if (code != CL_SUCCESS)
         return code;
+    if (memo)
+        memcpy(bytes, memo->bytes, to.size);
     struct work work = {0};
     if (is_mapped(&to)) {
         code =

@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "rpcd/worker/allocate.h"
 #include "rpcd/worker/info.h"
+#include "rpcd/worker/memo.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -89,6 +90,7 @@ static Wire__Limits *state_limits(struct arena *arena, const struct devices *dev
         stated->memory_bytes += size;
     }
     stated->memory_bytes = MIN(stated->memory_bytes, (uint64_t)PTRDIFF_MAX);
+    stated->memo_bytes = MIN(stated->memory_bytes / 4, MEMO_MOST_BYTES);
     stated->objects = limits->objects;
     stated->message_bytes = WIRE_MESSAGE_LIMIT;
     stated->client_timeout_ms = limits->client_timeout_ms;

@@ -38,6 +38,8 @@ static cl_int begin(cl_program program, const struct device_list *devices, const
 {
     program_forget_build(program);
     program->built_for = *devices;
+    program->hides_parameters =
+        program->origin == PROGRAM_SOURCE && options && !strstr(options, "-cl-kernel-arg-info");
     program->options = strdup(options ? options : "");
     return program->options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }

@@ -55,7 +55,7 @@ void gauge_welcome(struct remote_session *session);
 /* Starts the next test that is due, if the link is idle. */
 void gauge_probe(struct remote_session *session);
 
-/* Call around a write's bytes, of which there are `size`. */
+/* Call around a write: first with its size, then with how many of its bytes were sent. */
 struct gauge_mark gauge_begin_upload(struct remote_session *session, size_t size);
 void gauge_end_upload(struct remote_session *session, struct gauge_mark mark, size_t size);
 

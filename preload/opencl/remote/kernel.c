@@ -208,7 +208,9 @@ static cl_int get_parameter_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_
     if (index >= kernel->description->n_parameters)
         return CL_INVALID_ARG_INDEX;
     const Wire__Info *info = INFO_FIND(kernel->description->parameters[index], name);
-    if (!info && name >= CL_KERNEL_ARG_ADDRESS_QUALIFIER && name <= CL_KERNEL_ARG_NAME)
+    if (name < CL_KERNEL_ARG_ADDRESS_QUALIFIER || name > CL_KERNEL_ARG_NAME)
+        return CL_INVALID_VALUE;
+    if (!info || kernel->program->hides_parameters)
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     return query_forward((struct query){room, value, size}, info);
 }

@@ -24,7 +24,8 @@ struct _cl_program {
     /* The last build. */
     struct device_list built_for;
     char *options;
-    char *refusal; /* why it was never sent, or NULL */
+    bool hides_parameters; /* it had options, but not -cl-kernel-arg-info */
+    char *refusal;         /* why it was never sent, or NULL */
     struct inquiry build;
     struct inquiry built_binaries;
 };

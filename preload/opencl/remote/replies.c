@@ -121,6 +121,7 @@ static int take_failure(struct remote_session *session, const Wire__Reply *reply
     const struct entry *entry = ledger_find(&session->ledger, reply->sequence);
     if (!entry || entry->kind == ENTRY_SYNC)
         return malformed(session, "the failure of a command that was not under way");
+    session->memos.in_doubt = true;
     gauge_cancel(&session->gauge, reply->sequence);
     ledger_fail(session, reply->sequence, failure->code);
     return 0;

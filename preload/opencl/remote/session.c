@@ -25,6 +25,7 @@ struct remote_session *session_create(struct session_home *home, const char *add
     pthread_mutex_init(&session->lock, NULL);
     ledger_init(&session->ledger);
     gauge_init(&session->gauge, address);
+    memos_init(&session->memos);
     list_init(&session->held);
     list_init(&session->due_destructors);
     object_init(&session->platform.object, OBJECT_PLATFORM, session);
@@ -48,6 +49,7 @@ void remote_session_release(struct remote_session *session)
     stream_destroy(&session->stream);
     ledger_destroy(&session->ledger);
     gauge_destroy(&session->gauge);
+    memos_destroy(&session->memos);
     if (session->welcome)
         wire__welcome__free_unpacked(session->welcome, NULL);
     pthread_mutex_destroy(&session->lock);

@@ -12,6 +12,7 @@
 #include "preload/opencl/remote/device.h"
 #include "preload/opencl/remote/gauge.h"
 #include "preload/opencl/remote/ledger.h"
+#include "preload/opencl/remote/memo.h"
 #include "preload/opencl/remote/replies.h"
 #include "preload/opencl/remote/stream.h"
 
@@ -47,6 +48,7 @@ struct remote_session {
     struct ledger ledger;
     struct incoming incoming;
     struct gauge gauge;
+    struct memos memos;
 
     Wire__Welcome *welcome; /* set once; then it, the platform and the devices need no lock */
     struct _cl_platform_id platform;

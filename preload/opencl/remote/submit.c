@@ -115,13 +115,19 @@ static cl_int submit_write(const struct submission *submission)
     Wire__Write write = WIRE__WRITE__INIT;
     write.target = &target;
     write.extent = &extent;
-    write.size = box_bytes(&box);
-    cl_int status = send_work(submission, &WIRE_COMMAND(WRITE, write, &write), (struct entry){0});
-    if (status != CL_SUCCESS)
-        return status;
+    Wire__Command command = WIRE_COMMAND(WRITE, write, &write);
+
     struct gauge_mark mark = gauge_begin_upload(session, box_bytes(&box));
-    status = stream_send_box(session, transfer->host, &box);
-    gauge_end_upload(session, mark, box_bytes(&box));
+    struct memo_update update;
+    cl_int status = memo_update(submission->context, &transfer->to, transfer->host, &box, &update);
+    write.memo = update.name;
+    write.size = update.name ? 0 : box_bytes(&box);
+    if (status == CL_SUCCESS)
+        status = send_work(submission, &command, (struct entry){0});
+    if (status == CL_SUCCESS && !update.name)
+        status = stream_send_box(session, transfer->host, &box);
+    if (status == CL_SUCCESS)
+        gauge_end_upload(session, mark, update.name ? update.bytes_sent : box_bytes(&box));
     return status;
 }
 
