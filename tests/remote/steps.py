@@ -1,0 +1,44 @@
+"""Drives app_steps, which sees a server's devices."""
+
+import subprocess
+import tempfile
+
+from tests.harness import BUILD, environment, preload
+
+OUT_OF_RESOURCES = -5
+NO_PLATFORM = -1001
+
+
+class Steps:
+    def __init__(self, env, prefix=()):
+        self._errors = tempfile.TemporaryFile("a+")
+        changes = {**env, "LD_PRELOAD": preload("libeoffload.so"), "EOFFLOAD_DEVICES": "server"}
+        settings = [f"{name}={value}" for name, value in changes.items()]
+        self._process = subprocess.Popen(
+            ["timeout", "120", *map(str, prefix), "env", *settings, BUILD / "tests/remote/app_steps"],
+            env=environment(), text=True,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors,
+        )
+
+    def status(self, step):
+        print(step, file=self._process.stdin, flush=True)
+        line = self._process.stdout.readline()
+        assert line, self.errors
+        return int(line)
+
+    def do(self, steps):
+        for step in steps.split():
+            assert self.status(step) == 0, f"{step}: {self.errors}"
+
+    @property
+    def errors(self):
+        self._errors.seek(0)
+        return self._errors.read()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        self._process.communicate()
+        with self._errors:
+            assert failure or self._process.returncode == 0, self.errors

@@ -1,0 +1,184 @@
+/* What the client makes of a server that answers wrongly, or fails. */
+#include "tests/remote/mock.h"
+#include "tests/unit.h"
+
+#define DATA(number, bytes) REPLY(number, DATA, .data = MESSAGE(Data, data, .size = (bytes)))
+#define DONE(number) REPLY(number, DONE, .done = MESSAGE(Done, done, .progress = NULL))
+#define FAILURE(number, status) \
+    REPLY(number, FAILURE, .failure = MESSAGE(Failure, failure, .code = (status)))
+#define BUILT(number, ...) REPLY(number, BUILT, .built = MESSAGE(Built, built, __VA_ARGS__))
+
+static const uint8_t untouched[12];
+static const uint8_t filled[12] = {0xab, 0xab, 0xab, 0xab, 0, 0, 0, 0, 0xab, 0xab, 0xab, 0xab};
+
+/* Under way in each test, with consecutive sequence numbers: a build, a launch and two reads. */
+static struct mock mock;
+static cl_program program;
+static cl_event launch, reads[2];
+static uint8_t targets[2][12];
+static uint64_t built_at, launched_at, read_at;
+
+static void begin(void)
+{
+    mock_open(&mock, NULL);
+    memset(targets, 0, sizeof targets);
+    program = mock_build(&mock);
+    built_at = mock_last(&mock);
+    launch = mock_launch(&mock, mock.kernel);
+    launched_at = mock_last(&mock);
+    reads[0] = mock_read(&mock, targets[0]);
+    read_at = mock_last(&mock);
+    reads[1] = mock_read(&mock, targets[1]);
+}
+
+static void end(void)
+{
+    mock.driver->clReleaseProgram(program);
+    mock.driver->clReleaseEvent(launch);
+    mock.driver->clReleaseEvent(reads[0]);
+    mock.driver->clReleaseEvent(reads[1]);
+    mock_close(&mock);
+}
+
+static void assert_lost(void)
+{
+    assert_int_equal(mock.driver->clFinish(mock.queue), SESSION_LOST);
+    assert_int_equal(remote_session_state(mock.session), REMOTE_LOST);
+    assert_int_equal(mock.driver->clWaitForEvents(1, &reads[0]),
+                     CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    assert_null(mock.driver->clCreateKernel(program, "k", NULL));
+    assert_null(mock_launch(&mock, mock.kernel));
+}
+
+/* The reply is built after begin(), since it quotes sequence numbers. */
+#define assert_malformed(reply, size)                                 \
+    do {                                                              \
+        begin();                                                      \
+        mock_reply(&mock, reply, size);                               \
+        assert_lost();                                                \
+        assert_memory_equal(targets[0], untouched, sizeof untouched); \
+        end();                                                        \
+    } while (0)
+
+TEST(sound_replies_fill_only_the_rows)
+{
+    begin();
+    mock_reply(&mock, REPLY(0, _NOT_SET, .done = NULL), 0);
+    mock_reply(&mock, DATA(read_at, 8), 8);
+    mock_reply(&mock, DATA(read_at + 1, 8), 8);
+    assert_int_equal(mock.driver->clFinish(mock.queue), CL_SUCCESS);
+    assert_memory_equal(targets[0], filled, sizeof filled);
+    assert_memory_equal(targets[1], filled, sizeof filled);
+    assert_int_equal(mock_last(&mock), read_at + 1); /* the last read made a sync needless */
+    assert_int_equal(mock.home.launches, 1);
+    end();
+}
+
+TEST(data_must_be_what_was_asked_for)
+{
+    assert_malformed(DATA(read_at, 9), 9);
+    assert_malformed(DATA(read_at, 7), 7);
+    assert_malformed(DATA(read_at, UINT64_C(1) << 32 | 8), 8);
+    assert_malformed(DATA(launched_at, 8), 8);
+    assert_malformed(DATA(read_at + 1000, 8), 8);
+    assert_malformed(DATA(0, 0), 0);
+}
+
+TEST(a_read_cannot_be_passed_over)
+{
+    assert_malformed(DATA(read_at + 1, 8), 8);
+    assert_malformed(DONE(read_at), 0);
+    assert_malformed(DONE(read_at + 2), 0);
+}
+
+TEST(other_replies_must_fit_their_questions)
+{
+    Wire__ProgramOnDevice *outcome = MESSAGE(ProgramOnDevice, program_on_device, .status = 0);
+    Wire__Kernel *kernel = MESSAGE(Kernel, kernel, .name = "k");
+    assert_malformed(BUILT(built_at, .code = CL_SUCCESS), 0);
+    assert_malformed(BUILT(built_at, .code = 1, .n_devices = 1, .devices = &outcome), 0);
+    assert_malformed(
+        BUILT(built_at, .n_devices = 1, .devices = &outcome, .n_kernels = 1, .kernels = &kernel),
+        0);
+    assert_malformed(BUILT(read_at, .n_devices = 1, .devices = &outcome), 0);
+    assert_malformed(FAILURE(launched_at, CL_SUCCESS), 0);
+    assert_malformed(FAILURE(read_at + 1000, CL_INVALID_VALUE), 0);
+    assert_malformed(REPLY(0, WELCOME, .welcome = mock.session->welcome), 0);
+}
+
+TEST(a_read_that_is_cut_short_fails)
+{
+    begin();
+    mock_reply(&mock, DATA(read_at, 8), 5);
+    mock_hang_up(&mock);
+    assert_lost();
+    assert_false(remote_session_crashed(mock.session));
+    end();
+}
+
+TEST(a_crash_is_told_from_a_loss)
+{
+    begin();
+    mock_reply(&mock, REPLY(0, CRASH, .crash = MESSAGE(Crash, crash, .signal = 11)), 0);
+    assert_lost();
+    assert_true(remote_session_crashed(mock.session));
+    end();
+}
+
+TEST(a_refused_launch_is_reported_once_and_names_its_kernel)
+{
+    begin();
+    mock_reply(&mock, FAILURE(launched_at, CL_INVALID_WORK_GROUP_SIZE), 0);
+    mock_reply(&mock, DATA(read_at, 8), 8);
+    mock_reply(&mock, FAILURE(read_at + 1, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST), 0);
+    mock_reply(&mock, DONE(read_at + 2), 0);
+    assert_int_equal(mock.driver->clFinish(mock.queue), CL_INVALID_WORK_GROUP_SIZE);
+    assert_ptr_equal(remote_refused_kernel(mock.context), mock.kernel);
+    assert_int_not_equal(mock.driver->clWaitForEvents(1, &launch), CL_SUCCESS);
+    assert_int_not_equal(mock.driver->clWaitForEvents(1, &reads[1]), CL_SUCCESS);
+    assert_int_equal(mock.driver->clFinish(mock.queue), CL_SUCCESS);
+    assert_int_equal(mock.home.launches, 0);
+    end();
+}
+
+TEST(a_draining_server_still_answers_and_output_is_kept)
+{
+    begin();
+    Wire__Output *output = MESSAGE(Output, output, .text = {3, (uint8_t *)"hi\n"});
+    mock_reply(&mock, REPLY(0, DRAIN, .drain = MESSAGE(Drain, drain, .grace_ms = 1)), 0);
+    mock_reply(&mock, REPLY(0, OUTPUT, .output = output), 0);
+    mock_reply(&mock, DATA(read_at, 8), 8);
+    assert_int_equal(mock.driver->clWaitForEvents(1, &reads[0]), CL_SUCCESS);
+    assert_int_equal(remote_session_state(mock.session), REMOTE_DRAINING);
+    size_t size;
+    AUTO_FREE char *text = remote_take_output(mock.context, &size);
+    assert_int_equal(size, 3);
+    assert_memory_equal(text, "hi\n", 3);
+    end();
+}
+
+TEST(a_welcome_needs_a_device_and_our_version)
+{
+    mock_open(&mock, MESSAGE(Welcome, welcome, .version = WIRE_VERSION));
+    assert_contains(mock.session->cause.message, "no device");
+    mock_close(&mock);
+    mock_open(&mock, MESSAGE(Welcome, welcome, .version = WIRE_VERSION + 1));
+    assert_contains(mock.session->cause.message, "version");
+    mock_close(&mock);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sound_replies_fill_only_the_rows),
+        cmocka_unit_test(data_must_be_what_was_asked_for),
+        cmocka_unit_test(a_read_cannot_be_passed_over),
+        cmocka_unit_test(other_replies_must_fit_their_questions),
+        cmocka_unit_test(a_read_that_is_cut_short_fails),
+        cmocka_unit_test(a_crash_is_told_from_a_loss),
+        cmocka_unit_test(a_refused_launch_is_reported_once_and_names_its_kernel),
+        cmocka_unit_test(a_draining_server_still_answers_and_output_is_kept),
+        cmocka_unit_test(a_welcome_needs_a_device_and_our_version),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
