@@ -131,6 +131,7 @@ TEST(a_refused_launch_is_reported_once_and_names_its_kernel)
     mock_reply(&mock, FAILURE(launched_at, CL_INVALID_WORK_GROUP_SIZE), 0);
     mock_reply(&mock, DATA(read_at, 8), 8);
     mock_reply(&mock, FAILURE(read_at + 1, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST), 0);
+    mock_deliver(&mock);
     mock_reply(&mock, DONE(read_at + 2), 0);
     assert_int_equal(mock.driver->clFinish(mock.queue), CL_INVALID_WORK_GROUP_SIZE);
     assert_ptr_equal(remote_refused_kernel(mock.context), mock.kernel);

@@ -119,7 +119,7 @@ static cl_int get_info(cl_device_id device, cl_device_info name, size_t room, vo
 
     switch (name) {
     case CL_DEVICE_PLATFORM:
-        return QUERY_VALUE(query, cl_platform_id, &device->object.session->platform);
+        return QUERY_VALUE(query, cl_platform_id, platform_handle());
     case CL_DEVICE_REFERENCE_COUNT:
         return QUERY_VALUE(query, cl_uint, 1);
     case CL_DEVICE_AVAILABLE:

@@ -1,4 +1,4 @@
-/* A server's platform and devices, which are part of their session. */
+/* A server's devices, which are part of their session. */
 #ifndef PRELOAD_OPENCL_REMOTE_DEVICE_H
 #define PRELOAD_OPENCL_REMOTE_DEVICE_H
 
@@ -6,10 +6,6 @@
 #include "preload/opencl/remote/object.h"
 
 #define DEVICE_MOST 32
-
-struct _cl_platform_id {
-    struct object object;
-};
 
 struct _cl_device_id {
     struct object object;

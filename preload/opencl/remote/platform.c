@@ -6,7 +6,11 @@
 #include "preload/opencl/remote/pool.h"
 #include "preload/opencl/remote/session.h"
 
-/* Platforms and devices have no release, so a session that has been shown is kept for ever. */
+static struct _cl_platform_id {
+    struct object object;
+} the_platform;
+
+/* Devices have no release, so a session that has been shown is kept for ever. */
 static struct {
     pthread_mutex_t lock;
     struct remote_pool *pool;
@@ -35,7 +39,7 @@ static struct remote_session *find_ready(struct remote_pool *pool)
     return NULL;
 }
 
-/* A program that starts over after a loss gets a new platform, if any server will have it. */
+/* A program that starts over after a loss gets new devices, if any server will have it. */
 static struct remote_session *default_session(void)
 {
     pthread_mutex_lock(&shown.lock);
@@ -52,9 +56,12 @@ static struct remote_session *default_session(void)
 
 struct remote_session *platform_session(cl_platform_id platform)
 {
-    if (!platform)
-        return default_session();
-    return object_is(platform, OBJECT_PLATFORM) ? platform->object.session : NULL;
+    return !platform || platform == &the_platform ? default_session() : NULL;
+}
+
+cl_platform_id platform_handle(void)
+{
+    return &the_platform;
 }
 
 static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
@@ -65,7 +72,7 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *co
     if (count)
         *count = session != NULL;
     if (session && platforms)
-        platforms[0] = &session->platform;
+        platforms[0] = &the_platform;
     return session ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR;
 }
 
@@ -120,6 +127,7 @@ static void *find_platform_function(cl_platform_id platform, const char *name)
 
 void platform_install(cl_icd_dispatch *table)
 {
+    the_platform.object = (struct object){.dispatch = table, .kind = OBJECT_PLATFORM};
     table->clGetPlatformIDs = get_platforms;
     table->clGetPlatformInfo = get_info;
     table->clUnloadCompiler = unload_compiler;

@@ -7,7 +7,11 @@
 /* `pool` may be NULL. */
 void platform_serve(struct remote_pool *pool);
 
-/* The session of a platform, where NULL means the default one; NULL if it is no platform. */
+/* The loader keeps this, so it stays the same when one server takes the place of another. */
+cl_platform_id platform_handle(void);
+
+/* The session whose devices are shown now, or NULL. `platform` may be NULL. May wait for a server.
+ */
 struct remote_session *platform_session(cl_platform_id platform);
 
 #endif

@@ -28,7 +28,6 @@ struct remote_session *session_create(struct session_home *home, const char *add
     memos_init(&session->memos);
     list_init(&session->held);
     list_init(&session->due_destructors);
-    object_init(&session->platform.object, OBJECT_PLATFORM, session);
     for (cl_uint i = 0; i < DEVICE_MOST; i++) {
         object_init(&session->devices[i].object, OBJECT_DEVICE, session);
         session->devices[i].index = i;

@@ -50,8 +50,7 @@ struct remote_session {
     struct gauge gauge;
     struct memos memos;
 
-    Wire__Welcome *welcome; /* set once; then it, the platform and the devices need no lock */
-    struct _cl_platform_id platform;
+    Wire__Welcome *welcome; /* set once; then it and the devices need no lock */
     struct _cl_device_id devices[DEVICE_MOST];
     cl_uint device_count;
 
