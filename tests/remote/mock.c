@@ -9,8 +9,20 @@
             .n_numbers = ARRAY_SIZE(((uint64_t[]){__VA_ARGS__})),        \
             .numbers = (uint64_t[]){__VA_ARGS__})
 
+unsigned mock_launches;
+
 static void summon_nobody(UNUSED struct session_home *home)
 {
+}
+
+static void *find_counter(UNUSED const char *kernel_name)
+{
+    return &mock_launches;
+}
+
+static void count(void *counter)
+{
+    ++*(unsigned *)counter;
 }
 
 uint64_t mock_last(struct mock *mock)
@@ -100,6 +112,8 @@ void mock_open(struct mock *mock, Wire__Welcome *welcome)
         MESSAGE(Welcome, welcome, .version = WIRE_VERSION, .n_devices = 1, .devices = &described,
                 .limits = MESSAGE(Limits, limits, .objects = 100));
     *mock = (struct mock){.home = {60 * NS_PER_S, summon_nobody}, .driver = remote_driver()};
+    mock->home.counters = (struct remote_counters){find_counter, count};
+    mock_launches = 0;
     connect_session(mock);
     mock_reply(mock, REPLY(0, WELCOME, .welcome = welcome ? welcome : sound), 0);
     mock_deliver(mock);

@@ -24,6 +24,9 @@ struct mock {
     cl_kernel kernel;
 };
 
+/* Launches that have succeeded since mock_open. */
+extern unsigned mock_launches;
+
 /* `welcome` is NULL for a sound one. */
 void mock_open(struct mock *mock, Wire__Welcome *welcome);
 void mock_close(struct mock *mock);

@@ -14,8 +14,9 @@ class Steps:
         self._errors = tempfile.TemporaryFile("a+")
         changes = {**env, "LD_PRELOAD": preload("libeoffload.so"), "EOFFLOAD_DEVICES": "server"}
         settings = [f"{name}={value}" for name, value in changes.items()]
+        command = ["timeout", 120, *prefix, "env", *settings, BUILD / "tests/remote/app_steps"]
         self._process = subprocess.Popen(
-            ["timeout", "120", *map(str, prefix), "env", *settings, BUILD / "tests/remote/app_steps"],
+            [str(word) for word in command],
             env=environment(), text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors,
         )

@@ -1,5 +1,7 @@
 """The remote driver under ordinary programs, as server devices."""
 
+import json
+
 import pytest
 
 from tests.harness import BUILD, preload, run
@@ -14,9 +16,9 @@ def server(tmp_path_factory):
         yield running
 
 
-def run_app(name, server):
+def run_app(name, server, **settings):
     env = {**server.env, "LD_PRELOAD": preload("libeoffload.so"), "EOFFLOAD_DEVICES": "server"}
-    result = run(BUILD / "tests/remote" / name, env=env)
+    result = run(BUILD / "tests/remote" / name, env={**env, **settings})
     assert "[  PASSED  ]" in result.stderr
     return result
 
@@ -29,5 +31,9 @@ def test_memory(server):
     assert "allows a client only 268435456 bytes" in run_app("app_memory", server).stderr
 
 
-def test_programs_and_work_from_an_exit_handler(server):
-    assert run_app("app_programs", server).stdout.count("said 77\n") == 1
+def test_programs_and_work_from_an_exit_handler(server, tmp_path):
+    result = run_app("app_programs", server, EOFFLOAD_REPORT=tmp_path / "report")
+    assert result.stdout.count("said 77\n") == 1
+    report = json.loads((tmp_path / "report").read_text())
+    assert {kernel["name"]: kernel["remote"] for kernel in report["kernels"]} == {
+        "answer": 2, "say": 1}

@@ -70,7 +70,7 @@ TEST(sound_replies_fill_only_the_rows)
     assert_memory_equal(targets[0], filled, sizeof filled);
     assert_memory_equal(targets[1], filled, sizeof filled);
     assert_int_equal(mock_last(&mock), read_at + 1); /* the last read made a sync needless */
-    assert_int_equal(mock.home.launches, 1);
+    assert_int_equal(mock_launches, 1);
     end();
 }
 
@@ -138,7 +138,7 @@ TEST(a_refused_launch_is_reported_once_and_names_its_kernel)
     assert_int_not_equal(mock.driver->clWaitForEvents(1, &launch), CL_SUCCESS);
     assert_int_not_equal(mock.driver->clWaitForEvents(1, &reads[1]), CL_SUCCESS);
     assert_int_equal(mock.driver->clFinish(mock.queue), CL_SUCCESS);
-    assert_int_equal(mock.home.launches, 0);
+    assert_int_equal(mock_launches, 0);
     end();
 }
 

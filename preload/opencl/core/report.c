@@ -28,6 +28,22 @@ bool report_open(const struct settings *settings)
     return true;
 }
 
+static void *find_tally(const char *kernel_name)
+{
+    return tally_find(0, kernel_name);
+}
+
+static void count_launch(void *tally)
+{
+    tally_count(tally, SIDE_REMOTE, REASON_SERVER_DEVICES, 0);
+}
+
+void report_follow_server_devices(struct remote_pool *pool)
+{
+    if (path && pool)
+        remote_pool_count_launches(pool, (struct remote_counters){find_tally, count_launch});
+}
+
 static bool ran_kernels(const json_t *report)
 {
     return json_integer_value(json_object_get(report, "kernels_local")) > 0 ||
@@ -46,9 +62,6 @@ void report_append(struct remote_pool *pool, bool server_devices)
         "bytes_sent", (json_int_t)traffic.bytes_sent, "bytes_received",
         (json_int_t)traffic.bytes_received, "round_trips", (json_int_t)traffic.round_trips);
     tally_describe(report);
-    if (server_devices && pool)
-        json_object_set_new(report, "kernels_remote",
-                            json_integer((json_int_t)remote_pool_launches(pool)));
 
     /* A forked child has inherited the library, but that is not using it. */
     int result =

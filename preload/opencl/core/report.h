@@ -10,4 +10,7 @@ bool report_open(const struct settings *settings);
 /* `pool` may be NULL. */
 void report_append(struct remote_pool *pool, bool server_devices);
 
+/* With server devices there is no router to count launches. `pool` may be NULL. */
+void report_follow_server_devices(struct remote_pool *pool);
+
 #endif

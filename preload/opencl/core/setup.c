@@ -37,6 +37,12 @@ static bool has_devices(const cl_icd_dispatch *local)
     return false;
 }
 
+static void serve_devices(struct remote_pool *pool, cl_icd_dispatch *table)
+{
+    report_follow_server_devices(pool);
+    remote_serve_devices(pool, table);
+}
+
 /* The child has the parent's sockets but none of its threads, so it starts afresh. */
 static void after_fork_in_child(void)
 {
@@ -47,7 +53,7 @@ static void after_fork_in_child(void)
     }
     router_after_fork(setup.pool);
     if (setup.server_devices)
-        remote_serve_devices(setup.pool, &(cl_icd_dispatch){0});
+        serve_devices(setup.pool, &(cl_icd_dispatch){0});
 }
 
 /* A destructor, so that it comes after the program's own exit handlers. */
@@ -89,7 +95,7 @@ const cl_icd_dispatch *setup_start(const cl_icd_dispatch *local)
         !local || (setup.pool && (devices == DEVICES_SERVER ||
                                   (devices != DEVICES_LOCAL && !has_devices(local))));
     if (setup.server_devices)
-        remote_serve_devices(devices == DEVICES_LOCAL ? NULL : setup.pool, &setup.table);
+        serve_devices(devices == DEVICES_LOCAL ? NULL : setup.pool, &setup.table);
     else if (setup.pool || reports)
         router_install(local, setup.pool, result < 0 ? REASON_BAD_SETTING : REASON_NOT_CONFIGURED,
                        &setup.table);

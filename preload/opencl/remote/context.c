@@ -39,13 +39,19 @@ cl_int context_queue(cl_context context, cl_device_id device, uint64_t *name)
     return status;
 }
 
+bool context_expects_news(cl_context context, uint64_t sequence)
+{
+    const struct ledger *ledger = &context->object.session->ledger;
+    const struct entry *read = ledger_find(ledger, context->last_read);
+    return sequence <= ledger->last_sync ||
+           (sequence <= context->last_read && read && read->kind == ENTRY_READ);
+}
+
 cl_int context_request_news(cl_context context, uint64_t sequence)
 {
-    struct remote_session *session = context->object.session;
-    if (sequence <= session->ledger.last_sync ||
-        (sequence <= context->last_read && ledger_find(&session->ledger, context->last_read)))
+    if (context_expects_news(context, sequence))
         return CL_SUCCESS;
-    return stream_send_sync(session, NULL);
+    return stream_send_sync(context->object.session, NULL);
 }
 
 cl_int context_wait(cl_context context)

@@ -35,7 +35,8 @@ cl_int context_announce(void *object, Wire__Command *command, uint64_t *id);
 /* Finds the name of the server's queue for the device, which is made on first use. */
 cl_int context_queue(cl_context context, cl_device_id device, uint64_t *name);
 
-/* Makes sure that the server will say when the command at `sequence` has run. */
+/* Whether the server will say when the command at `sequence` has run; and making sure of it. */
+bool context_expects_news(cl_context context, uint64_t sequence);
 cl_int context_request_news(cl_context context, uint64_t sequence);
 
 /* Waits, without the lock, for all that has been sent. */

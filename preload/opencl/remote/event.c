@@ -76,8 +76,7 @@ static void update_callbacks(cl_event event)
     bool watched = event->sequence && !list_empty(&event->callbacks);
     session->ledger.watched = session->ledger.watched + watched - event->watched;
     event->watched = watched;
-    if (watched &&
-        event->sequence > MAX(session->ledger.last_sync, event->object.context->last_read))
+    if (watched && !context_expects_news(event->object.context, event->sequence))
         session->stream.sync_due = true;
 }
 

@@ -28,6 +28,8 @@ static cl_kernel create(cl_program program, const Wire__Kernel *description, cl_
     program->kernel_count++;
     kernel->program = program;
     kernel->description = description;
+    const struct remote_counters *counters = &program->object.session->home->counters;
+    kernel->counter = counters->find ? counters->find(description->name) : NULL;
 
     size_t room = description->n_parameters + 1;
     kernel->arguments = original ? arguments_copy(original) : calloc(room, sizeof(struct argument));

@@ -10,6 +10,7 @@ struct _cl_kernel {
     cl_program program;              /* held, and it cannot be built again meanwhile */
     const Wire__Kernel *description; /* part of the program's build */
     struct argument *arguments;
+    void *counter; /* of its launches, or NULL */
 
     /* Room for a launch's message. */
     Wire__Argument *encoded;

@@ -84,6 +84,13 @@ struct entry *ledger_find(const struct ledger *ledger, uint64_t sequence)
     return entry->kind == ENTRY_SETTLED ? NULL : entry;
 }
 
+static void end_event(cl_event event, cl_int status)
+{
+    list_remove(&event->read_link);
+    event_finish(event, event->failure ? event->failure : status);
+    object_drop(event);
+}
+
 static void settle(struct remote_session *session, uint64_t sequence, cl_int status)
 {
     struct ledger *ledger = &session->ledger;
@@ -91,15 +98,12 @@ static void settle(struct remote_session *session, uint64_t sequence, cl_int sta
     *slot(ledger, sequence) = (struct entry){.kind = ENTRY_SETTLED};
     ledger->launches -= entry.kind == ENTRY_LAUNCH;
     ledger->awaited -= entry.kind == ENTRY_READ || entry.kind == ENTRY_SYNC;
-    if (entry.kind == ENTRY_LAUNCH && status == CL_COMPLETE && !entry.failed)
-        atomic_fetch_add_explicit(&session->home->launches, 1, memory_order_relaxed);
+    if (entry.counter && status == CL_COMPLETE)
+        session->home->counters.add(entry.counter);
     if (entry.context && status == CL_COMPLETE)
         entry.context->last_settled = MAX(entry.context->last_settled, sequence);
-    if (entry.event) {
-        list_remove(&entry.event->read_link);
-        event_finish(entry.event, entry.event->failure ? entry.event->failure : status);
-        object_drop(entry.event);
-    }
+    if (entry.event)
+        end_event(entry.event, status);
     object_drop(entry.context);
 }
 
@@ -137,14 +141,16 @@ int ledger_settle(struct remote_session *session, uint64_t sequence)
 void ledger_fail(struct remote_session *session, uint64_t sequence, cl_int status)
 {
     struct entry *entry = slot(&session->ledger, sequence);
-    entry->failed = true;
+    entry->counter = NULL;
     if (entry->context)
         context_note_failure(entry->context, status, entry->kernel);
     if (entry->event)
         entry->event->failure = status;
     if (entry->kind == ENTRY_READ) {
-        /* Its data would have settled the commands before it, and waiters count on that. */
-        settle(session, sequence, status);
+        /* Its data would have settled it and the commands before it. Now a sync must. */
+        entry->kind = ENTRY_SILENT;
+        session->ledger.awaited--;
+        end_event(TAKE(entry->event), status);
         session->stream.sync_due = true;
     }
 }

@@ -16,10 +16,10 @@ enum entry_kind {
 struct entry {
     enum entry_kind kind;
     bool may_print;
-    bool failed;
     cl_context context; /* held, or NULL */
     cl_event event;     /* held, or NULL */
     cl_kernel kernel;   /* only for comparing */
+    void *counter;      /* to add a launch to if it succeeds, or NULL */
 };
 
 /* A question whose answer comes in its own time: a build, or a request for binaries. */

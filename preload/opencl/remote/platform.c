@@ -21,6 +21,7 @@ static struct {
 
 void platform_serve(struct remote_pool *pool)
 {
+    pthread_mutex_init(&shown.lock, NULL); /* a forked child may find it taken */
     shown.pool = pool;
     if (pool)
         pool_serve_devices(pool);

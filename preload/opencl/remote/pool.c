@@ -385,9 +385,9 @@ struct remote_traffic remote_pool_traffic(struct remote_pool *pool)
     return (struct remote_traffic){home->bytes_sent, home->bytes_received, home->round_trips};
 }
 
-uint64_t remote_pool_launches(struct remote_pool *pool)
+void remote_pool_count_launches(struct remote_pool *pool, struct remote_counters counters)
 {
-    return pool->home.launches;
+    pool->home.counters = counters;
 }
 
 void pool_serve_devices(struct remote_pool *pool)

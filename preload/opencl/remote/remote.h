@@ -131,7 +131,13 @@ char *remote_take_output(cl_context context, size_t *size);
  */
 void remote_serve_devices(struct remote_pool *pool, cl_icd_dispatch *table);
 
-/* With server devices: the launches that the server has run. */
-uint64_t remote_pool_launches(struct remote_pool *pool);
+/* Both are called under a session's lock. */
+struct remote_counters {
+    void *(*find)(const char *kernel_name); /* returns a counter that lasts, or NULL */
+    void (*add)(void *counter);             /* the server has run a launch */
+};
+
+/* For the report on server devices. Call it before the pool starts. */
+void remote_pool_count_launches(struct remote_pool *pool, struct remote_counters counters);
 
 #endif

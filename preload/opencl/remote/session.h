@@ -29,7 +29,7 @@ struct session_home {
     _Atomic uint64_t bytes_sent;
     _Atomic uint64_t bytes_received;
     _Atomic uint64_t round_trips;
-    _Atomic uint64_t launches;
+    struct remote_counters counters;
 };
 
 struct remote_session {

@@ -54,7 +54,8 @@ static cl_int submit_launch(const struct submission *submission)
     arguments_encode(kernel, submission->arguments ? submission->arguments : kernel->arguments,
                      &message);
 
-    struct entry entry = {ENTRY_LAUNCH, .may_print = kernel->program->may_print, .kernel = kernel};
+    struct entry entry = {ENTRY_LAUNCH, .may_print = kernel->program->may_print, .kernel = kernel,
+                          .counter = kernel->counter};
     cl_int status = send_work(submission, &WIRE_COMMAND(LAUNCH, launch, &message), entry);
     if (status != CL_SUCCESS)
         arguments_resend(kernel);

@@ -8,6 +8,7 @@
 #define ROUTER_REASONS(X)                                                                       \
     X(NOT_CONFIGURED, "not_configured", "no server is set")                                     \
     X(BAD_SETTING, "bad_setting", "a setting or the key is wrong")                              \
+    X(SERVER_DEVICES, "server_devices", "the program uses the server's devices")                \
     X(UNUSUAL, "unusual", "only the local driver can judge this call")                          \
     X(USER_EVENT, "user_event", "a user event was unset or had failed")                         \
     X(EXTENSION, "extension", "the program looked up an extension that we cannot follow")       \
