@@ -29,8 +29,8 @@ struct _cl_context {
     size_t output_capacity;
 };
 
-/* Gives `object` a name, which it also stores in `*id`, a field of `command`, and sends that. */
-cl_int context_announce(void *object, Wire__Command *command, uint64_t *id);
+/* Gives the object a name, which it also stores in `*id`, a field of `command`, and sends that. */
+cl_int context_announce(void *handle, Wire__Command *command, uint64_t *id);
 
 /* Finds the name of the server's queue for the device, which is made on first use. */
 cl_int context_queue(cl_context context, cl_device_id device, uint64_t *name);
