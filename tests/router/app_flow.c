@@ -133,6 +133,43 @@ static void long_history(struct rig *rig)
     OK(clReleaseMemObject(sink));
 }
 
+static cl_mem queue_write_and_add(struct rig *rig, cl_int *items, cl_int first, int launches)
+{
+    cl_mem buffer = rig_buffer(rig, 0, BYTES, NULL);
+    count_from(items, ITEMS, first);
+    rig_launch(rig->queue, rig->add, rig->data, 0, NULL);
+    OK(clEnqueueWriteBuffer(rig->queue, buffer, CL_FALSE, 0, BYTES, items, 0, NULL, NULL));
+    while (launches-- > 0)
+        rig_launch(rig->queue, rig->add, buffer, 1, NULL);
+    return buffer;
+}
+
+/* Each way in which a queued write's memory may lawfully change before the server is lost. */
+static void written_memory_is_reused(struct rig *rig)
+{
+    cl_int items[ITEMS];
+    cl_mem read_over = queue_write_and_add(rig, items, 1000, 1);
+    OK(clEnqueueReadBuffer(rig->queue, read_over, CL_TRUE, 0, BYTES, items, 0, NULL, NULL));
+
+    cl_mem finished = queue_write_and_add(rig, items, 2000, 1);
+    OK(clFinish(rig->queue));
+
+    /* So many launches that the write has been sent. */
+    cl_mem overtaken = queue_write_and_add(rig, items, 3000, 300);
+    OK(clEnqueueWriteBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof(cl_int), &(cl_int){0}, 0,
+                            NULL, NULL));
+    memset(items, 0, BYTES);
+    OK(clFinish(rig->queue));
+
+    rig_pause();
+    rig_expect_added(rig->queue, read_over, 1001);
+    rig_expect_added(rig->queue, finished, 2001);
+    rig_expect_added(rig->queue, overtaken, 3300);
+    OK(clReleaseMemObject(read_over));
+    OK(clReleaseMemObject(finished));
+    OK(clReleaseMemObject(overtaken));
+}
+
 static void prints(struct rig *rig)
 {
     cl_program program =
@@ -176,6 +213,7 @@ int main(int argc, char **argv)
         SCENARIO(part_of_a_result),
         SCENARIO(large_checkpoint),
         SCENARIO(long_history),
+        SCENARIO(written_memory_is_reused),
         SCENARIO(prints),
         SCENARIO(differs_by_side),
     };

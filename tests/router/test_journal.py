@@ -45,6 +45,11 @@ def test_the_journals_bounds_limit_a_replay(server, setting, least, most):
     assert outcome.report["replay_contradictions"] == 0
 
 
+def test_a_replay_uses_the_data_that_was_written(server):
+    report = preloaded(command("flow written_memory_is_reused"), server.env, server.kill).report
+    assert (report["kernels_replayed"], report["replay_contradictions"]) == (305, 0)
+
+
 @pytest.mark.parametrize("lose_server", [False, True])
 def test_kernel_output_appears_once_and_in_order(server, lose_server):
     outcome = preloaded(command("flow prints"), server.env, server.kill if lose_server else list)

@@ -63,7 +63,6 @@ static bool run_remotely(struct context *context, struct list *jobs, struct mirr
         if (refusal)
             run_locally(context, job, refusal);
     } while (!list_empty(jobs) && context->journal.mirror);
-    offload_flush(context);
     return as_planned;
 }
 
@@ -88,6 +87,7 @@ static void run_part(struct context *context, struct list *jobs)
     measure_add_local(context, placement.observation, waits);
 }
 
+/* What goes to a server may stay buffered, so that it shares a packet with the wait for it. */
 static void run_held(struct context *context)
 {
     struct list jobs = LIST_INITIALIZER(jobs);
@@ -166,6 +166,7 @@ enum reason batch_hold(struct context *context, struct job *job)
     if (count >= MOST_HELD) {
         context_take_turn(context);
         run_held(context);
+        offload_flush(context);
         context_end_turn(context);
     }
     return obstacle;
@@ -180,7 +181,7 @@ static bool copy_held_writes(struct context *context)
             continue;
         size_t size = box_bytes(&job->host);
         if (context->held_bytes > MOST_HELD_BYTES ||
-            journal_is_full(&context->journal, context->held_bytes + size) ||
+            context->journal.bytes + context->held_bytes + size > router.journal_bytes ||
             journal_copy_data(&context->journal, job) < 0)
             return false;
         context->held_bytes += size;
@@ -196,6 +197,8 @@ bool batch_release_writer(struct context *context)
     /* With a job still held, nothing behind a user event has reached the local driver. */
     bool released = context->held_count > 0 && context->visible_jobs == 0;
     pthread_mutex_unlock(&context->lock);
+    released = released && context->journal.bytes <= router.journal_bytes &&
+               offload_return_memory(context);
     if (released) {
         queue_finish_all(context);
         pthread_mutex_lock(&context->lock);
@@ -255,8 +258,10 @@ uint64_t batch_tend(struct context *context)
         return MIN(next, now + BUSY_PERIOD_NS);
 
     context_take_turn(context);
-    if (place)
+    if (place) {
         run_held(context);
+        offload_flush(context);
+    }
     uint64_t journal_due = tend_journal(context, results, clock_now_ns());
     context_end_turn(context);
     return MIN(next, journal_due);

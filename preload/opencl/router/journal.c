@@ -40,6 +40,7 @@ void journal_free(struct journal *journal)
 {
     journal_drop_spares(journal);
     range_set_free(&journal->host_in_flight);
+    range_set_free(&journal->host_borrowed);
 }
 
 bool journal_names(const struct memory *root)
@@ -96,6 +97,25 @@ int journal_copy_data(struct journal *journal, struct job *job)
     return 0;
 }
 
+int journal_borrow_data(struct journal *journal, const struct job *job)
+{
+    if (job->copy || !command_is_write(&job->command))
+        return 0;
+    return range_set_add(&journal->host_borrowed, job_host_range(job));
+}
+
+int journal_copy_borrowed(struct journal *journal)
+{
+    if (journal->host_borrowed.count == 0)
+        return 0;
+    list_for_each (struct job, job, &journal->in_flight, link) {
+        if (journal_copy_data(journal, job) < 0)
+            return -ENOMEM;
+    }
+    range_set_clear(&journal->host_borrowed);
+    return 0;
+}
+
 void journal_append(struct journal *journal, struct job *job)
 {
     for (size_t i = 0; i < job->use_count; i++) {
@@ -119,6 +139,7 @@ void journal_land(struct journal *journal)
 {
     list_splice(&journal->done, &journal->in_flight);
     range_set_clear(&journal->host_in_flight);
+    range_set_clear(&journal->host_borrowed);
     journal->in_flight_bytes = 0;
 }
 

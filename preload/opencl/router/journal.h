@@ -27,6 +27,7 @@ struct journal {
     bool lends_memory;      /* it names an object that lives in the program's memory */
 
     struct range_set host_in_flight; /* addresses that jobs in flight will change */
+    struct range_set host_borrowed;  /* addresses of write data that has not been copied yet */
 
     /* Blocks for write data are used again, as fresh pages cost more than the copy into them. */
     struct list spare_blocks;
@@ -53,6 +54,11 @@ bool journal_names_any(const struct job *job);
 
 /* Gives a write a copy of its data, unless it has one. Returns 0 or -ENOMEM. */
 int journal_copy_data(struct journal *journal, struct job *job);
+
+/* A write in flight may borrow the program's memory until it completes, so a checkpoint taken
+ * before then needs no copy. Both return 0 or -ENOMEM. */
+int journal_borrow_data(struct journal *journal, const struct job *job);
+int journal_copy_borrowed(struct journal *journal);
 
 /* Takes over the job, as in flight. */
 void journal_append(struct journal *journal, struct job *job);

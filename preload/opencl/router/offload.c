@@ -46,6 +46,16 @@ static bool waits_for_host_memory(const struct journal *journal, const struct jo
     return false;
 }
 
+/* Whether the job will change host memory that a write in flight has borrowed. */
+static bool spoils_borrowed_memory(const struct journal *journal, const struct job *job)
+{
+    bool spoils = command_is_read(&job->command) &&
+                  range_set_overlaps(&journal->host_borrowed, job_host_range(job));
+    for (size_t i = 0; i < job->use_count; i++)
+        spoils |= range_set_overlaps(&journal->host_borrowed, job->uses[i].memory->root->host);
+    return spoils;
+}
+
 static bool claim_host_memory(struct journal *journal, const struct job *job)
 {
     bool claimed = !command_is_read(&job->command) ||
@@ -144,6 +154,8 @@ enum reason offload_send(struct context *context, struct job *job)
         offload_settle(context, SETTLE_CHECKPOINT);
     else if (waits_for_host_memory(journal, job))
         offload_settle(context, SETTLE_RESULTS);
+    if (spoils_borrowed_memory(journal, job) && journal_copy_borrowed(journal) < 0)
+        offload_settle(context, SETTLE_CHECKPOINT);
     if (!journal->mirror)
         return REASON_FAILOVER;
     if (job->kernel && job->kernel->tally->banned)
@@ -156,9 +168,8 @@ enum reason offload_send(struct context *context, struct job *job)
     if (reason)
         return mirror_works(journal->mirror) ? reason : give_up_server(context, job);
 
-    /* Copying after sending lets the server work meanwhile. */
     journal_append(journal, job);
-    if (journal_copy_data(journal, job) < 0 || !claim_host_memory(journal, job) ||
+    if (journal_borrow_data(journal, job) < 0 || !claim_host_memory(journal, job) ||
         (remote && coherence_remote_job(job) < 0)) {
         remote_driver()->clFinish(journal->mirror->queue);
         recovery_replay(context);
@@ -239,12 +250,20 @@ static bool wait_for_server(struct context *context, bool checkpoint)
     return succeeded;
 }
 
+bool offload_return_memory(struct context *context)
+{
+    if (context->journal.host_borrowed.count > 0)
+        offload_flush(context); /* the server works while we copy */
+    return journal_copy_borrowed(&context->journal) == 0;
+}
+
 void offload_settle(struct context *context, enum settle how)
 {
     struct journal *journal = &context->journal;
     if (journal_is_empty(journal))
         return;
-    bool checkpoint = how == SETTLE_CHECKPOINT || checkpoint_is_due(journal);
+    bool checkpoint =
+        how == SETTLE_CHECKPOINT || checkpoint_is_due(journal) || !offload_return_memory(context);
     bool succeeded = wait_for_server(context, checkpoint);
 
     /* Output cannot be taken back, so it is shown only once no replay could print it again. */

@@ -15,6 +15,10 @@ enum reason offload_send(struct context *context, struct job *job);
 /* Lets the server start on what has been sent. */
 void offload_flush(struct context *context);
 
+/* Copies the data of the writes in flight, so that the program may change its own. Returns false
+ * without memory. */
+bool offload_return_memory(struct context *context);
+
 enum settle {
     SETTLE_RESULTS,   /* the jobs in flight complete; a checkpoint follows only if one is due */
     SETTLE_CHECKPOINT /* and the local copies become current */
