@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench.rig import Environment
 
-# pocld takes this port and the next. Nothing else is in the namespace, so they are free.
+# pocld takes this port and the next few. Nothing else is in the namespace, so they are free.
 PORT = 10998
 INSIDE = "EOFFLOAD_BENCH_NAMESPACE"
 

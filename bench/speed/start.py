@@ -10,7 +10,7 @@ from bench.verdict import verdict
 SHORT_MS = 200
 LONG_MS = 400
 MOST_ROUND_TRIPS = 4
-PEER_RELAY_PORT = peer.PORT + 2
+PEER_RELAY_PORT = peer.PORT + 10
 
 
 def start_seconds(contender: Contender, links: list[Link], round_trip_ms: float) -> float:
