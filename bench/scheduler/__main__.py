@@ -7,7 +7,8 @@ import sys
 from bench.link import BUILD
 from bench.rig import WEAK_CLIENT_WORDS, server_words
 from bench.scheduler import adaptation, grid, harm
-from bench.scheduler.client import CPU_SHARE, OUTPUT, ROUND_TRIP_MS, verdict
+from bench.scheduler.client import CPU_SHARE, OUTPUT, ROUND_TRIP_MS
+from bench.verdict import verdict
 
 
 def decision() -> bool:

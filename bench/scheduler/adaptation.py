@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from bench.link import Link
 from bench.quota import Quota
 from bench.rig import Rig
-from bench.scheduler.client import (OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota,
-                                    verdict)
+from bench.scheduler.client import OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota
+from bench.verdict import verdict
 
 SIZE = 384
 PHASES = [6.5, 1, 0.5, 3, 0.3, 6.5]

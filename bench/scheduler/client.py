@@ -68,8 +68,3 @@ def fill_caches(rig: Rig, link: Link, name: str, sizes: list[int]) -> None:
         with Client(name, environment, None) as client:
             for size in sizes:
                 client.run(size)
-
-
-def verdict(what: str, met: bool) -> bool:
-    print(f"{'met   ' if met else 'MISSED'} {what}", flush=True)
-    return met

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from bench.link import BUILD, Link
 from bench.quota import Quota
 from bench.rig import Rig
-from bench.scheduler.client import (OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota,
-                                    verdict)
+from bench.scheduler.client import OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota
+from bench.verdict import verdict
 
 
 class Sizes(NamedTuple):

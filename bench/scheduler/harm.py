@@ -7,7 +7,7 @@ import time
 
 from bench.link import Link
 from bench.rig import Environment, Rig
-from bench.scheduler.client import verdict
+from bench.verdict import verdict
 
 PAIRS = 31
 

@@ -159,9 +159,10 @@ static void price_server(const struct outlook *outlook, const struct scheduler_s
         kernel ? kernel->habit : (struct habit){.sent_share = 1, .received_share = 1};
 
     double memory = (double)last->memory_bytes;
-    double recurring = memory * MAX(habit.written, habit.reuploaded);
+    double recurring = MAX((double)outlook->written_before, memory * habit.reuploaded);
     double up_bytes = forecast_own_up_bytes(batch) + recurring;
-    double down_bytes = (double)(batch->read_bytes + batch->checkpoint_bytes) + memory * habit.read;
+    double down_bytes =
+        MAX((double)batch->read_bytes, memory * habit.read) + (double)batch->checkpoint_bytes;
     double sending = link_belief_up_seconds(link, up_bytes * habit.sent_share);
     double receiving = link_belief_down_seconds(link, down_bytes * habit.received_share);
     double round_trips = 1 + habit.reads + (batch->checkpoint_bytes > 0);

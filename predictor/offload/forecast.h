@@ -14,6 +14,7 @@ struct outlook {
     const struct power_profile *power;
     const struct scheduler_track *track;
     const struct scheduler_batch *batch; /* has a launch */
+    uint64_t written_before;             /* by the batches since the last launch */
     double now;
     double start; /* of the batch, which is earlier if it has run */
 };

@@ -12,12 +12,11 @@ enum {
     KNOWLEDGE_MOST_SERVERS = 2 * SCHEDULER_MAX_SERVERS
 };
 
-/* What the program does between a batch that ends with a kernel and the next launch. Sizes are
+/* What the program does from a batch that ends with a kernel until its next launch. Sizes are
  * shares of the kernel's memory, so that they hold for other sizes of the problem. */
 struct habit {
-    double written;
     double read;
-    double reads;      /* batches that wait for data */
+    double reads;      /* further batches that wait for data */
     double reuploaded; /* resident data that has to go up although the work stays on the server */
     double sent_share; /* of its bytes, how many really cross the wire */
     double received_share;

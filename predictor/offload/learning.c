@@ -6,6 +6,7 @@
 
 #define HABIT_RATE 0.25
 #define SPEED_UP_RATE 0.25
+#define MOST_WIRE_SHARE 1.1 /* any more was a probe or a checkpoint */
 /* Less than this says more about overheads than about bandwidth or speed. */
 #define TELLING_BYTES (16.0 * KIB)
 #define TELLING_BYTES_PER_LAUNCH (1.0 * KIB)
@@ -30,7 +31,6 @@ static void learn_habit(struct knowledge *knowledge, const struct scheduler_trac
         return;
     struct habit *habit = &kernel->habit;
     double rate = habit->settled ? HABIT_RATE : 1;
-    blend(&habit->written, share_of(track->written_bytes, track->memory_bytes), rate);
     blend(&habit->read, share_of(track->read_bytes, track->memory_bytes), rate);
     blend(&habit->reads, track->reads, rate);
     habit->settled = whole;
@@ -113,7 +113,7 @@ static double learn_wire_share(double *share, double due, uint64_t moved, bool c
     if (moved == 0)
         return due * *share;
     if (due >= TELLING_BYTES && !cold)
-        blend(share, MIN((double)moved / due, 2), 0.5);
+        blend(share, MIN((double)moved / due, MOST_WIRE_SHARE), 0.5);
     return (double)moved;
 }
 
@@ -159,11 +159,13 @@ static double explain_wall_time(const struct lesson *lesson, const struct findin
     return 0;
 }
 
-static void begin_round(struct scheduler_track *track, const struct scheduler_launch *last)
+static void begin_round(struct scheduler_track *track, const struct scheduler_batch *batch)
 {
+    const struct scheduler_launch *last = &batch->launches[batch->launch_count - 1];
     track->kernel = last->kernel;
     track->memory_bytes = last->memory_bytes;
-    track->written_bytes = track->read_bytes = track->reads = 0;
+    track->read_bytes = batch->read_bytes;
+    track->written_bytes = track->reads = 0;
 }
 
 struct findings learning_absorb(struct knowledge *knowledge, struct scheduler_track *track,
@@ -193,7 +195,7 @@ struct findings learning_absorb(struct knowledge *knowledge, struct scheduler_tr
     const struct scheduler_launch *last = &batch->launches[batch->launch_count - 1];
     struct known_kernel *kernel = knowledge_find_kernel(knowledge, last->kernel);
     learn_habit(knowledge, track, true);
-    begin_round(track, last);
+    begin_round(track, batch);
     if (!kernel)
         return findings;
     kernel->rounds++;

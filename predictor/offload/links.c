@@ -7,7 +7,7 @@
 #define FIRST_PROBE_BYTES (64.0 * KIB)
 #define LEAST_PROBE_BYTES (16.0 * KIB)
 #define MOST_PROBE_BYTES (1.0 * MIB)
-#define LEAST_PROBE_SECONDS 0.005
+#define LEAST_PROBE_SECONDS 0.02
 /* The time between probes: some times their own length, and a share of how long the link has been
  * steady, so that a steady one is soon left in peace. */
 #define PROBE_SPACING 4.0

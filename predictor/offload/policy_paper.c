@@ -42,7 +42,7 @@ void paper_learn(struct paper *paper, const struct round *round)
     const struct paper_profile *profile = find_profile(paper, round_workload(round));
     if (round->offloaded && profile) {
         neighbours_add(&paper->instances, attributes_of(profile, &round->server),
-                       MAX(round->seconds, round->device_seconds) < profile->seconds);
+                       round->seconds < profile->seconds);
     } else if (!round->offloaded && !profile) {
         /* The paper's kernels were compiled before they were timed. */
         paper->profiles[paper->profiled++ % PAPER_PROFILES] = (struct paper_profile){

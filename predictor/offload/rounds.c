@@ -27,6 +27,25 @@ struct round round_describe(const struct scheduler_batch *batch)
     return round;
 }
 
+struct round round_begin(const struct outlook *outlook, const struct scheduler_outcome *outcome,
+                         const struct findings *findings)
+{
+    const struct scheduler_batch *batch = outlook->batch;
+    struct round round = round_describe(batch);
+    round.offloaded = outcome->place != SCHEDULER_LOCAL;
+    if (batch->server_count > 0)
+        round.server = batch->servers[MAX(outcome->place, 0)];
+    round.up_bytes +=
+        (double)MAX(outlook->written_before, round.offloaded ? round.server.upload_bytes : 0);
+    bool left_server = batch->download_bytes > 0 &&
+                       outlook->track->server != (round.offloaded ? round.server.id : 0);
+    round.cold = findings->cold || left_server || (round.offloaded && outcome->seconds <= 0);
+    round.device_seconds = findings->device_seconds;
+    round.seconds = MAX(outcome->seconds, findings->device_seconds);
+    round.when = outlook->now;
+    return round;
+}
+
 uint64_t round_workload(const struct round *round)
 {
     const double sizes[] = {round->launches, round->work_items, round->memory_bytes};
@@ -40,7 +59,6 @@ void round_extend(struct round *round, const struct scheduler_batch *batch,
                   const struct scheduler_outcome *outcome)
 {
     round->argument_sets += (double)batch->argument_sets;
-    round->up_bytes += (double)batch->written_bytes;
     round->down_bytes += (double)batch->read_bytes;
     round->seconds += outcome->seconds;
 }

@@ -3,6 +3,7 @@
 #ifndef PREDICTOR_OFFLOAD_ROUNDS_H
 #define PREDICTOR_OFFLOAD_ROUNDS_H
 
+#include "predictor/offload/forecast.h"
 #include "predictor/offload/learning.h"
 
 struct round {
@@ -14,7 +15,8 @@ struct round {
     double argument_sets;
     double up_bytes;
     double down_bytes;
-    struct scheduler_server server; /* where it ran, else the best; its id is 0 if there was none */
+    struct scheduler_server
+        server; /* where it ran, else the first; its id is 0 if there was none */
 
     bool offloaded;
     bool cold; /* its time includes compiling or changing sides, or is not known */
@@ -27,10 +29,14 @@ struct round {
 /* Fills in what is known before the batch runs, but for the server. */
 struct round round_describe(const struct scheduler_batch *batch);
 
+/* Fills in all but the reason, for a batch that has run. */
+struct round round_begin(const struct outlook *outlook, const struct scheduler_outcome *outcome,
+                         const struct findings *findings);
+
 /* The same for rounds of the same kernels at the same sizes. */
 uint64_t round_workload(const struct round *round);
 
-/* Adds a batch with no launch. */
+/* Adds a batch with no launch. What it writes is for the next round. */
 void round_extend(struct round *round, const struct scheduler_batch *batch,
                   const struct scheduler_outcome *outcome);
 

@@ -111,6 +111,11 @@ enum scheduler_policy scheduler_policy(const struct scheduler *scheduler)
     return scheduler->policy;
 }
 
+bool scheduler_wants_reports(const struct scheduler *scheduler)
+{
+    return scheduler->policy == SCHEDULER_POLICY_AUTO || scheduler->paper || scheduler->recorder;
+}
+
 static void close_round(struct scheduler *scheduler)
 {
     if (!TAKE(scheduler->round_track))
@@ -209,7 +214,8 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
         return decide_transfers(scheduler, track, batch);
 
     double now = now_of(scheduler);
-    struct outlook outlook = {&scheduler->knowledge, scheduler->power, track, batch, now, now};
+    struct outlook outlook = {
+        &scheduler->knowledge, scheduler->power, track, batch, track->written_bytes, now, now};
     struct forecast forecast;
     forecast_make(&outlook, &forecast);
     int present = forecast_place_of(batch, track->server), best = forecast_best_server(&forecast);
@@ -234,30 +240,16 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
     return decision;
 }
 
-static void open_round(struct scheduler *scheduler, const struct scheduler_track *track,
-                       const struct lesson *lesson, const struct findings *findings,
+static void open_round(struct scheduler *scheduler, const struct outlook *outlook,
+                       const struct scheduler_outcome *outcome, const struct findings *findings,
                        enum scheduler_reason reason)
 {
-    const struct scheduler_batch *batch = lesson->batch;
-    int place = lesson->outcome->place;
-    struct round *round = &scheduler->round;
     close_round(scheduler);
-    scheduler->round_track = track;
-    *round = round_describe(batch);
-    if (batch->server_count > 0)
-        round->server = batch->servers[MAX(place, 0)];
-    round->offloaded = place != SCHEDULER_LOCAL;
-    bool moved = track->server != (round->offloaded ? round->server.id : 0);
-    if (round->offloaded)
-        round->up_bytes += (double)round->server.upload_bytes;
-    round->cold = findings->cold || lesson->outcome->seconds <= 0 ||
-                  (moved && track->server != 0 && batch->download_bytes > 0);
-    round->reason = reason;
-    round->device_seconds = findings->device_seconds;
-    round->seconds = lesson->outcome->seconds;
-    round->when = lesson->now;
+    scheduler->round_track = outlook->track;
+    scheduler->round = round_begin(outlook, outcome, findings);
+    scheduler->round.reason = reason;
     if (scheduler->paper)
-        scheduler->paper->offloads += round->offloaded;
+        scheduler->paper->offloads += scheduler->round.offloaded;
 }
 
 /* Returns why the batch that is being reported ran where it did. */
@@ -283,16 +275,14 @@ void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track
     lesson.afresh = reason == SCHEDULER_REASON_EXPLORING;
     if (lesson.afresh)
         scheduler->knowledge.credit = 0;
+    uint64_t written_before = track->written_bytes;
     struct findings findings = learning_absorb(&scheduler->knowledge, track, &lesson);
-    if (scheduler->paper || scheduler->recorder)
-        open_round(scheduler, track, &lesson, &findings, reason);
 
-    struct outlook outlook = {&scheduler->knowledge,
-                              scheduler->power,
-                              track,
-                              batch,
-                              lesson.now,
-                              lesson.now - MAX(outcome->seconds, findings.device_seconds)};
+    double start = lesson.now - MAX(outcome->seconds, findings.device_seconds);
+    struct outlook outlook = {&scheduler->knowledge, scheduler->power, track, batch,
+                              written_before,        lesson.now,       start};
+    if (scheduler->paper || scheduler->recorder)
+        open_round(scheduler, &outlook, outcome, &findings, reason);
     if (auto_review(&outlook, track, outcome, &findings))
         scheduler->link_mattered = lesson.now;
 

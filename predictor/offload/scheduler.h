@@ -154,6 +154,9 @@ void scheduler_free(struct scheduler *scheduler);
 
 enum scheduler_policy scheduler_policy(const struct scheduler *scheduler);
 
+/* If not, nothing needs to be timed or reported. */
+bool scheduler_wants_reports(const struct scheduler *scheduler);
+
 /* Keeps neither text. `source` may be NULL. Adding a kernel again is cheap, and changes nothing. */
 void scheduler_add_kernel(struct scheduler *scheduler, uint64_t kernel, const char *name,
                           const char *source);

@@ -55,12 +55,12 @@ static json_t *print_kernel(const struct known_kernel *kernel)
                                         on->warm_up, "instances", print_timings(&on->timings)));
     }
     const struct habit *habit = &kernel->habit;
-    return json_pack("{so sf sI sb s[ffffff] so so}", "id", print_id(kernel->id), "used",
+    return json_pack("{so sf sI sb s[fffff] so so}", "id", print_id(kernel->id), "used",
                      kernel->used, "rounds",
                      (json_int_t)(kernel->rounds ? kernel->rounds : kernel->rounds_last_run),
-                     "worth_building", kernel->worth_building, "habit", habit->written, habit->read,
-                     habit->reads, habit->reuploaded, habit->sent_share, habit->received_share,
-                     "local", print_timings(&kernel->local), "servers", servers);
+                     "worth_building", kernel->worth_building, "habit", habit->read, habit->reads,
+                     habit->reuploaded, habit->sent_share, habit->received_share, "local",
+                     print_timings(&kernel->local), "servers", servers);
 }
 
 static json_t *print_server(const struct known_server *server)
@@ -154,8 +154,8 @@ static void parse_timings(struct parser *parser, const json_t *list, struct timi
 static struct habit parse_habit(struct parser *parser, const json_t *list)
 {
     struct habit habit = {.settled = true};
-    double *fields[] = {&habit.written,    &habit.read,       &habit.reads,
-                        &habit.reuploaded, &habit.sent_share, &habit.received_share};
+    double *fields[] = {&habit.read, &habit.reads, &habit.reuploaded, &habit.sent_share,
+                        &habit.received_share};
     for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
         *fields[i] = parse_within(parser, json_array_get(list, i), 0, LARGEST_NUMBER);
     return habit;

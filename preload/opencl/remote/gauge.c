@@ -151,8 +151,10 @@ static void note_rate(struct remote_session *session, enum gauge_test direction,
         sample = (double)bytes / seconds;
 
     pthread_mutex_lock(&gauge->lock);
-    /* The mean of the times, so that a link that has become slow is believed quickly. */
-    *rate = *rate > 0 ? 2 / (1 / *rate + 1 / sample) : sample;
+    /* The mean of the times, so that a link that has become slow is believed quickly. Noise only
+     * slows a probe down, so one that was much faster is believed at once. */
+    bool recovered = gauge->probing && sample > *rate * 1.5;
+    *rate = *rate > 0 && !recovered ? 2 / (1 / *rate + 1 / sample) : sample;
     gauge->link.measured_ns = clock_now_ns();
     pthread_mutex_unlock(&gauge->lock);
 

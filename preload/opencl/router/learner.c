@@ -14,6 +14,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct scheduler *scheduler;
 static enum scheduler_policy policy = SCHEDULER_POLICY_LOCAL;
+static bool learns;
 
 static struct {
     pthread_mutex_t lock; /* held through a wait: one lease serves one waiter */
@@ -28,6 +29,7 @@ int learner_open(const struct settings *settings, const char *program, struct er
     if (result < 0)
         return result;
     policy = scheduler_policy(scheduler);
+    learns = scheduler_wants_reports(scheduler);
     const char *objective = settings_get(settings, SETTING_OBJECTIVE);
     slowing.wanted = objective && text_same_name(objective, "energy");
     slowing.sysfs = settings_get(settings, SETTING_SYSFS);
@@ -41,7 +43,7 @@ enum scheduler_policy learner_policy(void)
 
 bool learner_learns(void)
 {
-    return policy == SCHEDULER_POLICY_AUTO || policy == SCHEDULER_POLICY_PAPER;
+    return learns;
 }
 
 struct scheduler *learner_lock(void)

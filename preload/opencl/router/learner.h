@@ -10,7 +10,7 @@ int learner_open(const struct settings *settings, const char *program, struct er
 
 enum scheduler_policy learner_policy(void);
 
-/* Whether the policy has any use for measurements. */
+/* Whether the policy, or a recording, has any use for measurements. */
 bool learner_learns(void);
 
 /* The lock also covers every context's struct measures. */

@@ -11,6 +11,11 @@
 /* Soon enough that a probe or a build overlaps a heavy kernel's first run. */
 #define FIRST_LOOK_NS (20 * NS_PER_MS)
 
+#define LONGEST_COMPILE_NS (2 * NS_PER_S)
+
+/* A wait that begins this soon after a batch was sent shows how long the batch took. */
+#define PROMPT_WAIT_NS NS_PER_MS
+
 void measures_init(struct measures *measures)
 {
     *measures = (struct measures){0};
@@ -164,14 +169,18 @@ static bool read_timers(struct observation *observation)
             continue;
         driver->clGetEventInfo(timer, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
                                NULL);
+        if (status == CL_RUNNING && !observation->running_ns)
+            observation->running_ns = clock_now_ns();
         if (status > CL_COMPLETE)
             return false;
         if (!driver->clGetEventProfilingInfo(timer, CL_PROFILING_COMMAND_START, sizeof start,
                                              &start, NULL) &&
             !driver->clGetEventProfilingInfo(timer, CL_PROFILING_COMMAND_END, sizeof end, &end,
                                              NULL) &&
-            end >= start)
+            end >= start) {
             observation->launches[i].seconds = clock_seconds(MAX(end - start, 1));
+            observation->ended_ns = end;
+        }
         driver->clReleaseEvent(TAKE(observation->timers[i]));
     }
     return true;
@@ -187,16 +196,25 @@ static void report(struct context *context, struct scheduler *scheduler,
     observation_free(observation);
 }
 
+/* A driver may compile before it runs a launch, and some never say that one is running. */
+static double running_seconds(const struct observation *observation)
+{
+    uint64_t now = clock_now_ns();
+    uint64_t since = observation->running_ns ? observation->running_ns
+                                             : observation->started_ns + LONGEST_COMPILE_NS;
+    return clock_seconds(now - MIN(since, now));
+}
+
 double measure_collect(struct context *context, struct scheduler *scheduler)
 {
     struct measures *measures = &context->measures;
     list_for_each (struct observation, observation, &measures->local, link) {
         if (!read_timers(observation))
-            return clock_seconds(clock_now_ns() - observation->started_ns);
+            return running_seconds(observation);
         report(context, scheduler, observation);
     }
     struct observation *direct = measures->direct;
-    return direct && !read_timers(direct) ? clock_seconds(clock_now_ns() - direct->started_ns) : -1;
+    return direct && !read_timers(direct) ? running_seconds(direct) : -1;
 }
 
 static void look_soon(struct context *context)
@@ -296,10 +314,34 @@ void measure_add_local(struct context *context, struct observation *observation,
 
 void measure_add_remote(struct context *context, struct observation *observation, bool as_planned)
 {
-    if (observation && as_planned)
-        list_append(&context->measures.remote, &observation->link);
-    else
+    if (!observation || !as_planned) {
         observation_free(observation);
+        return;
+    }
+    observation->sent_ns = clock_now_ns();
+    list_append(&context->measures.remote, &observation->link);
+}
+
+double measure_await_remote(struct context *context)
+{
+    double seconds = 0;
+    list_for_each (struct observation, observation, &context->measures.remote, link) {
+        observation->awaited_ns = clock_now_ns();
+        seconds += observation->remote_seconds;
+    }
+    return seconds;
+}
+
+/* A program that came late to wait has added its own time. */
+static void note_wall_time(struct observation *observation)
+{
+    if (observation->awaited_ns > MAX(observation->sent_ns + PROMPT_WAIT_NS, observation->ended_ns))
+        return;
+    struct remote_traffic traffic = remote_pool_traffic(router.pool);
+    struct scheduler_outcome *outcome = &observation->outcome;
+    outcome->seconds = clock_seconds(clock_now_ns() - observation->started_ns);
+    outcome->sent_bytes = traffic.bytes_sent - observation->traffic.bytes_sent;
+    outcome->received_bytes = traffic.bytes_received - observation->traffic.bytes_received;
 }
 
 void measure_end_remote(struct context *context)
@@ -308,17 +350,13 @@ void measure_end_remote(struct context *context)
     if (list_empty(batches))
         return;
     /* Batches that were in flight together share one wait, which tells the length of none. */
-    if (batches->next == batches->previous) {
-        struct observation *only = CONTAINER_OF(batches->next, struct observation, link);
-        struct remote_traffic traffic = remote_pool_traffic(router.pool);
-        only->outcome.seconds = clock_seconds(clock_now_ns() - only->started_ns);
-        only->outcome.sent_bytes = traffic.bytes_sent - only->traffic.bytes_sent;
-        only->outcome.received_bytes = traffic.bytes_received - only->traffic.bytes_received;
-    }
+    bool alone = batches->next == batches->previous;
     struct scheduler *scheduler = learner_lock();
     measure_collect(context, scheduler);
     list_for_each (struct observation, observation, batches, link) {
         read_timers(observation);
+        if (alone)
+            note_wall_time(observation);
         report(context, scheduler, observation);
     }
     learner_unlock();
@@ -328,12 +366,4 @@ void measure_drop_remote(struct context *context)
 {
     list_for_each (struct observation, observation, &context->measures.remote, link)
         observation_free(observation);
-}
-
-double measure_remote_seconds(const struct context *context)
-{
-    double seconds = 0;
-    list_for_each (struct observation, observation, &context->measures.remote, link)
-        seconds += observation->remote_seconds;
-    return seconds;
 }

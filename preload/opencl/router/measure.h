@@ -23,6 +23,10 @@ struct observation {
     struct scheduler_outcome outcome;
     double remote_seconds; /* predicted */
     uint64_t started_ns;
+    uint64_t running_ns;           /* when a local launch was first seen to run, or 0 */
+    uint64_t sent_ns;              /* when all of it had been handed to a server */
+    uint64_t awaited_ns;           /* when a wait for that server began */
+    uint64_t ended_ns;             /* of the last launch timed there */
     struct remote_traffic traffic; /* when it started */
 };
 
@@ -80,7 +84,7 @@ void measure_add_remote(struct context *context, struct observation *observation
 void measure_end_remote(struct context *context);
 void measure_drop_remote(struct context *context);
 
-/* How long the batches in flight are expected to take. Needs the turn. */
-double measure_remote_seconds(const struct context *context);
+/* A wait for the batches in flight begins. Returns how long they should take. Needs the turn. */
+double measure_await_remote(struct context *context);
 
 #endif

@@ -242,7 +242,7 @@ static bool wait_for_server(struct context *context, bool checkpoint)
     struct journal *journal = &context->journal;
     if (!checkpoint && list_empty(&journal->in_flight))
         return true;
-    bool slowed = learner_begin_wait(measure_remote_seconds(context));
+    bool slowed = learner_begin_wait(measure_await_remote(context));
     bool succeeded = checkpoint ? checkpoint_take(context)
                                 : remote_driver()->clFinish(journal->mirror->queue) == CL_SUCCESS;
     if (slowed)

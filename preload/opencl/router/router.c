@@ -36,7 +36,7 @@ void router_install(const cl_icd_dispatch *local, struct remote_pool *pool, enum
     router.pool = pool;
     if (!pool)
         router.stay_local = reason;
-    else if (learner_policy() == SCHEDULER_POLICY_LOCAL)
+    else if (learner_policy() == SCHEDULER_POLICY_LOCAL && !learner_learns())
         router.stay_local = reason_from_scheduler(SCHEDULER_REASON_POLICY);
 
     platform_intercept(table);
