@@ -4,8 +4,7 @@
 
 /* Until they are measured. The speed-up is hopeful, or no server would ever be tried. */
 #define HOPED_SPEED_UP 8.0
-#define ASSUMED_BUILD_SECONDS 0.15
-#define ASSUMED_FIRST_LAUNCH_SECONDS 0.1
+#define ASSUMED_BUILD_SECONDS 0.7
 
 #define BATCH_OVERHEAD_SECONDS 200e-6
 #define BYTES_PER_LAUNCH 64.0
@@ -15,12 +14,17 @@
 #define GUESS_DISTRUST 4.0
 #define FRESH_SECONDS 30.0
 #define NEAR 0.5f
+/* A kernel's first launches may be cold, or a loop's trivial first steps. Short ones cost nothing
+ * to measure, so a few are before many others are placed by them. */
+#define TRIAL_LAUNCHES 3
+#define MOST_TRIAL_SECONDS 5e-3
 
 /* One launch's times. */
 struct estimate {
     double seconds[1 + SCHEDULER_MAX_SERVERS];
     double least_seconds[1 + SCHEDULER_MAX_SERVERS];
     bool unknown;
+    bool doubtful;
     bool guessed;
 };
 
@@ -88,6 +92,9 @@ static void estimate_launch(const struct outlook *outlook, struct known_server *
         *local = estimate->guessed ? guess : 0;
     }
 
+    estimate->doubtful = kernel && !kernel->local.inherited && kernel->server_count == 0 &&
+                         kernel->local.launches < TRIAL_LAUNCHES && *local < MOST_TRIAL_SECONDS;
+
     /* A server may have been busy when it was measured; so may this machine, long ago. */
     estimate->least_seconds[0] = *local;
     for (size_t i = 0; i < count; i++) {
@@ -109,7 +116,8 @@ static void sum_launches(const struct outlook *outlook, struct known_server *con
         const struct scheduler_launch *launch = &batch->launches[i];
         if (i == 0 || launch->kernel != launch[-1].kernel || !shape_is_shared(launch, launch - 1))
             estimate_launch(outlook, servers, launch, &estimate);
-        if (estimate.unknown)
+        bool has_sequel = launch->repeats > 0 || i + 1 < batch->launch_count;
+        if (estimate.unknown || (estimate.doubtful && has_sequel))
             forecast->first_unknown = MIN(forecast->first_unknown, i);
         forecast->guessed |= estimate.guessed;
         for (size_t place = 0; place <= batch->server_count; place++) {
@@ -129,7 +137,10 @@ static double warm_up_seconds(const struct outlook *outlook, const struct schedu
         return 0;
     if (on && on->warm_up >= 0)
         return on->warm_up;
-    return ASSUMED_FIRST_LAUNCH_SECONDS + (server->needs_build ? ASSUMED_BUILD_SECONDS : 0);
+    /* Servers keep their builds, so a program that is run again and again pays for one only once.
+     */
+    bool builds = server->needs_build && !(kernel && kernel->local.inherited);
+    return FORECAST_WARM_UP_SECONDS + (builds ? ASSUMED_BUILD_SECONDS : 0);
 }
 
 static double weigh(const struct power_profile *power, double waiting, double sending,

@@ -8,6 +8,10 @@
 #include "predictor/offload/knowledge.h"
 #include "predictor/offload/power.h"
 
+/* What a kernel's first launch on a server is taken to cost in each process, until that is known.
+ */
+#define FORECAST_WARM_UP_SECONDS 0.1
+
 /* What a forecast is made from. */
 struct outlook {
     struct knowledge *knowledge;
@@ -35,7 +39,7 @@ struct prospect {
 struct forecast {
     struct prospect prospects[1 + SCHEDULER_MAX_SERVERS]; /* see forecast_at */
     int server_count;
-    size_t first_unknown; /* launch never measured anywhere, or the number of launches */
+    size_t first_unknown; /* launch that should be measured, or the number of launches */
     bool guessed;         /* a time comes from reading a kernel's loops */
 };
 

@@ -66,7 +66,8 @@ struct knowledge {
     size_t kernel_count;
     size_t kernel_capacity;
     struct known_server servers[KNOWLEDGE_MOST_SERVERS];
-    double credit; /* what may be lost on exploring, in seconds */
+    double link_mattered; /* when a batch last might have gone elsewhere on a better link */
+    double credit;        /* what may be lost on exploring, in seconds */
 };
 
 /* Pointers to kernels last until knowledge_trim. */

@@ -117,6 +117,15 @@ static double learn_wire_share(double *share, double due, uint64_t moved, bool c
     return (double)moved;
 }
 
+/* The very first includes compiling, which the server's cache spares later ones. */
+static void learn_warm_up(struct kernel_on_server *on, double seconds)
+{
+    if (on && on->warm_up < 0)
+        on->warm_up = MIN(seconds, FORECAST_WARM_UP_SECONDS);
+    else if (on)
+        blend(&on->warm_up, seconds, 0.5);
+}
+
 /* What the launches do not explain of a batch's time is due to warming up, else to the link if
  * much data moved, else to overheads and other clients. Returns the last, for each launch. */
 static double explain_wall_time(const struct lesson *lesson, const struct findings *findings,
@@ -146,9 +155,8 @@ static double explain_wall_time(const struct lesson *lesson, const struct findin
         launches += launch_count(&batch->launches[i]);
 
     if (findings->cold) {
-        struct kernel_on_server *on = kernel ? knowledge_find_kernel_on(kernel, known->id) : NULL;
-        if (on)
-            on->warm_up = MAX(moving - expected, 0);
+        learn_warm_up(kernel ? knowledge_find_kernel_on(kernel, known->id) : NULL,
+                      MAX(moving - expected, 0));
     } else if (up + down >= MAX(TELLING_BYTES, launches * TELLING_BYTES_PER_LAUNCH)) {
         /* Transfers overlap with computing, so only a clear remainder counts. */
         if (MAX(moving, expected) > (findings->device_seconds + latency) / 4)

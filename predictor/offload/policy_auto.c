@@ -69,7 +69,8 @@ static int choose_trial(const struct outlook *outlook, const struct forecast *fo
         /* The way back is taken to cost as much as the way there. */
         double stake = MAX(there->cost - here->cost, here->cost) + 2 * there->entry_cost;
         double unused = outlook->now - there->last_ran;
-        if (place != present && there->cost > here->cost &&
+        bool has_disappointed = there->cost < here->cost && outlook->track->doubt > 0;
+        if (place != present && !has_disappointed &&
             there->least_cost < EXPLORING_PROMISE * here->cost &&
             stake <= outlook->knowledge->credit && unused > longest_unused) {
             best = place;
@@ -113,6 +114,28 @@ static enum scheduler_reason why(const struct outlook *outlook, const struct for
     return by_energy ? SCHEDULER_REASON_SAVES_ENERGY : SCHEDULER_REASON_FASTER;
 }
 
+/* Asks for the probe or the build whose lack keeps heavy work here. Returns whether there is
+ * anything to wait for. */
+static bool prepare_for_server(const struct outlook *outlook, const struct forecast *forecast,
+                               enum scheduler_reason reason)
+{
+    const struct scheduler_batch *batch = outlook->batch;
+    if (reason == SCHEDULER_REASON_NO_SERVER)
+        return true;
+    if (reason != SCHEDULER_REASON_LINK_UNKNOWN &&
+        (reason != SCHEDULER_REASON_MOVE_TOO_DEAR ||
+         !batch->servers[forecast_best_server(forecast)].needs_build))
+        return false;
+    outlook->knowledge->link_mattered = outlook->now;
+    for (size_t i = 0; i < batch->launch_count; i++) {
+        struct known_kernel *kernel =
+            knowledge_find_kernel(outlook->knowledge, batch->launches[i].kernel);
+        if (kernel)
+            kernel->worth_building = true;
+    }
+    return true;
+}
+
 void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
                  struct scheduler_decision *decision)
 {
@@ -130,13 +153,13 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
         return;
 
     double patience = PATIENCE_SHARE * forecast_at(forecast, SCHEDULER_LOCAL)->seconds;
-    if (patience >= LEAST_PATIENCE && (decision->reason == SCHEDULER_REASON_NO_SERVER ||
-                                       decision->reason == SCHEDULER_REASON_LINK_UNKNOWN))
+    if (patience >= LEAST_PATIENCE && prepare_for_server(outlook, forecast, decision->reason))
         decision->patience = MIN(patience, MOST_PATIENCE);
     if (!all_known) {
+        size_t first = forecast->first_unknown;
         decision->reason = SCHEDULER_REASON_MEASURING;
-        if (forecast->first_unknown + 1 < batch->launch_count)
-            decision->measure_first = forecast->first_unknown + 1;
+        if (first + 1 < batch->launch_count || batch->launches[first].repeats > 0)
+            decision->measure_first = first + 1;
     }
 }
 
@@ -208,7 +231,20 @@ static void judge_kernels(const struct outlook *outlook, const struct forecast *
     }
 }
 
-bool auto_review(const struct outlook *outlook, struct scheduler_track *track,
+/* Whether a server that was not used could win on a better link. */
+static bool link_matters(const struct forecast *forecast, int taken)
+{
+    double cost = forecast_at(forecast, taken)->cost;
+    bool matters = forecast->server_count == 0 && cost > MOST_DIRECT_SECONDS;
+    for (int place = 0; place < forecast->server_count; place++) {
+        const struct prospect *server = forecast_at(forecast, place);
+        matters |=
+            place != taken && server->least_cost - server->transfer_cost < EXPLORING_PROMISE * cost;
+    }
+    return matters;
+}
+
+void auto_review(const struct outlook *outlook, struct scheduler_track *track,
                  const struct scheduler_outcome *outcome, const struct findings *findings)
 {
     struct forecast forecast;
@@ -224,13 +260,8 @@ bool auto_review(const struct outlook *outlook, struct scheduler_track *track,
     judge_kernels(outlook, &forecast, outcome->place);
     outlook->knowledge->credit += EXPLORING_SHARE * taken->cost;
 
-    bool link_matters = forecast.server_count == 0 && local->seconds > MOST_DIRECT_SECONDS;
-    for (int place = 0; place < forecast.server_count; place++) {
-        const struct prospect *server = forecast_at(&forecast, place);
-        link_matters |= place != outcome->place && server->least_cost - server->transfer_cost <
-                                                       EXPLORING_PROMISE * taken->cost;
-    }
-    return link_matters;
+    if (link_matters(&forecast, outcome->place))
+        outlook->knowledge->link_mattered = outlook->now;
 }
 
 enum scheduler_route auto_route(struct known_kernel *kernel, const struct scheduler_launch *launch,

@@ -31,8 +31,7 @@ struct scheduler {
 
     struct knowledge knowledge;
     size_t launches_since_trim;
-    double link_mattered; /* when a batch last might have gone elsewhere on a better link */
-    struct paper *paper;  /* under that policy */
+    struct paper *paper; /* under that policy */
 
     /* The last decision that was made, for the report that usually comes next. */
     const struct scheduler_track *decided_track;
@@ -283,8 +282,7 @@ void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track
                               written_before,        lesson.now,       start};
     if (scheduler->paper || scheduler->recorder)
         open_round(scheduler, &outlook, outcome, &findings, reason);
-    if (auto_review(&outlook, track, outcome, &findings))
-        scheduler->link_mattered = lesson.now;
+    auto_review(&outlook, track, outcome, &findings);
 
     scheduler->launches_since_trim += batch->launch_count;
     if (scheduler->launches_since_trim >= LAUNCHES_BETWEEN_TRIMS) {
@@ -310,7 +308,7 @@ size_t scheduler_wants_probe(struct scheduler *scheduler, const struct scheduler
     bool wanted =
         scheduler->paper || (scheduler->recorder && link_belief_contradicts(link, server));
     if (scheduler->policy == SCHEDULER_POLICY_AUTO)
-        wanted |= scheduler->link_mattered > link->probed ||
+        wanted |= scheduler->knowledge.link_mattered > link->probed ||
                   (server->up_rate == 0 && is_promising(server, running));
     double thrift = scheduler->power == &power_profile_flat ? 1 : ENERGY_THRIFT;
     return wanted ? link_belief_take_probe(link, server->round_trip, thrift, now) : 0;

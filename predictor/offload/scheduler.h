@@ -118,11 +118,12 @@ enum scheduler_route {
 struct scheduler_decision {
     int place;
     enum scheduler_reason reason;
-    /* If not 0, the place is local, and holds only for the commands up to and including this many
-     * entries of `launches`. Wait for them, report them as a batch, and ask about the rest. */
+    /* If not 0, the place is local, and holds only for the commands up to the first launch of this
+     * entry of `launches`, counted from 1. Wait for them, report them as a batch, and ask about the
+     * rest. */
     size_t measure_first;
-    /* If not 0, the work is so heavy that a connection or a first probe that is already under way
-     * is worth waiting for this long, once. Ask again if it arrives. */
+    /* If not 0, the work is so heavy that a connection, a probe or a build is worth waiting for
+     * this long. Meanwhile start what is wanted, and ask again. */
     double patience;
     /* Predictions, with transfers; 0 where there is none. The second is for the best server. */
     double local_seconds;

@@ -78,6 +78,7 @@ void timings_add(struct timings *timings, const struct shape *shape, double seco
     instance->recent[0] = (float)MIN(MAX(seconds, 1e-9), 1e6);
     instance->seconds = typical_time(instance->recent);
     instance->when = now;
+    timings->launches++;
     timings->fitted = false;
 }
 
@@ -87,6 +88,7 @@ void timings_merge(struct timings *timings, const struct instance *instance)
     known = known ? known : find_room(timings);
     if (known && known->when < instance->when) {
         *known = *instance;
+        timings->inherited = true;
         timings->fitted = false;
     }
 }

@@ -24,6 +24,8 @@ struct timings {
     struct instance *instances;
     size_t count;
     size_t capacity;
+    uint64_t launches; /* timed in this process */
+    bool inherited;    /* some instances are from another run */
     float exponents[SHAPE_AXES];
     bool fitted;
 };

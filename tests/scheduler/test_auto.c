@@ -66,6 +66,12 @@ TEST(light_work_costs_no_offload_probe_or_build_and_is_not_held)
 TEST(only_the_first_unknown_launch_of_a_batch_is_measured)
 {
     world_run(&world, light, 1);
+    struct scheduler_launch many = world_launch(light);
+    many.repeats = 10000;
+    assert_int_equal(decide(&many, 1, 1).measure_first, 1);
+    world_run(&world, light, 2);
+    assert_int_equal(decide(&many, 1, 0).measure_first, 0);
+
     struct scheduler_launch launches[] = {world_launch(light), world_launch(heavy),
                                           world_launch(heavy)};
     assert_int_equal(decide(launches, 3, 1).measure_first, 2);

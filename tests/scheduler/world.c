@@ -25,7 +25,7 @@ void world_restart(struct world *world, struct scheduler_config config)
     world->place = SCHEDULER_LOCAL;
     for (size_t i = 0; i < ARRAY_SIZE(world->servers); i++) {
         world->servers[i].probed_rate = 0;
-        world->servers[i].warm = false;
+        world->servers[i].built = world->servers[i].warm = false;
     }
 }
 
@@ -54,14 +54,15 @@ static struct scheduler_server describe(const struct world *world, size_t index,
         .down_rate = server->probed_rate,
         .rate_age = world->clock - server->probed,
         .upload_bytes = world->place == (int)index ? 0 : resident,
-        .needs_build = !server->warm,
+        .needs_build = !server->built,
     };
 }
 
-static void probe(struct world *world)
+static void prepare(struct world *world, uint64_t kernel)
 {
     for (size_t i = 0; i < world->server_count; i++) {
         struct scheduler_server server = describe(world, i, 0);
+        world->servers[i].built |= scheduler_wants_build(world->scheduler, &server, kernel, 0);
         if (scheduler_wants_probe(world->scheduler, &server, 0) > 0) {
             world->servers[i].probed_rate = world->servers[i].rate;
             world->servers[i].probed = world->clock + 0.01;
@@ -118,7 +119,7 @@ static void run_batch(struct world *world, struct job job, bool launches, uint64
     if (launches)
         world->decision = decision;
     scheduler_report(world->scheduler, &world->track, &batch, &outcome);
-    probe(world);
+    prepare(world, job.kernel);
 }
 
 int world_run(struct world *world, struct job job, int rounds)

@@ -15,6 +15,7 @@ struct world_server {
     double stall; /* added to each batch, but seen by no probe or device timer */
     double probed_rate;
     double probed;
+    bool built;
     bool warm;
 };
 

@@ -11,7 +11,6 @@
 
 /* Timing a write takes a reply of its own, so not every one is timed. */
 #define UPLOAD_PAUSE_NS (100 * NS_PER_MS)
-#define PING_LIFE_NS NS_PER_S
 
 /* Compressed bytes that move faster than this may have waited for LZ4 rather than for the link. */
 #define COMPRESSOR_BYTES_PER_S 200e6
@@ -60,9 +59,8 @@ void remote_session_probe(struct remote_session *session, size_t bytes)
     bool under_way = gauge->due & (GAUGE_UP | GAUGE_DOWN);
     if (!under_way) {
         gauge->probe_bytes = MIN(MAX(bytes, KIB), MOST_PROBE_BYTES);
-        gauge->due |= GAUGE_UP | GAUGE_DOWN;
-        if (clock_now_ns() - gauge->pinged_ns > PING_LIFE_NS)
-            gauge->due |= GAUGE_PING;
+        /* The rates are only as good as the round trip that is taken off their times. */
+        gauge->due |= GAUGE_PING | GAUGE_UP | GAUGE_DOWN;
     }
     pthread_mutex_unlock(&gauge->lock);
     if (!under_way)

@@ -1,0 +1,56 @@
+"""Policy auto in real programs. The margins are wide, so a loaded machine decides the same."""
+
+import csv
+import json
+
+import pytest
+
+from bench.link import Link
+from bench.rig import WEAK_CLIENT
+from tests.harness import BUILD, eoffload
+from tests.router.apps import preloaded, shared_server  # noqa: F401
+
+
+@pytest.fixture
+def server(shared_server):  # noqa: F811
+    return shared_server
+
+
+def run_workload(server, name, size, rounds, **changes):
+    env = {**server.env, **WEAK_CLIENT, "EOFFLOAD_POLICY": "auto", **changes}
+    outcome = preloaded([BUILD / "bench" / name, "--size", size, "--rounds", rounds, "--json"], env)
+    assert json.loads(outcome.stdout)["rounds_on_server"] == outcome.report["kernels_remote"]
+    return outcome
+
+
+def test_a_heavy_kernel_goes_to_the_server_in_its_first_run(server, private_home):
+    assert run_workload(server, "nbody", 4000, 16).report["kernels_remote"] > 0
+    state = json.loads((private_home / "state/eoffload/scheduler/nbody.json").read_text())
+    (kernel,) = state["kernels"]
+    assert kernel["rounds"] == 16 and kernel["servers"][0]["instances"]
+
+
+def test_a_light_kernel_stays_here_and_sends_nothing(server):
+    with Link(server.port, "ec2") as link:
+        report = run_workload(server, "nbody", 16, 200, EOFFLOAD_SERVERS=link.address).report
+    assert (report["kernels_local"], report["kernels_remote"]) == (200, 0)
+
+
+def test_damaged_state_gets_one_warning(server, private_home):
+    path = private_home / "state/eoffload/scheduler/nbody.json"
+    path.parent.mkdir(parents=True)
+    path.write_text('{"format": 1, "kern')
+    (warning,) = run_workload(server, "nbody", 16, 1).stderr.splitlines()
+    assert "nbody.json.damaged" in warning
+
+
+def test_recordings_of_both_sides_make_cases(server, tmp_path):
+    path = tmp_path / "runs.csv"
+    for policy in ("local", "remote"):
+        run_workload(server, "nbody", 2000, 4, EOFFLOAD_POLICY=policy, EOFFLOAD_RECORD=path)
+    rows = list(csv.DictReader(path.open()))
+    assert [row["place"] for row in rows] == ["local"] * 4 + ["offload"] * 4
+    assert {(row["kernel"], row["work_items"], row["down_bytes"]) for row in rows} == {
+        ("nbody", "2000", "32004")}
+    assert [row["cold"] for row in rows[:2]] == ["1", "0"]
+    assert "nbody,2000," in eoffload("offload", "export", path).stdout
