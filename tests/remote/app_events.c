@@ -121,6 +121,27 @@ TEST(a_callback_may_make_blocking_calls_whether_or_not_anyone_waits)
     check_callback(false);
 }
 
+TEST(empty_work_succeeds_and_does_nothing)
+{
+    cl_mem data = counter();
+    cl_int value = 9;
+    cl_event launched;
+    rig_add(rig.queue, data, 1, NULL, NULL);
+    assert_ok(clEnqueueNDRangeKernel(rig.queue, rig.add, 1, NULL, NULL, NULL, 0, NULL, NULL));
+    assert_ok(clEnqueueNDRangeKernel(rig.queue, rig.add, 1, NULL, &(size_t){0}, &(size_t){0}, 0,
+                                     NULL, &launched));
+    assert_ok(clEnqueueWriteBuffer(rig.queue, data, CL_TRUE, 0, 0, &value, 0, NULL, NULL));
+    assert_ok(clEnqueueReadBuffer(rig.queue, data, CL_TRUE, 4, 0, &value, 0, NULL, NULL));
+    assert_int_equal(clEnqueueReadBuffer(rig.queue, data, CL_TRUE, 5, 0, &value, 0, NULL, NULL),
+                     CL_INVALID_VALUE);
+    assert_int_equal(rig_status(launched), CL_COMPLETE);
+    assert_int_equal(ASK(cl_command_type, clGetEventInfo, launched, CL_EVENT_COMMAND_TYPE),
+                     CL_COMMAND_NDRANGE_KERNEL);
+    assert_int_equal(rig_peek(rig.queue, data), 1);
+    clReleaseEvent(launched);
+    clReleaseMemObject(data);
+}
+
 TEST(polling_an_event_is_enough)
 {
     cl_mem data = counter();
@@ -211,6 +232,7 @@ int main(void)
         cmocka_unit_test(an_out_of_order_queue_goes_past_a_held_command_but_not_past_a_barrier),
         cmocka_unit_test(a_failed_user_event_fails_what_waits_for_it),
         cmocka_unit_test(a_callback_may_make_blocking_calls_whether_or_not_anyone_waits),
+        cmocka_unit_test(empty_work_succeeds_and_does_nothing),
         cmocka_unit_test(polling_an_event_is_enough),
         cmocka_unit_test(times_are_in_order_on_the_hosts_clock),
         cmocka_unit_test(threads_share_the_connection),

@@ -15,13 +15,47 @@ static bool is_foreign(cl_command_queue queue, cl_mem memory)
     return memory_shape(memory) && memory->object.context != queue->object.context;
 }
 
-static cl_int check_transfer(cl_command_queue queue, const struct command *command)
+/* Since OpenCL 2.1 these may be of no bytes. */
+static bool is_empty_range(const struct command *command, cl_mem memory)
+{
+    const struct transfer *transfer = &command->transfer;
+    return (command->type == CL_COMMAND_READ_BUFFER || command->type == CL_COMMAND_WRITE_BUFFER ||
+            command->type == CL_COMMAND_FILL_BUFFER) &&
+           transfer->region[0] == 0 && transfer->host &&
+           MAX(transfer->from.origin[0], transfer->to.origin[0]) <= memory->shape.size;
+}
+
+static cl_int check_transfer(cl_command_queue queue, struct command *command)
 {
     cl_mem from = command->transfer.from.memory, to = command->transfer.to.memory;
     if (is_foreign(queue, from) || is_foreign(queue, to))
         return CL_INVALID_CONTEXT;
-    return validate_transfer(command, memory_shape(from), memory_shape(to),
-                             queue->device->alignment);
+    cl_int status =
+        validate_transfer(command, memory_shape(from), memory_shape(to), queue->device->alignment);
+    if (status != CL_INVALID_VALUE || !is_empty_range(command, from ? from : to))
+        return status;
+    command->type = COMMAND_NOTHING;
+    return CL_SUCCESS;
+}
+
+static bool has_zero(const size_t sizes[3])
+{
+    return !sizes[0] || !sizes[1] || !sizes[2];
+}
+
+/* Likewise a launch may be of no work-items. Drivers take a local size of 0 as a free choice. */
+static cl_int check_launch(cl_command_queue queue, struct command *command)
+{
+    struct launch *launch = &command->launch;
+    if (command->absent & ABSENT_GLOBAL)
+        launch->global[0] = 0;
+    command->absent &= ~(unsigned)ABSENT_GLOBAL;
+    if (has_zero(launch->local))
+        command->absent |= ABSENT_LOCAL;
+    cl_int status = kernel_check_launch(queue, command);
+    if (status == CL_SUCCESS && has_zero(launch->global))
+        command->type = COMMAND_NOTHING;
+    return status;
 }
 
 static cl_int check_migration(cl_command_queue queue, const struct migration *migration)
@@ -39,10 +73,11 @@ static cl_int check_migration(cl_command_queue queue, const struct migration *mi
     return CL_SUCCESS;
 }
 
-static cl_int check(cl_command_queue queue, const struct command *command)
+/* May put the command into a plainer form. */
+static cl_int check(cl_command_queue queue, struct command *command)
 {
     if (command_is_launch(command))
-        return kernel_check_launch(queue, command);
+        return check_launch(queue, command);
     if (command_is_transfer(command))
         return check_transfer(queue, command);
     if (command->type == CL_COMMAND_MIGRATE_MEM_OBJECTS)
@@ -98,12 +133,13 @@ cl_int remote_enqueue(cl_command_queue queue, const struct command *command, str
     if (!object_is(queue, OBJECT_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
     SESSION_GUARD(queue->object.session);
-    cl_int status = check(queue, command);
+    struct command plain = *command;
+    cl_int status = check(queue, &plain);
     if (status == CL_SUCCESS)
         status = event_check_list(queue->object.context, waits);
     if (status != CL_SUCCESS)
         return status;
-    return enqueue_valid(queue, command, command->type, NULL, waits, event);
+    return enqueue_valid(queue, &plain, command->type, NULL, waits, event);
 }
 
 /* ---- OpenCL 1.1 ---- */

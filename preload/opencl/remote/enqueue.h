@@ -4,6 +4,10 @@
 
 #include "preload/opencl/remote/object.h"
 
+/* The type of a command that only has its place in the queue. Unlike a marker it waits for nothing
+ * more in a queue that is out of order. */
+#define COMMAND_NOTHING 0
+
 /*
  * Enqueues a valid command with a valid wait list, and waits if it is blocking. Its event is of
  * `type`, and holds `mapped`, which may be NULL, to its end.

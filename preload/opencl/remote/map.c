@@ -100,7 +100,7 @@ static cl_int map(cl_command_queue queue, struct command *read, cl_map_flags fla
 
     struct command command = *read;
     if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
-        command.type = CL_COMMAND_UNMAP_MEM_OBJECT; /* which, unlike a marker, orders nothing */
+        command.type = COMMAND_NOTHING;
     cl_command_type type =
         read->type == CL_COMMAND_READ_IMAGE ? CL_COMMAND_MAP_IMAGE : CL_COMMAND_MAP_BUFFER;
     status = enqueue_valid(queue, &command, type, memory, waits, event);
@@ -153,7 +153,7 @@ static struct command write_back(const struct mapping *mapping)
     /* Drivers take a map without flags as one for reading and writing. */
     if (mapping->flags == CL_MAP_READ ||
         (mapping->read.transfer.from.memory->shape.flags & CL_MEM_HOST_READ_ONLY))
-        return (struct command){.type = CL_COMMAND_UNMAP_MEM_OBJECT};
+        return (struct command){.type = COMMAND_NOTHING};
     struct command write = mapping->read;
     write.type =
         write.type == CL_COMMAND_READ_IMAGE ? CL_COMMAND_WRITE_IMAGE : CL_COMMAND_WRITE_BUFFER;

@@ -149,6 +149,8 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
 
 static cl_int init_sub_buffer(cl_mem view, cl_mem_flags flags, const cl_buffer_region *region)
 {
+    if (!region)
+        return CL_INVALID_VALUE;
     cl_int status = shape_init_sub_buffer(&view->shape, &view->parent->shape, flags, region);
     if (status != CL_SUCCESS)
         return status;

@@ -113,12 +113,8 @@ static void summon(struct session_home *home)
         uv_async_send(&pool->summons);
 }
 
-int remote_pool_create(const struct settings *settings, struct remote_pool **created,
-                       struct error *error)
+static int init_pool(struct remote_pool *pool, const struct settings *settings, struct error *error)
 {
-    AUTO_FREE struct remote_pool *pool = calloc(1, sizeof *pool);
-    if (!pool)
-        return error_set(error, -ENOMEM, "out of memory");
     double timeout_s = DEFAULT_TIMEOUT_S;
     int result = settings_get_number(settings, SETTING_TIMEOUT, 0.1, 86400, &timeout_s, error);
     if (result == 0)
@@ -135,8 +131,18 @@ int remote_pool_create(const struct settings *settings, struct remote_pool **cre
     pool->random = clock_now_ns();
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
-    *created = TAKE(pool);
     return 0;
+}
+
+int remote_pool_create(const struct settings *settings, struct remote_pool **pool,
+                       struct error *error)
+{
+    AUTO_FREE struct remote_pool *created = calloc(1, sizeof *created);
+    int result =
+        created ? init_pool(created, settings, error) : error_set(error, -ENOMEM, "out of memory");
+    if (result == 0)
+        *pool = TAKE(created);
+    return result;
 }
 
 /* ---- The pool's thread ---- */

@@ -206,7 +206,7 @@ static cl_int fetch_binaries(cl_program program)
                                                                    : CL_SUCCESS;
 }
 
-/* Finds a binary, which may be empty, for each of the program's devices. */
+/* Fills in the binaries of those of the program's devices that have one. */
 static cl_int find_binaries(cl_program program, ProtobufCBinaryData binaries[DEVICE_MOST])
 {
     const Wire__Built *built = program_built(program);
@@ -219,8 +219,6 @@ static cl_int find_binaries(cl_program program, ProtobufCBinaryData binaries[DEV
             binaries[i] = program->binaries[i];
         else if (has_own && position >= 0)
             binaries[i] = program->built_binaries.answer->binaries->binaries[position];
-        else
-            binaries[i] = (ProtobufCBinaryData){0};
     }
     return status;
 }
@@ -231,7 +229,7 @@ static cl_int query_binaries(cl_program program, cl_program_info name, struct qu
     size_t size = count * (name == CL_PROGRAM_BINARIES ? sizeof(unsigned char *) : sizeof(size_t));
     if (query.value && query.room < size)
         return CL_INVALID_VALUE;
-    ProtobufCBinaryData binaries[DEVICE_MOST];
+    ProtobufCBinaryData binaries[DEVICE_MOST] = {{0}};
     cl_int status = query.value ? find_binaries(program, binaries) : CL_SUCCESS;
     if (status != CL_SUCCESS)
         return status;

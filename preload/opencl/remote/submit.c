@@ -36,8 +36,6 @@ static cl_int submit_launch(const struct submission *submission)
     const struct launch *launch = &command->launch;
     uint64_t global[3], local[3], offset[3];
     for (size_t i = 0; i < 3; i++) {
-        if (launch->global[i] == 0)
-            return submit_marker(submission);
         global[i] = launch->global[i];
         local[i] = launch->local[i];
         offset[i] = launch->offset[i];
