@@ -1,9 +1,11 @@
-"""A client written from the protocol's description alone, over plain TCP. It sends what it is told
-to, right or wrong."""
+"""A client that shares no code with ours; its TLS is `openssl s_client`. It sends what it is told to,
+right or wrong."""
 
 import functools
+import hmac
 import socket
 import struct
+import subprocess
 import tempfile
 
 from google.protobuf import descriptor_pb2, message_factory
@@ -32,6 +34,28 @@ def encode(name, **fields):
     return frame(MESSAGE, messages()[f"wire.{name}"](**fields).SerializeToString())
 
 
+def ints(*values):
+    return struct.pack(f"<{len(values)}i", *values)
+
+
+def open_tunnel(address, key_file):
+    """Returns a process, and a socket whose bytes it carries over TLS with the file's first key."""
+    secret = key_file.read_text().split()[1]
+    label = b"tls13 eoffload key id"
+    info = struct.pack(">HB", 16, len(label)) + label + b"\0\1"
+    identity = hmac.digest(bytes.fromhex(secret), info, "sha256")[:16].hex()
+    ours, theirs = socket.socketpair()
+    with theirs:
+        return subprocess.Popen(
+            ["openssl", "s_client", "-quiet", "-connect", address, "-psk", secret,
+             "-psk_identity", identity], stdin=theirs, stdout=theirs, stderr=subprocess.DEVNULL,
+        ), ours
+
+
+class Refused(Exception):
+    pass
+
+
 class Failed(Exception):
     def __init__(self, reply):
         super().__init__(f"{reply.failure.code}: {reply.failure.message}")
@@ -41,10 +65,15 @@ class Failed(Exception):
 class Connection:
     """Frames and messages. `sent` keeps all that went out."""
 
-    def __init__(self, address):
-        host, _, port = address.rpartition(":")
-        self.socket = socket.create_connection((host.strip("[]"), int(port)), timeout=120)
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def __init__(self, address, key_file=None):
+        self.tunnel = None
+        if key_file:
+            self.tunnel, self.socket = open_tunnel(address, key_file)
+        else:
+            host, _, port = address.rpartition(":")
+            self.socket = socket.create_connection((host.strip("[]"), int(port)))
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket.settimeout(120)
         self.stream = self.socket.makefile("rb")
         self.sent = bytearray()
 
@@ -53,14 +82,14 @@ class Connection:
         self.socket.sendall(data)
 
     def hello(self, oldest_version=1, newest_version=1, **fields):
-        self.send_raw(b"eoffload" + encode(
+        self.send_raw((b"" if self.tunnel else b"eoffload") + encode(
             "Hello", oldest_version=oldest_version, newest_version=newest_version, **fields))
         return self.receive()
 
     def receive_frame(self):
         header = self.stream.read(4)
         if not header:
-            raise EOFError
+            raise ConnectionResetError
         word, = struct.unpack(">I", header)
         return word >> 28, self.stream.read(word & 0x0fffffff)
 
@@ -83,6 +112,9 @@ class Connection:
     def close(self):
         self.stream.close()
         self.socket.close()
+        if self.tunnel:
+            self.tunnel.kill()
+            self.tunnel.wait()
 
     def __enter__(self):
         return self
@@ -94,10 +126,15 @@ class Connection:
 class Client(Connection):
     """Has a context and a queue. Replies that nobody waited for pile up in `others`."""
 
-    def __init__(self, address, **hello):
-        super().__init__(address)
-        greeting = self.hello(**hello)
-        assert greeting.HasField("welcome"), greeting
+    def __init__(self, address, key_file=None, **hello):
+        super().__init__(address, key_file)
+        try:
+            greeting = self.hello(**hello)
+            if greeting.HasField("refusal"):
+                raise Refused(greeting.refusal.message)
+        except Exception:
+            self.close()
+            raise
         self.welcome = greeting.welcome
         self.sequence, self.last_id, self.others = 0, QUEUE, []
         self.send(link={"bytes_per_second": NEVER_COMPRESS})

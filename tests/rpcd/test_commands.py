@@ -1,12 +1,12 @@
 """What the worker makes of commands, right and wrong, on the real driver."""
 
 import random
-import struct
 
 import pytest
 
 from tests.offload.server import Server
-from tests.rpcd.client import CONTEXT, Client, Failed, launch
+from tests.rpcd.client import CONTEXT, Client, Failed, ints, launch
+from tests.rpcd.kernels import SOURCE
 
 pytestmark = pytest.mark.threaded
 
@@ -16,29 +16,7 @@ IMAGE2D, IMAGE3D, IMAGE2D_ARRAY, IMAGE1D, IMAGE1D_ARRAY, IMAGE1D_BUFFER = range(
 DEPENDS_ON_FAILURE, INVALID_VALUE, INVALID_MEM_OBJECT = -14, -30, -38
 INVALID_ARG_INDEX, INVALID_ARG_VALUE, INVALID_ARG_SIZE, INVALID_KERNEL_ARGS = -49, -50, -51, -52
 INVALID_WORK_GROUP_SIZE = -54
-
-SOURCE = """
-kernel void add(global int *to, global const int *from, int amount)
-{
-    to[get_global_id(0)] = from[get_global_id(0)] + amount * ON_SERVER;
-}
-
-kernel void speak(int lines)
-{
-    for (int i = 0; i < lines; i++)
-        printf("line %d\\n", i);
-}
-
-typedef struct { int a; float b[3]; } pair;
-
-kernel void every_kind(global int *a, constant int *b, local int *c, read_only image2d_t d,
-                       write_only image2d_t e, sampler_t f, float3 g, long h, pair i) {}
-"""
 EVERY_KIND = [1, 2, 3, 4, 5, 7, 8, 8, 8]
-
-
-def ints(*values):
-    return struct.pack(f"<{len(values)}i", *values)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,196 @@
+"""What one client can and cannot do to the server and to other clients."""
+
+import ctypes
+import os
+import re
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.offload.server import Server, wait_until
+from tests.rpcd.client import CONTEXT, HEARTBEAT, Client, Failed, ints
+from tests.rpcd.kernels import SOURCE, check_work, crash_worker, start_spinning
+
+MIB = 2**20
+AS_KEY_OWNER = ("--user", "root") if os.geteuid() == 0 else ()
+
+
+def landlock_version():
+    return ctypes.CDLL(None).syscall(444, None, 0, 1)
+
+
+def status_of(pid):
+    return dict(re.findall(r"(\w+):\s*(.*)", Path(f"/proc/{pid}/status").read_text()))
+
+
+def resident_bytes(pid):
+    return int(status_of(pid)["RssAnon"].split()[0]) * 1024
+
+
+def has_ended(pid):
+    try:
+        return status_of(pid)["State"].startswith("Z")
+    except OSError:
+        return True
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Server(tmp_path, insecure=True) as running:
+        yield running
+
+
+def test_a_crash_is_announced_and_hurts_nobody_else(server):
+    with Client(server.address) as bystander, Client(server.address) as client:
+        check_work(client)
+        sequence, reply = crash_worker(client)
+        assert reply.crash.signal == signal.SIGSEGV
+        assert reply.crash.first_suspect == reply.crash.last_suspect == sequence
+        wait_until(lambda: "died of signal 11" in server.log)
+        check_work(bystander)
+
+
+@pytest.mark.threaded
+def test_heartbeats_go_on_in_mid_kernel_and_the_worker_ends_with_its_client(server):
+    worker, = server.workers()
+    with Client(server.address, heartbeat_ms=20) as client:
+        start_spinning(client)
+        assert [client.receive_frame() for _ in range(10)] == [(HEARTBEAT, b"")] * 10
+    wait_until(lambda: has_ended(worker))
+
+
+def test_a_frozen_worker_ends_with_its_client_and_all_end_with_rpcd(server):
+    frozen, = server.workers()
+    with Client(server.address):
+        os.kill(frozen, signal.SIGSTOP)
+    wait_until(lambda: has_ended(frozen))
+    with Client(server.address) as client:
+        start_spinning(client)
+        workers = server.workers()
+        server.kill()
+        wait_until(lambda: all(map(has_ended, workers)))
+
+
+def test_a_silent_client_is_dropped(tmp_path):
+    with Server(tmp_path, "--client-timeout", "0.5", insecure=True) as server:
+        with pytest.raises(ConnectionError), Client(server.address, heartbeat_ms=50) as client:
+            client.receive()
+        assert "silent for 0.5 s" in server.log
+
+
+def test_a_worker_has_no_privileges(server):
+    status = status_of(server.workers()[0])
+    assert "0" not in status["Uid"].split() + status["Gid"].split() + status["Groups"].split()
+    assert status["NoNewPrivs"] == "1"
+    assert int(status["CapEff"], 16) == int(status["CapPrm"], 16) == 0
+
+
+def test_a_worker_cannot_read_keys_or_other_caches_even_as_their_owner(tmp_path):
+    if landlock_version() < 2:
+        pytest.skip("this kernel has no Landlock")
+    foreign = tmp_path / "cache/programs-1/another-key/kernel.h"
+    foreign.parent.mkdir(parents=True)
+    for path in (foreign, tmp_path / "public.h"):
+        path.write_text("#error the file was read\n")
+        path.chmod(0o644)
+
+    with Server(tmp_path, *AS_KEY_OWNER, "--cache-dir", tmp_path / "cache") as server, \
+            Client(server.address, server.key_file) as client:
+        def log_of_including(path):
+            return client.build(f'#include "{path}"')[1].devices[0].log
+
+        assert "the file was read" in log_of_including(tmp_path / "public.h")
+        for path in (server.key_file, foreign, f"/proc/{server.process.pid}/environ"):
+            assert "Permission denied" in log_of_including(path)
+
+
+def test_a_cache_that_the_workers_user_cannot_reach_still_serves(tmp_path):
+    tmp_path.chmod(0o700)
+    cache = tmp_path / "a b" / "cache"
+    with Server(tmp_path, "--cache-dir", cache, insecure=True) as server:
+        with Client(server.address) as client:
+            data = client.buffer(4)
+            client.launch(client.kernel("kernel void k(global int *p) { *p = 7; }", "k"), data)
+            assert client.read(data, 4) == ints(7)
+        server.kill()
+        server.start()
+        assert len(list(cache.glob("rpcd-run-*"))) == 1
+    assert [path.name for path in cache.iterdir()] == ["programs-1"]
+    assert list(cache.glob("programs-1/insecure/**/k.so"))
+
+
+def test_memory_and_objects_are_limited(tmp_path):
+    with Server(tmp_path, "--max-memory", "1M", "--max-objects", "6", insecure=True) as server, \
+            Client(server.address) as client:
+        assert (client.welcome.limits.memory_bytes, client.welcome.limits.objects) == (MIB, 6)
+        large = client.buffer(MIB - 100)
+        for size in (101, 2**64 - 1):
+            with pytest.raises(Failed, match="--max-memory of 1048576"):
+                client.buffer(size)
+        with pytest.raises(Failed, match="--max-memory"):
+            client.create("image", context=CONTEXT, channel_order=0x10B5, channel_type=0x10DA,
+                          image_type=0x10F1, width=6, height=6)
+        client.send(release={"ids": [large]})
+        for _ in range(4):
+            client.buffer(MIB // 4)
+        with pytest.raises(Failed, match="--max-objects is 6"):
+            client.create("sampler", context=CONTEXT)
+
+
+@pytest.mark.unsanitized
+def test_a_slow_reader_causes_back_pressure_not_growth(server):
+    worker, = server.workers()
+    with Client(server.address) as client:
+        memory = client.buffer(4 * MIB)
+        client.read(memory, 4 * MIB)
+        before = resident_bytes(worker)
+        client.socket.settimeout(1)
+        with pytest.raises(TimeoutError):
+            for _ in range(2000):
+                client.send(read={"source": {"memory": memory}, "extent": {"width": 4 * MIB}})
+                client.write(memory, bytes(MIB // 4))
+                client.sent.clear()
+        assert resident_bytes(worker) - before < 8 * MIB
+
+
+def crash_until(address, done):
+    crashes = 0
+    while not done.is_set() or crashes < 2:
+        with Client(address) as client:
+            assert crash_worker(client)[1].HasField("crash")
+        crashes += 1
+    return crashes
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("count", [4, pytest.param(64, marks=pytest.mark.slow)])
+@pytest.mark.unsanitized
+def test_many_clients_beside_one_that_crashes_leave_nothing_behind(tmp_path, count):
+    """`make test-load` runs the larger."""
+    def footprint():
+        return len(os.listdir(f"/proc/{server.process.pid}/fd")), len(server.workers())
+
+    def work(number):
+        with Client(server.address) as client:
+            add, data = client.kernel(SOURCE, "add"), client.buffer(4096)
+            client.write(data, ints(*range(1024)))
+            all_connected.wait()
+            for _ in range(20):
+                client.launch(add, data, data, ints(number), size=1024)
+            assert client.read(data, 4096) == ints(*range(20 * number, 20 * number + 1024))
+
+    all_connected, done = threading.Barrier(count, timeout=600), threading.Event()
+    with Server(tmp_path, "--status", "127.0.0.1:0", "--client-timeout", "900",
+                insecure=True) as server, ThreadPoolExecutor(count + 1) as pool:
+        before, memory = footprint(), resident_bytes(server.process.pid)
+        crasher = pool.submit(crash_until, server.address, done)
+        try:
+            list(pool.map(work, range(count)))
+        finally:
+            done.set()
+        wait_until(lambda: server.metrics()["worker_failures_total"] == crasher.result())
+        wait_until(lambda: footprint() == before)
+        assert resident_bytes(server.process.pid) - memory < MIB
