@@ -1,7 +1,5 @@
-RPCD_SOURCES := rpcd/*.c rpcd/listener/*.c rpcd/sandbox/*.c rpcd/worker/*.c
+RPCD_PARTS := $(call objects,rpcd/*.c rpcd/*/*.c) $(LIBWIRE) $(LIBHWCTL) $(LIBCOMMON)
 
 PRODUCTS += $(BUILD)/rpcd
 INSTALL_BIN += $(BUILD)/rpcd
-$(eval $(call program,$(BUILD)/rpcd,$(call objects,$(RPCD_SOURCES)) $(LIBWIRE) $(LIBHWCTL) \
-	$(LIBCOMMON),\
-	$(WIRE_LIBS) $(COMMON_LIBS) -lOpenCL))
+$(eval $(call program,$(BUILD)/rpcd,$(RPCD_PARTS),$(WIRE_LIBS) $(COMMON_LIBS) -lOpenCL))

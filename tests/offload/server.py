@@ -37,14 +37,15 @@ class Server:
     `flags` are added to rpcd's command line, and `prefix` goes before it.
     """
 
-    def __init__(self, folder, *flags, listen="127.0.0.1:0", insecure=False, env=None, prefix=()):
+    def __init__(self, folder, *flags, listen="127.0.0.1:0", insecure=False, env=None, prefix=(),
+                 program=BUILD / "rpcd"):
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.key_file = None if insecure else write_key(folder / "rpcd.key")
         self.log_file = folder / f"rpcd-{time.monotonic_ns()}.log"
         self.address = listen
         self._command = [
-            *prefix, BUILD / "rpcd", "--cache-dir", SHARED_CACHE, "--spares", "1",
+            *prefix, program, "--cache-dir", SHARED_CACHE, "--spares", "1",
             *(["--insecure"] if insecure else ["--key-file", self.key_file]), *flags,
         ]
         self._changes = {"POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER", **(env or {})}
