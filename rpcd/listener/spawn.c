@@ -63,8 +63,8 @@ int spawn_worker(struct server *server, uv_process_t *process, int control, uv_e
     }
 
     uv_stdio_container_t streams[] = {
-        [STDIN_FILENO] = {UV_IGNORE},
-        [STDOUT_FILENO] = {UV_IGNORE},
+        [STDIN_FILENO] = {.flags = UV_IGNORE},
+        [STDOUT_FILENO] = {.flags = UV_IGNORE},
         [STDERR_FILENO] = {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
         [WORKER_CONTROL_FD] = {UV_INHERIT_FD, .data.fd = control},
     };

@@ -8,6 +8,9 @@
 static void destroy_memory(void *object)
 {
     struct memory *memory = object;
+    /* For a pending launch, PoCL holds only such an image's buffer. */
+    if (memory->is_buffer_image)
+        timeline_finish(memory->session);
     clReleaseMemObject(memory->handle);
     if (!memory->parent) {
         memory->session->memory_bytes -= memory->size;

@@ -64,7 +64,7 @@ static void invent_field(struct supply *supply, const ProtobufCFieldDescriptor *
     void *value = message + field->offset, *quantifier = message + field->quantifier_offset;
     if (field->label == PROTOBUF_C_LABEL_REPEATED) {
         size_t count = *(size_t *)quantifier = invent_byte(supply) % 6;
-        char *item = *(char **)value = calloc(count + 1, sizeof(ProtobufCBinaryData));
+        char *item = *(void **)value = calloc(count + 1, sizeof(ProtobufCBinaryData));
         while (count-- > 0)
             item += invent_value(supply, field, item);
     } else if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {

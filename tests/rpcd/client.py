@@ -1,5 +1,5 @@
-"""A client that shares no code with ours; its TLS is `openssl s_client`. It sends what it is told to,
-right or wrong."""
+"""A client that shares no code with ours; its TLS is `openssl s_client`. It sends what it is told
+to, right or wrong."""
 
 import functools
 import hmac

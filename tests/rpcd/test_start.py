@@ -64,8 +64,9 @@ def test_a_machine_without_a_driver_and_a_taken_port_are_named(tmp_path):
 
 def test_devices_are_chosen_and_the_identity_follows_them(tmp_path):
     def offered(which):
-        with Server(tmp_path, "--device", which, insecure=True,
-                    env={"POCL_DEVICES": "basic pthread"}) as server, Client(server.address) as client:
+        env = {"POCL_DEVICES": "basic pthread"}
+        with Server(tmp_path, "--device", which, insecure=True, env=env) as server, \
+                Client(server.address) as client:
             return client.welcome.identity, [
                 info.data.split(b"-")[0] for device in client.welcome.devices
                 for info in device.info if info.name == DEVICE_NAME]
