@@ -4,6 +4,7 @@
 #include "rpcd/listener/spawn.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 
 /* Loading a driver takes a core for a while, which a client that has just come needs more. */
@@ -165,6 +166,8 @@ static void on_worker_exit(uv_process_t *process, int64_t status, int signal)
     else if (worker->client[0])
         log_info("%s left", worker->client);
     discard(worker);
+    if (pool->clients == 0)
+        malloc_trim(0); /* what a crowd's handshakes took */
     if (pool->count == 0)
         server_on_pool_empty(pool->server);
 }

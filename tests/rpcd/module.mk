@@ -8,4 +8,4 @@ $(eval $(call program,$(BUILD)/tests/rpcd/rpcd-on-mock,$(RPCD_PARTS) $(MOCK_DRIV
 
 # 64 clients at once, beside one that keeps crashing its worker.
 test-load: test-programs
-	EOFFLOAD_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -m slow tests/rpcd
+	EOFFLOAD_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -qs -m slow tests/rpcd

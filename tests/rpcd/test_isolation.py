@@ -2,17 +2,14 @@
 
 import ctypes
 import os
-import re
 import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from tests.offload.server import Server, wait_until
 from tests.rpcd.client import CONTEXT, HEARTBEAT, Client, Failed, ints
-from tests.rpcd.kernels import SOURCE, check_work, crash_worker, start_spinning
+from tests.rpcd.kernels import check_work, crash_worker, start_spinning
+from tests.rpcd.processes import has_ended, resident_bytes, status_of
 
 MIB = 2**20
 AS_KEY_OWNER = ("--user", "root") if os.geteuid() == 0 else ()
@@ -20,21 +17,6 @@ AS_KEY_OWNER = ("--user", "root") if os.geteuid() == 0 else ()
 
 def landlock_version():
     return ctypes.CDLL(None).syscall(444, None, 0, 1)
-
-
-def status_of(pid):
-    return dict(re.findall(r"(\w+):\s*(.*)", Path(f"/proc/{pid}/status").read_text()))
-
-
-def resident_bytes(pid):
-    return int(status_of(pid)["RssAnon"].split()[0]) * 1024
-
-
-def has_ended(pid):
-    try:
-        return status_of(pid)["State"].startswith("Z")
-    except OSError:
-        return True
 
 
 @pytest.fixture
@@ -154,43 +136,3 @@ def test_a_slow_reader_causes_back_pressure_not_growth(server):
                 client.write(memory, bytes(MIB // 4))
                 client.sent.clear()
         assert resident_bytes(worker) - before < 8 * MIB
-
-
-def crash_until(address, done):
-    crashes = 0
-    while not done.is_set() or crashes < 2:
-        with Client(address) as client:
-            assert crash_worker(client)[1].HasField("crash")
-        crashes += 1
-    return crashes
-
-
-@pytest.mark.timeout(900)
-@pytest.mark.parametrize("count", [4, pytest.param(64, marks=pytest.mark.slow)])
-@pytest.mark.unsanitized
-def test_many_clients_beside_one_that_crashes_leave_nothing_behind(tmp_path, count):
-    """`make test-load` runs the larger."""
-    def footprint():
-        return len(os.listdir(f"/proc/{server.process.pid}/fd")), len(server.workers())
-
-    def work(number):
-        with Client(server.address) as client:
-            add, data = client.kernel(SOURCE, "add"), client.buffer(4096)
-            client.write(data, ints(*range(1024)))
-            all_connected.wait()
-            for _ in range(20):
-                client.launch(add, data, data, ints(number), size=1024)
-            assert client.read(data, 4096) == ints(*range(20 * number, 20 * number + 1024))
-
-    all_connected, done = threading.Barrier(count, timeout=600), threading.Event()
-    with Server(tmp_path, "--status", "127.0.0.1:0", "--client-timeout", "900",
-                insecure=True) as server, ThreadPoolExecutor(count + 1) as pool:
-        before, memory = footprint(), resident_bytes(server.process.pid)
-        crasher = pool.submit(crash_until, server.address, done)
-        try:
-            list(pool.map(work, range(count)))
-        finally:
-            done.set()
-        wait_until(lambda: server.metrics()["worker_failures_total"] == crasher.result())
-        wait_until(lambda: footprint() == before)
-        assert resident_bytes(server.process.pid) - memory < MIB
