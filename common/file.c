@@ -44,6 +44,22 @@ int file_read(const char *path, size_t limit, char **data, size_t *size)
     return 0;
 }
 
+int file_read_text(const char *path, size_t limit, char **text, struct error *error)
+{
+    size_t size = 0;
+    *text = NULL;
+    int result = file_read(path, limit, text, &size);
+    if (result == 0)
+        result = text_to_utf8(text, &size);
+    if (result == -EFBIG)
+        return error_set(error, result, "%s is larger than the limit of %zu bytes", path, limit);
+    if (result == -EILSEQ)
+        return error_set(error, result, "%s is not text", path);
+    if (result < 0)
+        return error_set(error, result, "cannot read %s: %s", path, strerror(-result));
+    return 0;
+}
+
 int file_write_all(int fd, const void *data, size_t size)
 {
     sigset_t raised, previous;

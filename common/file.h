@@ -2,12 +2,17 @@
 #ifndef COMMON_FILE_H
 #define COMMON_FILE_H
 
+#include "common/error.h"
+
 #include <stddef.h>
 #include <sys/types.h>
 
 /* Reads a file or pipe into malloc'd memory with a NUL after it. -EFBIG beyond `limit` bytes.
  * `size` may be NULL. */
 int file_read(const char *path, size_t limit, char **data, size_t *size);
+
+/* The same for a user's text, which becomes UTF-8 as by text_to_utf8. Free `*text` either way. */
+int file_read_text(const char *path, size_t limit, char **text, struct error *error);
 
 /* Writes everything, and raises neither SIGPIPE nor SIGXFSZ. */
 int file_write_all(int fd, const void *data, size_t size);
