@@ -1,0 +1,248 @@
+/*
+ * Every call stops its task twice. A seccomp filter would halve that, but it outlives the tracer,
+ * and would fail every call of a daemon that the program leaves behind.
+ */
+#include "hwctl/sense/counter_ptrace.h"
+
+#include "common/clock.h"
+#include "hwctl/sense/tracer_cost.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#define PID_LIMIT (4 * 1024 * 1024) /* the kernel's PID_MAX_LIMIT */
+#define CALL_STOP (SIGTRAP | 0x80)
+#define PROBE_CALLS 150
+#define PROBES 4
+
+enum task_state {
+    TASK_ABSENT,
+    TASK_COMPUTING,
+    TASK_IN_CALL
+};
+
+struct task {
+    uint64_t resumed_ns;
+    uint16_t slot;
+    uint8_t state;
+};
+
+struct counter_tracer {
+    bool is_counting;
+    unsigned computing;
+    uint64_t last_event_ns, start_cpu_ns;
+    struct tracer_timeline timeline;
+    uint64_t calls[CALL_SLOT_COUNT];
+    struct task tasks[PID_LIMIT]; /* by thread id; only the pages in use become real */
+};
+
+static long request(int what, pid_t task, unsigned long data)
+{
+    return syscall(SYS_ptrace, what, task, 0, data);
+}
+
+static uint64_t own_cpu_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec;
+}
+
+int counter_tracer_attach(pid_t program, struct counter_tracer **tracer, struct error *error)
+{
+    if (CALL_FAMILY_HERE == CALL_FAMILY_OTHER)
+        return error_set(error, -ENOTSUP, "counting with ptrace works only on x86 and Arm");
+    struct counter_tracer *made = mmap(NULL, sizeof *made, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (made == MAP_FAILED)
+        return error_set(error, -ENOMEM, "out of memory");
+    if (request(PTRACE_SEIZE, program,
+                PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK |
+                    PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE) < 0) {
+        int result = error_set(error, -errno,
+                               "cannot count with ptrace: %m; a debugger, a sandbox or "
+                               "kernel.yama.ptrace_scope may forbid it");
+        munmap(made, sizeof *made);
+        return result;
+    }
+    cpu_set_t cpus;
+    made->timeline.cpus =
+        sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : 1;
+    *tracer = made;
+    return 0;
+}
+
+/* The size of the register set tells the ABI. Unlike PTRACE_GET_SYSCALL_INFO, this works on the
+ * old kernels that many boards run. */
+static uint16_t read_slot(pid_t task)
+{
+    static const struct {
+        size_t size, number_offset;
+        bool is_32_bit;
+    } layouts[] = {
+        {27 * 8, 15 * 8, false}, /* x86-64: orig_rax */
+        {17 * 4, 11 * 4, true},  /* i386: orig_eax */
+        {34 * 8, 8 * 8, false},  /* arm64: x8 */
+        {18 * 4, 7 * 4, true},   /* Arm: r7 */
+    };
+    uint32_t registers[128];
+    struct iovec set = {registers, sizeof registers};
+    if (ptrace(PTRACE_GETREGSET, task, NT_PRSTATUS, &set) == 0) {
+        for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+            if (layouts[i].size == set.iov_len)
+                return (uint16_t)call_slot(layouts[i].is_32_bit,
+                                           registers[layouts[i].number_offset / sizeof *registers]);
+        }
+    }
+    return CALL_SLOT_OUT_OF_RANGE;
+}
+
+static void set_state(struct counter_tracer *tracer, struct task *task, enum task_state state)
+{
+    tracer->computing -= task->state == TASK_COMPUTING;
+    tracer->computing += state == TASK_COMPUTING;
+    task->state = (uint8_t)state;
+}
+
+static void note_sleep(struct counter_tracer *tracer, unsigned slot, double seconds)
+{
+    if (seconds <= MAX(tracer->timeline.longest_sleep, 1e-3))
+        return;
+    char name[32];
+    call_slot_name(CALL_FAMILY_HERE, slot, name, sizeof name);
+    if (strstr(name, "nanosleep"))
+        tracer->timeline.longest_sleep = seconds;
+}
+
+static void on_call_stop(struct counter_tracer *tracer, pid_t id)
+{
+    struct task *task = &tracer->tasks[id];
+    double seconds = clock_seconds(tracer->last_event_ns - task->resumed_ns);
+    tracer_timeline_add_leg(&tracer->timeline, seconds, task->state == TASK_IN_CALL);
+    if (task->state == TASK_IN_CALL) {
+        tracer->calls[task->slot]++;
+        note_sleep(tracer, task->slot, seconds);
+        set_state(tracer, task, TASK_COMPUTING);
+    } else {
+        task->slot = read_slot(id);
+        set_state(tracer, task, TASK_IN_CALL);
+    }
+}
+
+static void start_counting(struct counter_tracer *tracer)
+{
+    tracer->is_counting = true;
+    tracer->last_event_ns = clock_now_ns();
+    tracer->start_cpu_ns = own_cpu_ns();
+}
+
+/* A thread that execs takes over the id of its process's first thread. */
+static void on_exec(struct counter_tracer *tracer, pid_t id)
+{
+    unsigned long former_id = (unsigned long)id;
+    ptrace(PTRACE_GETEVENTMSG, id, NULL, &former_id);
+    struct task *task = &tracer->tasks[id], *former = &tracer->tasks[former_id];
+    task->slot = tracer->is_counting ? former->slot : (uint16_t)call_slot_of_exec();
+    set_state(tracer, former, TASK_ABSENT);
+    set_state(tracer, task, TASK_IN_CALL);
+    if (!tracer->is_counting)
+        start_counting(tracer);
+}
+
+void counter_tracer_handle(struct counter_tracer *tracer, pid_t id, int status)
+{
+    if (tracer->is_counting) {
+        uint64_t now_ns = clock_now_ns();
+        tracer_timeline_add_gap(&tracer->timeline, clock_seconds(now_ns - tracer->last_event_ns),
+                                tracer->computing);
+        tracer->timeline.stops += WIFSTOPPED(status);
+        tracer->last_event_ns = now_ns;
+    }
+    struct task *task = &tracer->tasks[id];
+    if (!WIFSTOPPED(status)) {
+        set_state(tracer, task, TASK_ABSENT);
+        return;
+    }
+    if (task->state == TASK_ABSENT)
+        set_state(tracer, task, TASK_COMPUTING);
+
+    int signal = WSTOPSIG(status), event = status >> 16, passed_on = 0;
+    if (signal == CALL_STOP) {
+        on_call_stop(tracer, id);
+    } else if (event == PTRACE_EVENT_EXEC) {
+        on_exec(tracer, id);
+    } else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
+        request(PTRACE_LISTEN, id, 0); /* job control: it stays stopped until SIGCONT */
+        return;
+    } else if (event == 0) {
+        passed_on = signal;
+    }
+    task->resumed_ns = clock_now_ns();
+    request(tracer->is_counting ? PTRACE_SYSCALL : PTRACE_CONT, id, (unsigned long)passed_on);
+}
+
+static double time_empty_calls(void)
+{
+    uint64_t start_ns = own_cpu_ns();
+    for (int i = 0; i < PROBE_CALLS; i++)
+        syscall(SYS_getppid);
+    return clock_seconds(own_cpu_ns() - start_ns) / PROBE_CALLS;
+}
+
+/* Traces a child that makes empty calls, and that writes what one cost it to `traced_call_s`. */
+static void trace_probe(struct tracer_probe *probe, double *traced_call_s)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        kill(getpid(), SIGSTOP);
+        *traced_call_s = time_empty_calls();
+        _exit(EXIT_SUCCESS);
+    }
+    if (child < 0)
+        return;
+    struct counter_tracer *tracer = NULL;
+    int status;
+    waitpid(child, &status, WUNTRACED);
+    counter_tracer_attach(child, &tracer, NULL);
+    if (!tracer) {
+        kill(child, SIGKILL);
+        waitpid(child, &status, 0);
+        return;
+    }
+    kill(child, SIGCONT);
+    start_counting(tracer);
+    while (waitpid(child, &status, 0) > 0 && WIFSTOPPED(status))
+        counter_tracer_handle(tracer, child, status);
+    double tracer_stop_s =
+        clock_seconds(own_cpu_ns() - tracer->start_cpu_ns) / (double)tracer->timeline.stops;
+    /* The ratio is low while the two happen to share a CPU, which a long run seldom keeps up. */
+    probe->stop_ratio = MAX(probe->stop_ratio, (*traced_call_s - probe->call) / 2 / tracer_stop_s);
+    munmap(tracer, sizeof *tracer);
+}
+
+void counter_tracer_collect(const struct counter_tracer *tracer, struct counter_result *result)
+{
+    memcpy(result->calls, tracer->calls, sizeof result->calls);
+    result->was_executed = tracer->is_counting;
+    if (!tracer->is_counting)
+        return;
+    struct tracer_timeline timeline = tracer->timeline;
+    timeline.tracer_cpu = clock_seconds(own_cpu_ns() - tracer->start_cpu_ns);
+    struct tracer_probe probe = {.call = time_empty_calls()};
+    double *traced_call_s = mmap(NULL, sizeof *traced_call_s, PROT_READ | PROT_WRITE,
+                                 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (traced_call_s != MAP_FAILED) {
+        for (int i = 0; i < PROBES; i++)
+            trace_probe(&probe, traced_call_s);
+        munmap(traced_call_s, sizeof *traced_call_s);
+    }
+    tracer_cost_remove(&timeline, &probe, &result->usage);
+}
