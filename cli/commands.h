@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_H
 
 int hwctl_main(int argc, char **argv);
+int energy_main(int argc, char **argv);
 int keygen_main(int argc, char **argv);
 int offload_main(int argc, char **argv);
 int run_main(int argc, char **argv);

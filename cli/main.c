@@ -7,6 +7,7 @@
 static const struct command commands[] = {
     {"run", "run a program with its OpenCL work offloaded where that pays", run_main},
     {"hwctl", "show CPU clusters; run a command on one, at a frequency", hwctl_main},
+    {"energy", "estimate a program's joules, and compare versions", energy_main},
     {"keygen", "write a new key for rpcd and its clients", keygen_main},
     {"offload", "compare schedulers on recorded decisions", offload_main},
     {0},

@@ -1,6 +1,8 @@
 # A group of subcommands has a folder here. CLI_LIBS names the libraries that only the command needs.
 CLI_LIBS :=
 CLI_ARCHIVES := $(LIBCOMMON)
+CLI_ARCHIVES += $(LIBENERGY_MODEL) $(LIBCOUNTER)
+CLI_LIBS += $(COUNTER_LIBS)
 CLI_ARCHIVES += $(LIBOFFLOAD_MODEL)
 CLI_ARCHIVES += $(LIBHWCTL)
 CLI_ARCHIVES += $(LIBWIRE)

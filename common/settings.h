@@ -27,6 +27,8 @@
     X(RECORD)            \
     X(JOURNAL_BYTES)     \
     X(JOURNAL_SECONDS)   \
+    /* Energy */         \
+    X(ENERGY_MODEL)      \
     /* hwctl */          \
     X(SYSFS)             \
     /* Browser */        \
