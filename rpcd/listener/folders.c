@@ -103,8 +103,9 @@ static char *private_folder(const struct folders *folders, uint64_t number, char
 int folders_add_worker(const struct folders *folders, uint64_t number, const char *key_id,
                        struct worker_setup *setup)
 {
-    snprintf(setup->cache_folder, sizeof setup->cache_folder, "%s/programs-1/%s", folders->root,
-             key_id[0] ? key_id : "insecure");
+    /* With the user's name, since one user cannot use the files of another. */
+    snprintf(setup->cache_folder, sizeof setup->cache_folder, "%s/programs-1/%s%s%s", folders->root,
+             key_id[0] ? key_id : "insecure", setup->user[0] ? "." : "", setup->user);
     int result = file_make_directories(setup->cache_folder, 0700);
     if (result < 0)
         return result;

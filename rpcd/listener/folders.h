@@ -1,8 +1,8 @@
 /*
  * rpcd's place on disk, which several of them may share:
  *
- *     programs-1/KEY_ID/   the drivers' caches for one key
- *     rpcd-run-XXXXXX/N/   one worker's private folder
+ *     programs-1/KEY_ID[.USER]/  the drivers' caches for one key
+ *     rpcd-run-XXXXXX/N/         one worker's private folder
  */
 #ifndef RPCD_LISTENER_FOLDERS_H
 #define RPCD_LISTENER_FOLDERS_H

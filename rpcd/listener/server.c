@@ -4,6 +4,8 @@
 #include "rpcd/sandbox/landlock.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -52,8 +54,12 @@ void server_on_worker_ready(struct server *server, const struct report *report)
     if (report->keys_readable)
         log_warn("workers can read the key files, so one key's holder can take the others; start "
                  "rpcd as root, or on a kernel with Landlock (5.19 or later)");
+    const char *name = server->admission.port.name;
+    bool on_loopback = strncmp(name, "127.", 4) == 0 || strncmp(name, "[::1]", 5) == 0;
+    if (server->config->key_file_count == 0 && !on_loopback)
+        log_warn("with --insecure, anyone who can reach %s can run code on this machine", name);
     admission_start(&server->admission);
-    printf("listening on %s\n", server->admission.port.name);
+    printf("listening on %s\n", name);
     if (server->status.port.is_open)
         printf("status on %s\n", server->status.port.name);
     fflush(stdout);
@@ -126,6 +132,12 @@ static int load_keys(struct server *server, struct error *error)
 
 static void prepare_process(void)
 {
+    /* A socket must not take the place of a standard stream that was closed. */
+    int null;
+    while ((null = open("/dev/null", O_RDWR)) >= 0 && null <= STDERR_FILENO)
+        continue;
+    cleanup_close(&null);
+
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 16384));

@@ -56,8 +56,9 @@ static void allow_reading(int ruleset, const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
-    if (fd >= 0 && fstat(fd, &status) == 0 &&
-        (S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && status.st_mode & S_IROTH)))
+    if (fd < 0 || fstat(fd, &status) < 0 || S_ISLNK(status.st_mode))
+        return;
+    if (!S_ISREG(status.st_mode) || status.st_mode & S_IROTH)
         allow(ruleset, fd, ACCESS_READ);
 }
 
@@ -117,7 +118,7 @@ int landlock_confine(char *const *hidden, const int *own, size_t own_count)
     allow_path(ruleset, "/", LANDLOCK_ACCESS_FS_READ_DIR);
     /* GPUs, and the names of threads. */
     allow_path(ruleset, "/dev", LANDLOCK_ACCESS_FS_WRITE_FILE);
-    allow_path(ruleset, "/proc",
+    allow_path(ruleset, "/proc/self",
                attributes.files & (LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE));
     for (size_t i = 0; i < own_count; i++)
         allow(ruleset, own[i], attributes.files);

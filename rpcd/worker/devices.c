@@ -88,7 +88,7 @@ int devices_open(struct devices *devices, const char *which, struct error *error
     if (candidates.count == 0)
         return error_set(error, -ENODEV,
                          "no OpenCL device is visible to user %u, who runs the workers; install a "
-                         "driver, and check with clinfo",
+                         "driver, and check with clinfo as that user, or see --user",
                          geteuid());
 
     bool all = text_same_name(which, "all"), usual = all || !which[0];

@@ -128,8 +128,8 @@ void peer_send_results(struct peer *peer, const Wire__Reply *reply, const void *
     /* Before the lock, since the watch needs that to empty a full pipe. */
     fflush(stdout);
     pthread_mutex_lock(&peer->sending);
-    while (peer_put_output(peer))
-        continue;
+    while (!peer->error && peer_put_output(peer))
+        flush(peer);
     settle(peer, channel_put_message(peer->channel, &reply->base), POLLOUT);
     for (uint64_t done = 0; done < size && !peer->error;) {
         size_t offset = (size_t)(done % data_size);

@@ -55,22 +55,31 @@ static void put_opening(struct channel *channel)
         COMMAND(create_kernel, CREATE_KERNEL, CreateKernel, .id = 9, .program = 8, .name = "k"),
         COMMAND(launch, LAUNCH, Launch, .kernel = 9, .n_arguments = 5, .arguments = arguments),
         COMMAND(create_buffer, CREATE_BUFFER, CreateBuffer, .id = 10, .context = 1, .size = 80000),
+        COMMAND(keep, KEEP, Keep, .id = 11, .new_size = 16),
     };
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
         channel_put_message(channel, &commands[i]->base);
 }
 
-static void put_invented(struct channel *channel, struct supply *supply)
+static void put_bulk(struct channel *channel, uint64_t size)
 {
     static const uint8_t bulk[MOST_WRITTEN];
+    channel_send_bulk(channel, bulk, (size_t)MIN(size, sizeof bulk));
+}
+
+static void put_invented(struct channel *channel, struct supply *supply)
+{
     Wire__Command *command = invent_message(supply, &wire__command__descriptor);
     if (command->queue < 16)
         command->queue = 2;
     channel_put_message(channel, &command->base);
-    uint64_t size = command->kind_case == WIRE__COMMAND__KIND_WRITE   ? command->write->size
-                    : command->kind_case == WIRE__COMMAND__KIND_PROBE ? command->probe->upload
-                                                                      : 0;
-    channel_send_bulk(channel, bulk, (size_t)MIN(size, sizeof bulk));
+    if (command->kind_case == WIRE__COMMAND__KIND_WRITE)
+        put_bulk(channel, command->write->size);
+    if (command->kind_case == WIRE__COMMAND__KIND_PROBE)
+        put_bulk(channel, command->probe->upload);
+    for (size_t i = 1; command->kind_case == WIRE__COMMAND__KIND_KEEP && i < command->keep->n_runs;
+         i += 2)
+        put_bulk(channel, command->keep->runs[i]);
     wire__command__free_unpacked(command, NULL);
 }
 

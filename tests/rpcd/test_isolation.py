@@ -101,7 +101,7 @@ def test_a_cache_that_the_workers_user_cannot_reach_still_serves(tmp_path):
         server.start()
         assert len(list(cache.glob("rpcd-run-*"))) == 1
     assert [path.name for path in cache.iterdir()] == ["programs-1"]
-    assert list(cache.glob("programs-1/insecure/**/k.so"))
+    assert list(cache.glob("programs-1/insecure*/**/k.so"))
 
 
 def test_memory_and_objects_are_limited(tmp_path):

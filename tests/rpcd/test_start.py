@@ -1,6 +1,7 @@
 """rpcd's command line, and eoffload keygen."""
 
 import os
+import pwd
 import socket
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tests.harness import BUILD, eoffload, run
 from tests.hwctl.trees import make_tree
 from tests.offload.server import Server, write_key
 from tests.rpcd.client import Client
+from tests.rpcd.processes import status_of
 
 DEVICE_NAME = 0x102B
 
@@ -99,3 +101,12 @@ def test_ipv6(tmp_path):
         assert server.address.startswith("[::1]:")
         with Client(server.address, server.key_file) as client:
             assert client.read(client.buffer(4), 4) == bytes(4)
+
+
+def test_a_cache_serves_one_user_after_another(tmp_path):
+    if os.geteuid() != 0:
+        pytest.skip("only root chooses the workers' user")
+    for user in ("nobody", "daemon", "root"):
+        with Server(tmp_path, "--user", user, "--cache-dir", tmp_path / "cache") as server:
+            uid = int(status_of(server.workers()[0])["Uid"].split()[0])
+            assert uid == pwd.getpwnam(user).pw_uid
