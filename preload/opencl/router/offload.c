@@ -119,14 +119,10 @@ static enum reason run_here(struct context *context, struct job *job)
                : REASON_UNUSUAL;
 }
 
-static enum reason run_there(struct job *job, struct mirror *mirror)
+static enum reason run_there(struct job *job, struct mirror *mirror, const struct command *command)
 {
-    struct command command;
-    enum reason reason = translate_job(job, mirror, &command);
-    if (reason)
-        return reason;
     bool timed = job->timer || (job->event && job->queue->profiling);
-    if (!upload(job) || remote_enqueue(mirror->queue, &command, no_waits,
+    if (!upload(job) || remote_enqueue(mirror->queue, command, no_waits,
                                        timed ? &job->remote_event : NULL) != CL_SUCCESS)
         return REASON_LAUNCH_REFUSED;
     if (job->timer) {
@@ -162,9 +158,13 @@ enum reason offload_send(struct context *context, struct job *job)
         return job->kernel->tally->banned;
 
     bool remote = needs_server(job);
+    struct command command;
+    enum reason reason = remote ? translate_job(job, journal->mirror, &command) : REASON_NONE;
+    /* Only now, as translating may have waited for a build. */
     if (job->event || list_empty(&journal->in_flight))
         job->sent_ns = clock_now_ns();
-    enum reason reason = remote ? run_there(job, journal->mirror) : run_here(context, job);
+    if (!reason)
+        reason = remote ? run_there(job, journal->mirror, &command) : run_here(context, job);
     if (reason)
         return mirror_works(journal->mirror) ? reason : give_up_server(context, job);
 
