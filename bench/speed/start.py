@@ -21,10 +21,9 @@ def start_seconds(contender: Contender, links: list[Link], round_trip_ms: float)
 
 
 def round_trips(contender: Contender, links: list[Link]) -> float:
-    """How much later the result comes on a longer link. The relay does not delay TCP's own
-    handshake, so that is added."""
+    """How much later the result comes on a longer link. The relay delays TCP's handshake too."""
     _, short, long = (start_seconds(contender, links, each) for each in (0, SHORT_MS, LONG_MS))
-    return (long - short) * 1e3 / (LONG_MS - SHORT_MS) + 1
+    return (long - short) * 1e3 / (LONG_MS - SHORT_MS)
 
 
 def main(field: Field) -> bool:
