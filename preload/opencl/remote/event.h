@@ -25,6 +25,7 @@ struct _cl_event {
     struct list read_link;
     void *target;
     struct box box;
+    uint64_t *digest;
 
     cl_mem mapped; /* held until the end, for the sake of its mapped bytes */
 };

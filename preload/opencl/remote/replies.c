@@ -49,6 +49,8 @@ static int take_data(struct remote_session *session, const Wire__Reply *reply, b
              : !gauge_expects(&session->gauge, reply->sequence, size))
         return malformed(session, "data that was not asked for");
     session->incoming = (struct incoming){reply->sequence, read, (size_t)size, 0};
+    if (read && read->digest)
+        XXH3_64bits_reset(session->hasher);
     gauge_begin_data(session, prompt);
     take_progress(session, reply->data->progress);
     return 0;
@@ -57,6 +59,7 @@ static int take_data(struct remote_session *session, const Wire__Reply *reply, b
 static int take_bytes(struct remote_session *session)
 {
     struct incoming *incoming = &session->incoming;
+    uint64_t *digest = incoming->read ? incoming->read->digest : NULL;
     while (incoming->received < incoming->size) {
         char dropped[4 * KIB], *target = dropped;
         size_t size = MIN(sizeof dropped, incoming->size - incoming->received);
@@ -66,11 +69,15 @@ static int take_bytes(struct remote_session *session)
         ssize_t stored = channel_receive_bulk(session->stream.channel, target, size);
         if (stored < 0)
             return (int)stored;
+        if (digest)
+            XXH3_64bits_update(session->hasher, target, (size_t)stored);
         size_t before = incoming->received;
         incoming->received += (size_t)stored;
         if (before / MIB != incoming->received / MIB)
             stream_keep_alive(session);
     }
+    if (digest)
+        *digest = XXH3_64bits_digest(session->hasher);
     struct incoming whole = *incoming;
     *incoming = (struct incoming){0};
     gauge_end_data(session, whole.sequence, whole.size);

@@ -14,7 +14,9 @@ struct remote_session *session_create(struct session_home *home, const char *add
     struct remote_session *session = calloc(1, sizeof *session);
     if (!session)
         return NULL;
-    if (stream_init(&session->stream) < 0) {
+    session->hasher = XXH3_createState();
+    if (!session->hasher || stream_init(&session->stream) < 0) {
+        XXH3_freeState(session->hasher);
         free(session);
         return NULL;
     }
@@ -46,6 +48,7 @@ void remote_session_release(struct remote_session *session)
     if (!session || --session->references > 0)
         return;
     stream_destroy(&session->stream);
+    XXH3_freeState(session->hasher);
     ledger_destroy(&session->ledger);
     gauge_destroy(&session->gauge);
     memos_destroy(&session->memos);

@@ -17,6 +17,7 @@
 #include "preload/opencl/remote/stream.h"
 
 #include <pthread.h>
+#include <xxhash.h>
 
 /* What calls return, and events end with, once the server is gone. */
 #define SESSION_LOST CL_OUT_OF_RESOURCES
@@ -47,6 +48,7 @@ struct remote_session {
     struct stream stream;
     struct ledger ledger;
     struct incoming incoming;
+    XXH3_state_t *hasher; /* of the incoming bytes, while the cache holds them and the link waits */
     struct gauge gauge;
     struct memos memos;
 

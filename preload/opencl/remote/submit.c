@@ -85,6 +85,7 @@ static cl_int submit_read(const struct submission *submission)
 {
     const struct transfer *transfer = &submission->command->transfer;
     submission->event->target = transfer->host;
+    submission->event->digest = transfer->digest;
     submission->event->box =
         command_box(submission->command, &transfer->to, &transfer->from.memory->shape, NULL);
 

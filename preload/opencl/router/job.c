@@ -4,7 +4,6 @@
 #include "preload/opencl/router/sampler.h"
 
 #include <errno.h>
-#include <xxhash.h>
 
 static size_t padded(size_t size)
 {
@@ -300,12 +299,4 @@ void job_move_host_data(struct job *job, void *bytes)
     *(is_write ? &transfer->from : &transfer->to) = (struct place){0};
     transfer->host = bytes;
     *box = (struct box){0, box->width, box->rows, box->slices, box->width, box->width * box->rows};
-}
-
-uint64_t job_digest_host_data(const struct job *job)
-{
-    uint64_t digest = 0;
-    for (size_t row = 0; row < job->host.rows * job->host.slices; row++)
-        digest = XXH3_64bits_withSeed(host_row(job, row), job->host.width, digest);
-    return digest;
 }

@@ -93,6 +93,4 @@ struct range job_host_range(const struct job *job);
 /* Points a read or write at `bytes`, tightly packed. A write's data is copied there. */
 void job_move_host_data(struct job *job, void *bytes);
 
-uint64_t job_digest_host_data(const struct job *job);
-
 #endif

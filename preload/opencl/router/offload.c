@@ -119,8 +119,10 @@ static enum reason run_here(struct context *context, struct job *job)
                : REASON_UNUSUAL;
 }
 
-static enum reason run_there(struct job *job, struct mirror *mirror, const struct command *command)
+static enum reason run_there(struct job *job, struct mirror *mirror, struct command *command)
 {
+    if (command_is_read(command))
+        command->transfer.digest = &job->digest;
     bool timed = job->timer || (job->event && job->queue->profiling);
     if (!upload(job) || remote_enqueue(mirror->queue, command, no_waits,
                                        timed ? &job->remote_event : NULL) != CL_SUCCESS)
@@ -218,10 +220,8 @@ static void deliver(struct journal *journal, bool checkpointed)
             job->ran = (struct span){remote_time(job->remote_event, CL_PROFILING_COMMAND_START),
                                      remote_time(job->remote_event, CL_PROFILING_COMMAND_END)};
         last_ns = MAX(last_ns, job->ran.ended_ns);
-        if (job->has_digest && !checkpointed) {
-            job->digest = job_digest_host_data(job);
+        if (job->has_digest && !checkpointed)
             coherence_deliver(job);
-        }
         if (job->kernel) {
             tally_count(job->kernel->tally, SIDE_REMOTE, job->reason, job->saved_seconds);
             job->kernel->tally->losses = 0;

@@ -5,6 +5,8 @@
 #include "preload/opencl/router/job.h"
 #include "preload/opencl/router/tally.h"
 
+#include <xxhash.h>
+
 /* A kernel that was running at this many losses in a row is taken to cause them. */
 #define MOST_LOSSES 3
 
@@ -41,7 +43,8 @@ static void check_delivered(struct job *job, cl_command_queue queue)
     job_move_host_data(job, bytes);
     job->command.blocking = true;
     if (job_enqueue_local(job, queue, no_waits, NULL) == CL_SUCCESS &&
-        job_digest_host_data(job) != job->digest && tally_count_contradiction() == 1)
+        XXH3_64bits(bytes, box_bytes(&job->host)) != job->digest &&
+        tally_count_contradiction() == 1)
         log_warn(
             "work replayed after a failover gave other results than the program had already read "
             "from the server: a kernel is not deterministic, or the two devices round differently");
