@@ -28,6 +28,7 @@ int peer_attach(struct peer *peer, int fd, const struct order *order)
         return -ENOMEM;
     pthread_mutex_lock(&peer->sending);
     memcpy(peer->name, order->client, sizeof peer->name);
+    waiter_init(&peer->waiter, fd);
     peer->channel = channel;
     pthread_cond_signal(&peer->arrived);
     pthread_mutex_unlock(&peer->sending);
@@ -43,9 +44,9 @@ void peer_await_client(struct peer *peer)
 }
 
 /* There is no deadline here: the watch ends a worker whose client is silent. */
-static void await(const struct peer *peer, short event)
+static void await(struct peer *peer, short event)
 {
-    poll(&(struct pollfd){channel_fd(peer->channel), event, 0}, 1, -1);
+    waiter_poll(&peer->waiter, &(struct pollfd){channel_fd(peer->channel), event, 0}, 1, -1);
 }
 
 /* Waits if the channel said so, notes an error, and returns how many bytes moved. */

@@ -7,12 +7,14 @@
 
 #include "rpcd/control.h"
 #include "wire/channel.h"
+#include "wire/waiter.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 struct peer {
     struct channel *channel; /* NULL until a client has come */
+    struct waiter waiter;
     char name[ADDRESS_TEXT_SIZE];
     pthread_mutex_t sending;
     pthread_cond_t arrived;

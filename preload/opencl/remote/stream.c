@@ -81,6 +81,7 @@ void stream_attach(struct remote_session *session, struct channel *channel)
 {
     struct stream *stream = &session->stream;
     stream->channel = channel;
+    waiter_init(&stream->waiter, channel_fd(channel));
     stream->counted_sent = stream->counted_received = 0;
     stream->heard_ns = stream->spoke_ns = session->gauge.greeted_ns = clock_now_ns();
 
@@ -196,7 +197,7 @@ static void stall(struct remote_session *session, bool sending)
     struct pollfd socket = {channel_fd(session->stream.channel),
                             sending ? POLLIN | POLLOUT : POLLIN, 0};
     uint64_t start_ns = clock_now_ns();
-    poll(&socket, 1, (int)stream_tick_ms(session));
+    waiter_poll(&session->stream.waiter, &socket, 1, (int)stream_tick_ms(session));
     if (socket.revents != POLLOUT)
         receive(session, clock_now_ns() - start_ns > SLEPT_NS);
 }
@@ -405,7 +406,7 @@ void stream_wait(struct remote_session *session)
     stream->polling = true;
     pthread_mutex_unlock(&session->lock);
     uint64_t start_ns = clock_now_ns();
-    poll(watched, ARRAY_SIZE(watched), (int)stream_tick_ms(session));
+    waiter_poll(&stream->waiter, watched, ARRAY_SIZE(watched), (int)stream_tick_ms(session));
     bool slept = clock_now_ns() - start_ns > SLEPT_NS;
     pthread_mutex_lock(&session->lock);
     stream->polling = false;

@@ -8,6 +8,7 @@
 
 #include "preload/opencl/remote/ledger.h"
 #include "wire/channel.h"
+#include "wire/waiter.h"
 
 #include <pthread.h>
 
@@ -32,6 +33,7 @@ struct stream {
 
     /* One waiter polls the socket and `wake_fd`; the others sleep on `changed`. */
     bool polling;
+    struct waiter waiter;
     int wake_fd;
     pthread_cond_t changed;
 
