@@ -28,12 +28,19 @@ class Probe:
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
         )
         self.pid = self._process.pid
-        self.start_seconds = self.run("start") if contender.program == "opencl_probe" else 0
+        try:
+            self.start_seconds = self.run("start") if contender.program == "opencl_probe" else 0
+        except RuntimeError:
+            self.close()
+            raise
 
     def __enter__(self) -> "Probe":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         try:
             self._process.communicate(timeout=30)
         finally:

@@ -1,0 +1,40 @@
+"""The speed benchmark's own checks. Its figures are not tested."""
+
+import pytest
+
+from bench.speed import loopback
+from bench.speed.probe import Contender, Probe
+from tests.harness import environment, preload
+from tests.offload.server import Server
+from tests.router.apps import NATIVE
+
+TRIALS = ["finish", "objects", "frame", "random", "unchanged", "patched", "compressible",
+          "download", "glimpse"]
+
+
+def test_every_trial_gets_right_results_from_a_server(tmp_path):
+    with Server(tmp_path, env={"POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"}) as server:
+        env = {**NATIVE, **server.env, "EOFFLOAD_POLICY": "remote",
+               "LD_PRELOAD": preload("libeoffload.so")}
+        with Probe(Contender("ours", environment(env))) as probe:
+            for trial in TRIALS:
+                assert probe.run(trial, 10 if trial in ("finish", "objects") else 128 * 1024, 2) > 0
+
+
+def test_work_that_stayed_local_is_not_counted():
+    with pytest.raises(RuntimeError, match="ran on the wrong side"):
+        Probe(Contender("ours", environment(NATIVE)))
+
+
+def test_the_raw_socket_echoes_and_refuses_an_unknown_trial(capfd):
+    with Probe(Contender("tcp", environment(), program="tcp_probe")) as probe:
+        assert probe.run("frame", 1 << 20, 2) > 0
+        with pytest.raises(RuntimeError, match="ended with status 1"):
+            probe.run("nothing")
+    assert 'there is no trial "nothing"' in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("ours, met", [([6, 6, 60], True), ([1, 8, 8], False)])
+def test_a_target_is_judged_by_the_medians(ours, met):
+    samples = {"ours": ours, "peer": [9, 10, 11]}
+    assert loopback.judge(samples, loopback.Target("ours", 0.7, "peer")) == met
