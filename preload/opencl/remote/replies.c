@@ -2,6 +2,7 @@
 
 #include "preload/opencl/remote/context.h"
 #include "preload/opencl/remote/event.h"
+#include "preload/opencl/remote/hash.h"
 #include "preload/opencl/remote/session.h"
 
 #include <errno.h>
@@ -70,7 +71,7 @@ static int take_bytes(struct remote_session *session)
         if (stored < 0)
             return (int)stored;
         if (digest)
-            XXH3_64bits_update(session->hasher, target, (size_t)stored);
+            hash_add(session->hasher, target, (size_t)stored);
         size_t before = incoming->received;
         incoming->received += (size_t)stored;
         if (before / MIB != incoming->received / MIB)
