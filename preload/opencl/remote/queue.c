@@ -107,6 +107,12 @@ static cl_int flush(cl_command_queue queue)
     return session_is_lost(session) ? SESSION_LOST : status;
 }
 
+void remote_push(cl_command_queue queue)
+{
+    SESSION_GUARD(queue->object.session);
+    stream_flush(queue->object.session);
+}
+
 static cl_int drain(cl_command_queue queue)
 {
     struct remote_session *session = queue->object.session;

@@ -115,6 +115,9 @@ enum remote_argument remote_kernel_argument(cl_kernel kernel, cl_uint index);
 cl_int remote_enqueue(cl_command_queue queue, const struct command *command, struct wait_list waits,
                       cl_event *event);
 
+/* A clFlush for a caller who will soon wait itself, so no other thread is woken to take replies. */
+void remote_push(cl_command_queue queue);
+
 /* After clFinish failed: the kernel whose launch the server refused, or NULL. Only for comparing.
  */
 cl_kernel remote_refused_kernel(cl_context context);

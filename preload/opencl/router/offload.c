@@ -253,7 +253,7 @@ static bool wait_for_server(struct context *context, bool checkpoint)
 bool offload_return_memory(struct context *context)
 {
     if (context->journal.host_borrowed.count > 0)
-        offload_flush(context); /* the server works while we copy */
+        remote_push(context->journal.mirror->queue); /* the server works while we copy */
     return journal_copy_borrowed(&context->journal) == 0;
 }
 
