@@ -1,0 +1,31 @@
+/* Holds a Chromium at a setting through hwctl. Functions that can fail return a negative errno. */
+#ifndef CHROMIUM_PLACEMENT_H
+#define CHROMIUM_PLACEMENT_H
+
+#include "common/settings.h"
+#include "hwctl/hwctl.h"
+#include "predictor/fps/machine.h"
+
+struct placement {
+    struct fps_machine machine;
+    struct hwctl *hwctl;
+    const struct fps_setting *held; /* one of the machine's, or NULL */
+};
+
+/* Describes the machine, and changes nothing. It is to be closed after a failure too. */
+int placement_open(struct placement *placement, const struct settings *settings,
+                   struct error *error);
+
+void placement_close(struct placement *placement);
+
+/* Whether this user can set every cluster's frequency. */
+int placement_check(struct placement *placement, struct error *error);
+
+/* Puts the browser's renderers on the setting's cluster, and its other processes on another, whose
+ * frequency stays the governor's. Only what differs is changed. After a failure nothing is held. */
+int placement_hold(struct placement *placement, pid_t browser, const struct fps_setting *setting,
+                   struct error *error);
+
+void placement_release(struct placement *placement);
+
+#endif

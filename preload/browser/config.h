@@ -1,0 +1,26 @@
+/* All that is read before the browser starts: settings, targets, the machine and the model. */
+#ifndef PRELOAD_BROWSER_CONFIG_H
+#define PRELOAD_BROWSER_CONFIG_H
+
+#include "chromium/placement.h"
+#include "predictor/fps/model.h"
+#include "predictor/fps/targets.h"
+
+enum browser_policy {
+    POLICY_AUTO,    /* the model if there is one, corrected by measured FPS */
+    POLICY_PAPER,   /* the model alone */
+    POLICY_OBSERVE, /* only measures */
+};
+
+struct browser_config {
+    struct settings *settings;
+    enum browser_policy policy;
+    struct fps_targets targets;
+    struct placement placement; /* open unless the policy is to observe */
+    struct fps_model *model;    /* or NULL */
+};
+
+/* Does without whatever is unusable, and says so. Returns 0 or -ENOMEM. */
+int browser_config_load(struct browser_config *config, const char *program);
+
+#endif

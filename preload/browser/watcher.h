@@ -1,0 +1,17 @@
+/* Keeps the features of the page in front up to date, on a thread of its own. */
+#ifndef PRELOAD_BROWSER_WATCHER_H
+#define PRELOAD_BROWSER_WATCHER_H
+
+#include "chromium/devtools.h"
+#include "predictor/fps/model.h"
+
+/* Both arguments must last as long as the process. Returns 0 or a negative errno. */
+int watcher_start(struct devtools *devtools, const struct fps_model *model);
+
+/* While a gesture lasts, the page is left alone. */
+void watcher_pause(bool paused);
+
+/* Gives the latest page, or the average one, and returns how many times features were taken. */
+unsigned watcher_page(struct fps_page_vector *page);
+
+#endif
