@@ -1,0 +1,1 @@
+GENERATED += $(BUILD)/gen/cli/browser/trial.html.inc

@@ -1,0 +1,19 @@
+/* Plays a gesture of a given rate on a touch screen. */
+#ifndef CLI_BROWSER_REPLAY_H
+#define CLI_BROWSER_REPLAY_H
+
+#include "cli/browser/touch.h"
+#include "predictor/fps/gesture.h"
+
+/* Where the page is, in the screen's pixels. */
+struct replay_area {
+    double left, top, width, height;
+    double screen_width, screen_height;
+};
+
+/* The fingers go back and forth to stay in the area, and come to rest before they leave, so there is
+ * no fling. Returns 0 or a negative errno. */
+int replay_gesture(struct touch_screen *screen, const struct replay_area *area,
+                   enum fps_gesture gesture, double rate_px_s, double seconds);
+
+#endif

@@ -1,0 +1,32 @@
+/*
+ * Measures one gesture at one setting: a browser that the library only observes, a touch screen and
+ * a lease. Functions that can fail return 0 or a negative errno.
+ */
+#ifndef CLI_BROWSER_RIG_H
+#define CLI_BROWSER_RIG_H
+
+#include "chromium/placement.h"
+#include "cli/browser/launch.h"
+#include "cli/browser/replay.h"
+#include "predictor/fps/samples.h"
+
+struct rig {
+    struct placement *placement;
+    struct touch_screen screen;
+    struct browser browser;
+    struct replay_area area;
+    FILE *gesture_log;
+};
+
+/* It is to be closed after a failure too. */
+int rig_open(struct rig *rig, struct placement *placement, const char *touch_path,
+             const char *program, char *const *flags, struct error *error);
+void rig_close(struct rig *rig);
+
+/* Shows a page, and gives its features. Any failure but -EPIPE concerns only this page. */
+int rig_show(struct rig *rig, const char *path, json_t **features, struct error *error);
+
+/* Plays the sample's gesture on the page, and fills in its `fps`. */
+int rig_measure(struct rig *rig, struct fps_sample *sample, double seconds, struct error *error);
+
+#endif
