@@ -99,7 +99,7 @@ static int collect_page(struct collection *collection, const char *name, struct 
 {
     AUTO_FREE char *path = text_format("%s/%s", collection->pages_folder, name);
     json_auto_t *features = NULL;
-    int status = path ? rig_show(&collection->rig, path, &features, error)
+    int status = path ? browser_examine(&collection->rig.browser, path, &features, error)
                       : error_set(error, -ENOMEM, "out of memory");
     if (status < 0 && status != -EPIPE) {
         log_warn("%s; passing over it", error->message);

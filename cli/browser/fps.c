@@ -3,6 +3,10 @@
 #include "cli/browser/launch.h"
 #include "cli/command.h"
 #include "cli/commands.h"
+#include "predictor/fps/model_file.h"
+#include "predictor/fps/targets.h"
+
+#include <string.h>
 
 static const struct command commands[] = {
     {"collect", "replay gestures over a folder of pages, and measure their FPS", fps_collect_main},
@@ -22,6 +26,28 @@ struct settings *fps_load_settings(void)
     command_fail("%s", error.message);
     settings_free(settings);
     return NULL;
+}
+
+char *fps_choose_model_path(const char *given)
+{
+    if (given)
+        return strdup(given);
+    struct settings *settings = fps_load_settings();
+    char *path = settings ? fps_model_path(settings) : NULL;
+    if (settings && !path)
+        command_fail("the settings name no model file; give one, or set EOFFLOAD_FPS_MODEL");
+    settings_free(settings);
+    return path;
+}
+
+int fps_pass_target(const struct options *options, const char *min_fps)
+{
+    struct fps_targets targets;
+    if (min_fps && fps_targets_parse(&targets, min_fps) < 0)
+        return options_wrong_call(options, "--min-fps \"%s\" is not " FPS_TARGETS_SYNTAX, min_fps);
+    if (min_fps && setenv("EOFFLOAD_MIN_FPS", min_fps, 1) < 0)
+        return command_fail("out of memory");
+    return OPTIONS_GO_ON;
 }
 
 int fps_main(int argc, char **argv)

@@ -16,6 +16,9 @@
 #define PATIENCE_NS (60 * NS_PER_S)
 #define POLL_US 20000
 
+/* Many pages go on building themselves for a moment after they have loaded. */
+#define SETTLE_US 500000
+
 static const char *const own_flags[] = {
     DEVTOOLS_FLAG,
     "--no-first-run",
@@ -150,6 +153,16 @@ int browser_load(struct browser *browser, const char *path, struct error *error)
         usleep(POLL_US);
     }
     return error_set(error, -ETIMEDOUT, "\"%s\" did not finish loading", path);
+}
+
+int browser_examine(struct browser *browser, const char *path, json_t **features, struct error *error)
+{
+    int status = browser_load(browser, path, error);
+    if (status < 0)
+        return status;
+    usleep(SETTLE_US);
+    *features = page_features(&browser->page);
+    return *features ? 0 : error_set(error, -EIO, "cannot take the features of \"%s\"", path);
 }
 
 static int remove_entry(const char *path, UNUSED const struct stat *details, UNUSED int kind,

@@ -32,6 +32,9 @@ int browser_launch(struct browser *browser, const char *program, char *const *fl
 /* Shows a file, and waits until it has loaded. -EPIPE if the browser has ended. */
 int browser_load(struct browser *browser, const char *path, struct error *error);
 
+/* The same, and then gives the page's features. */
+int browser_examine(struct browser *browser, const char *path, json_t **features, struct error *error);
+
 /* Ends the browser and removes the folder. */
 void browser_close(struct browser *browser);
 

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define LOG_PATIENCE_NS (20 * NS_PER_S)
-#define SETTLE_US 400000
 
 /* The window's frame is taken to be all at the top, but for equal borders. */
 static const char area_script[] =
@@ -69,16 +68,6 @@ void rig_close(struct rig *rig)
     touch_close(&rig->screen);
     browser_close(&rig->browser);
     cleanup_fclose(&rig->gesture_log);
-}
-
-int rig_show(struct rig *rig, const char *path, json_t **features, struct error *error)
-{
-    int status = browser_load(&rig->browser, path, error);
-    if (status < 0)
-        return status;
-    usleep(SETTLE_US);
-    *features = page_features(&rig->browser.page);
-    return *features ? 0 : error_set(error, -EIO, "cannot take the features of \"%s\"", path);
 }
 
 /* Returns the next whole line, if one has been written. */

@@ -23,10 +23,7 @@ int rig_open(struct rig *rig, struct placement *placement, const char *touch_pat
              const char *program, char *const *flags, struct error *error);
 void rig_close(struct rig *rig);
 
-/* Shows a page, and gives its features. Any failure but -EPIPE concerns only this page. */
-int rig_show(struct rig *rig, const char *path, json_t **features, struct error *error);
-
-/* Plays the sample's gesture on the page, and fills in its `fps`. */
+/* Plays the sample's gesture on the page that the browser shows, and fills in its `fps`. */
 int rig_measure(struct rig *rig, struct fps_sample *sample, double seconds, struct error *error);
 
 #endif
