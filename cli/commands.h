@@ -4,6 +4,8 @@
 
 int hwctl_main(int argc, char **argv);
 int energy_main(int argc, char **argv);
+int browse_main(int argc, char **argv);
+int fps_main(int argc, char **argv);
 int keygen_main(int argc, char **argv);
 int offload_main(int argc, char **argv);
 int run_main(int argc, char **argv);

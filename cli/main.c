@@ -10,6 +10,8 @@ static const struct command commands[] = {
     {"energy", "estimate a program's joules, and compare versions", energy_main},
     {"keygen", "write a new key for rpcd and its clients", keygen_main},
     {"offload", "compare schedulers on recorded decisions", offload_main},
+    {"browse", "run Chromium at the cheapest setting that holds your FPS", browse_main},
+    {"fps", "collect samples for the browser, train its model, and calibrate", fps_main},
     {0},
 };
 

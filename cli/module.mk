@@ -7,6 +7,8 @@ CLI_ARCHIVES += $(LIBOFFLOAD_MODEL)
 CLI_ARCHIVES += $(LIBHWCTL)
 CLI_ARCHIVES += $(LIBWIRE)
 CLI_LIBS += $(WIRE_LIBS)
+CLI_ARCHIVES += $(addprefix $(BUILD)/lib/,libchromium.a libpredictor-fps-training.a) $(LIBFPS_MODEL) $(LIBHWCTL)
+CLI_LIBS += -llapacke -llinear
 
 PRODUCTS += $(BUILD)/eoffload
 INSTALL_BIN += $(BUILD)/eoffload
