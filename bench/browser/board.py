@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, Iterator, Optional, Protocol
 
 # The share of one host CPU that stands for the Cortex-A15 at 2 GHz.
-TOP_SHARE = 0.5
+TOP_SHARE = 1 / 3
 QUOTA_US = 1000
 TICK_S = 0.005
 

@@ -23,6 +23,7 @@ static const char *const own_flags[] = {
     DEVTOOLS_FLAG,
     "--no-first-run",
     "--start-maximized",
+    "--test-type", /* or a bar warns about the resolver rules */
     "--password-store=basic",
     "--disable-features=Translate",
     "--disable-quic",

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
+#define RESIZE_US 500000
 #define LOG_PATIENCE_NS (20 * NS_PER_S)
 
 /* The window's frame is taken to be all at the top, but for equal borders. */
@@ -36,10 +37,25 @@ static int observe_browser(struct rig *rig, struct error *error)
     return 0;
 }
 
+/* With no window manager, nothing has maximized the window. A window that has been refuses this. */
+static void fill_screen(struct page *page)
+{
+    json_auto_t *window = devtools_call(page->devtools, page->session, "Browser.getWindowForTarget", NULL);
+    json_auto_t *bounds = page_call(page,
+        "() => outerHeight < 0.9 * screen.availHeight && {left: screen.availLeft, top: screen.availTop,"
+        "  width: screen.availWidth, height: screen.availHeight}", NULL);
+    if (!window || !json_is_object(bounds))
+        return;
+    devtools_send(page->devtools, NULL, "Browser.setWindowBounds",
+                  json_pack("{sO sO}", "windowId", json_object_get(window, "windowId"), "bounds", bounds));
+    usleep(RESIZE_US);
+}
+
 /* Measured on the blank page, which has no scroll bars and is not zoomed. */
 static int find_area(struct rig *rig, struct error *error)
 {
     struct replay_area *area = &rig->area;
+    fill_screen(&rig->browser.page);
     json_decref(page_call(&rig->browser.page, rewind_script, NULL));
     json_auto_t *found = page_call(&rig->browser.page, area_script, NULL);
     if (json_unpack(found, "[FFFFFF]", &area->left, &area->top, &area->width, &area->height,
