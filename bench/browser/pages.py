@@ -1,5 +1,6 @@
 """Unpacks the pages of pages.txt into FOLDER, and links to them from FOLDER/seen and /unseen."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,8 @@ def unpack(source: str, package: str, folder: Path) -> Path:
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as download:
         fetch = ["apt-get", "download", "-qq"] if source == "debian" else ["npm", "pack", "-s"]
+        if not shutil.which(fetch[0]):
+            sys.exit(f"{package} is downloaded with {fetch[0]}; install that")
         result = subprocess.run([*fetch, package], cwd=download, capture_output=True, text=True,
                                 timeout=600)
         if result.returncode:

@@ -1,0 +1,130 @@
+"""Real input events into a real, sandboxed Chromium, on X11 and on Wayland."""
+
+import os
+import time
+import types
+from pathlib import Path
+
+import pytest
+
+from bench.browser.board import descendants, process_type
+from bench.browser.chromium import Chromium, wait_for
+from bench.browser.display import NOTCH_PX, X11, fingers, play, stroke
+from tests.browser.support import Page, Wayland
+
+pytestmark = pytest.mark.unsanitized
+
+# A busy machine holds up events and the page's own count of frames, so a measurement may be taken
+# again. A fault in a hook would spoil every one.
+ATTEMPTS = 8
+
+
+@pytest.fixture(scope="module", params=["x11", "wayland"])
+def session(request, open_folder, products, tree):
+    display = X11() if request.param == "x11" else Wayland(open_folder / "weston")
+    try:
+        with Page() as page, Chromium(products, display, [page.url], tree.environment()) as browser:
+            page.settle()
+            display.point_at((300, 400))
+            yield types.SimpleNamespace(display=display, page=page, browser=browser)
+            assert browser.messages() == []
+    finally:
+        display.close()
+
+
+def rewind(session, top=5000):
+    session.page.settle()
+    session.page.evaluate(f"scrollTo(0, {top})")
+    session.page.settle()
+    session.page.evaluate("frames = wheeled = 0")
+
+
+def perform(session, act):
+    """Returns what `act` does, and the gestures that it made."""
+    start = time.monotonic()
+    outcome = act(session.display)
+    gestures = session.browser.gestures_until(max(start, time.monotonic() - 0.15))
+    session.page.settle()
+    return outcome, [one for one in gestures if one["start_s"] >= start - 0.001]
+
+
+def wheel(display, notches=1):
+    return 12 * NOTCH_PX / play(lambda _: display.wheel(notches), 0.8, 15)
+
+
+def smooth(display):
+    return 96 * 12 / play(lambda _: display.smooth_scroll(12), 0.8, 120)
+
+
+def pinch(display):
+    return stroke(display, "pinch", 600, 1)
+
+
+def swipe(display):
+    return stroke(display, "scroll", 900, 1)
+
+
+@pytest.mark.parametrize("kind, act", [("scroll", wheel), ("scroll", smooth), ("scroll", swipe),
+                                       ("pinch", pinch)])
+def test_rate_and_frames_are_the_true_ones(session, kind, act):
+    seen = []
+    for _ in range(ATTEMPTS):
+        rewind(session)
+        rate, gestures = perform(session, act)
+        frames = session.page.evaluate("frames")
+        seen.append((rate, frames, gestures))
+        print(rate, frames, gestures)
+        if [(one["kind"], one["rate_px_s"], one["frames"]) for one in gestures] == \
+                [(kind, pytest.approx(rate, rel=0.1), pytest.approx(frames, rel=0.05))]:
+            assert frames > 5 and gestures[0]["fps"] > 0
+            return
+    pytest.fail(f"sent rate, the page's frames, and gestures: {seen}")
+
+
+def test_every_event_reaches_the_page(session):
+    rewind(session)
+    perform(session, wheel)
+    scale = session.page.evaluate("visualViewport.scale")
+    assert abs(session.page.evaluate("wheeled")) * scale >= 13 * NOTCH_PX - 1
+
+
+def test_the_sandbox_is_on_and_renderers_get_no_ring(session):
+    kinds = {pid: process_type(pid) for pid in descendants(session.browser.process.pid)}
+    renderers = [pid for pid, kind in kinds.items() if kind == "renderer"]
+    assert renderers
+    for pid in renderers:
+        status = Path(f"/proc/{pid}/status").read_text()
+        assert "\nSeccomp:\t2" in status and "\nUid:\t0\t" not in status
+        if os.geteuid() == 0:
+            assert "eoffload-frames" not in Path(f"/proc/{pid}/maps").read_text()
+
+
+def test_a_tap_and_control_with_the_wheel_are_no_gestures(session):
+    def tap_and_zoom(display):
+        display.touch(fingers("scroll", 0))
+        display.touch(fingers("scroll", 5))
+        display.touch([])
+        display.hold_control(True)
+        display.wheel(-1)
+        display.wheel(1)
+        session.page.settle()
+        display.hold_control(False)
+        display.touch(fingers("pinch", 60))
+        display.touch(fingers("pinch", 0))
+        display.touch([])
+
+    assert [one["kind"] for one in perform(session, tap_and_zoom)[1]] == ["pinch"]
+
+
+def test_a_wheel_that_moves_nothing_leaves_the_machine_alone(session, tree):
+    rewind(session, top=0)
+    perform(session, lambda display: play(lambda _: display.wheel(-1), 0.2, 30))
+
+    def released():
+        session.display.wheel(-1)
+        released.count = 0 if tree.held() else released.count + 1
+        return released.count > 15
+
+    released.count = 0
+    gestures = perform(session, lambda _: wait_for(released, "the release"))[1]
+    assert all(one["changes"] <= 1 and one["fps"] == 0 for one in gestures)

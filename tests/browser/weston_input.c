@@ -1,0 +1,82 @@
+/* A Weston module that gives a headless compositor a seat, and plays what it reads on stdin. */
+#include <libweston/libweston.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* libweston exports these for its backends, but installs no header for them. */
+void weston_seat_init(struct weston_seat *seat, struct weston_compositor *compositor, const char *name);
+int weston_seat_init_pointer(struct weston_seat *seat);
+int weston_seat_init_keyboard(struct weston_seat *seat, struct xkb_keymap *keymap);
+int weston_seat_init_touch(struct weston_seat *seat);
+struct weston_touch_device *weston_touch_create_touch_device(struct weston_touch *touch, const char *path,
+                                                             void *data, const void *operations);
+void notify_touch_normalized(struct weston_touch_device *device, const struct timespec *time, int finger,
+                             double x, double y, const void *normalized, int phase);
+void notify_touch_frame(struct weston_touch_device *device);
+void notify_motion_absolute(struct weston_seat *seat, const struct timespec *time, double x, double y);
+void notify_axis(struct weston_seat *seat, const struct timespec *time, struct weston_pointer_axis_event *event);
+void notify_axis_source(struct weston_seat *seat, uint32_t source);
+void notify_pointer_frame(struct weston_seat *seat);
+void notify_key(struct weston_seat *seat, const struct timespec *time, uint32_t key, uint32_t state,
+                enum weston_key_state_update update);
+
+int wet_module_init(struct weston_compositor *compositor, int *argc, char **argv);
+
+struct command {
+    int kind; /* a letter */
+    int number;
+    double x, y;
+};
+
+static struct weston_seat seat;
+static struct weston_touch_device *touch_screen;
+
+static void touch(const struct command *command, const struct timespec *now, int phase)
+{
+    notify_touch_normalized(touch_screen, now, command->number, command->x, command->y, NULL, phase);
+    notify_touch_frame(touch_screen);
+}
+
+static void scroll(const struct command *command, const struct timespec *now)
+{
+    struct weston_pointer_axis_event event = {WL_POINTER_AXIS_VERTICAL_SCROLL, command->y,
+                                              command->number != 0, command->number};
+    notify_axis_source(&seat, command->number ? WL_POINTER_AXIS_SOURCE_WHEEL : WL_POINTER_AXIS_SOURCE_CONTINUOUS);
+    notify_axis(&seat, now, &event);
+    notify_pointer_frame(&seat);
+}
+
+static int play(int fd, uint32_t mask, void *compositor)
+{
+    struct command command;
+    if (!(mask & WL_EVENT_READABLE) || read(fd, &command, sizeof command) != sizeof command) {
+        weston_compositor_exit(compositor);
+        return 0;
+    }
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (command.kind == 'd' || command.kind == 'm' || command.kind == 'u')
+        touch(&command, &now, command.kind == 'd' ? WL_TOUCH_DOWN : command.kind == 'm' ? WL_TOUCH_MOTION : WL_TOUCH_UP);
+    if (command.kind == 's')
+        scroll(&command, &now);
+    if (command.kind == 'k')
+        notify_key(&seat, &now, (uint32_t)command.number, command.y > 0, STATE_UPDATE_AUTOMATIC);
+    if (command.kind == 'p') {
+        notify_motion_absolute(&seat, &now, command.x, command.y);
+        notify_pointer_frame(&seat);
+    }
+    return 0;
+}
+
+int wet_module_init(struct weston_compositor *compositor, int *argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    weston_seat_init(&seat, compositor, "test");
+    weston_seat_init_pointer(&seat);
+    weston_seat_init_keyboard(&seat, NULL);
+    weston_seat_init_touch(&seat);
+    touch_screen = weston_touch_create_touch_device(seat.touch_state, "test", NULL, NULL);
+    wl_event_loop_add_fd(wl_display_get_event_loop(compositor->wl_display), STDIN_FILENO, WL_EVENT_READABLE, play, compositor);
+    return 0;
+}
