@@ -68,7 +68,8 @@ int page_attach_to_front(struct page *page)
     if (json_array_size(candidates) == 0)
         return -ENOENT;
     for (i = 0; json_array_size(candidates) > 1 && i < json_array_size(candidates); i++) {
-        if (attach(page, text_at(json_array_get(candidates, i), "targetId")) == 0 && has_focus(page))
+        if (attach(page, text_at(json_array_get(candidates, i), "targetId")) == 0 &&
+            has_focus(page))
             return 0;
     }
     return attach(page, text_at(json_array_get(candidates, 0), "targetId"));
@@ -94,8 +95,8 @@ json_t *page_call(struct page *page, const char *function, json_t *argument)
         return NULL;
     json_auto_t *reply = devtools_call(
         page->devtools, page->session, "Runtime.callFunctionOn",
-        json_pack("{ss sO sO sb sb}", "functionDeclaration", function, "executionContextId", context,
-                  "arguments", arguments, "returnByValue", true, "awaitPromise", true));
+        json_pack("{ss sO sO sb sb}", "functionDeclaration", function, "executionContextId",
+                  context, "arguments", arguments, "returnByValue", true, "awaitPromise", true));
     if (json_object_get(reply, "exceptionDetails"))
         return NULL;
     return json_incref(json_object_get(json_object_get(reply, "result"), "value"));

@@ -15,7 +15,8 @@ static int explain(const struct placement *placement, int status, struct error *
 static void extend_name(struct fps_machine *machine, const char *text)
 {
     size_t length = strlen(machine->name);
-    snprintf(machine->name + length, sizeof machine->name - length, "%s%s", length ? " " : "", text);
+    snprintf(machine->name + length, sizeof machine->name - length, "%s%s", length ? " " : "",
+             text);
 }
 
 /* Clusters alone do not tell two generations of a processor apart. */
@@ -104,7 +105,8 @@ int placement_hold(struct placement *placement, pid_t browser, const struct fps_
     if (setting == before)
         return 0;
     placement->held = setting;
-    int status = hwctl_set_frequency(placement->hwctl, setting->cluster, setting->khz, setting->khz);
+    int status =
+        hwctl_set_frequency(placement->hwctl, setting->cluster, setting->khz, setting->khz);
     if (status >= 0 && (!before || before->cluster != setting->cluster)) {
         if (before)
             status = hwctl_set_frequency(placement->hwctl, before->cluster, 0, 0);

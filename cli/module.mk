@@ -7,7 +7,7 @@ CLI_ARCHIVES += $(LIBOFFLOAD_MODEL)
 CLI_ARCHIVES += $(LIBHWCTL)
 CLI_ARCHIVES += $(LIBWIRE)
 CLI_LIBS += $(WIRE_LIBS)
-CLI_ARCHIVES += $(addprefix $(BUILD)/lib/,libchromium.a libpredictor-fps-training.a) $(LIBFPS_MODEL) $(LIBHWCTL)
+CLI_ARCHIVES += $(LIBFPS_MODEL) $(BUILD)/lib/libpredictor-fps-training.a $(BUILD)/lib/libchromium.a
 CLI_LIBS += -llapacke -llinear
 
 PRODUCTS += $(BUILD)/eoffload

@@ -32,10 +32,10 @@
     /* hwctl */          \
     X(SYSFS)             \
     /* Browser */        \
-    X(FPS_MODEL) \
-    X(BROWSER_POLICY) \
-    X(GESTURE_LOG) \
-    X(OPERATING_POINTS) \
+    X(FPS_MODEL)         \
+    X(BROWSER_POLICY)    \
+    X(GESTURE_LOG)       \
+    X(OPERATING_POINTS)  \
     X(MIN_FPS)
 
 enum setting {

@@ -18,9 +18,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator, Optional, Protocol
 
+from bench.quota import Quota
+
 # The share of one host CPU that stands for the Cortex-A15 at 2 GHz.
 TOP_SHARE = 1 / 3
-QUOTA_US = 1000
 TICK_S = 0.005
 
 
@@ -134,7 +135,7 @@ class Tree:
         (folder / "cpu_capacity").write_text(f"{round(settings[-1].speed * 1024)}\n")
 
     def limits(self, name: str) -> list[str]:
-        return [(self.policy(name) / f"scaling_{end}_freq").read_text().strip()
+        return [(self.policy(name) / f"scaling_{end}_freq").read_text().split()[0]
                 for end in ("min", "max")]
 
     def held(self) -> Optional[Setting]:
@@ -148,38 +149,6 @@ class Tree:
 
     def environment(self) -> dict[str, str]:
         return {"EOFFLOAD_SYSFS": str(self.root), "EOFFLOAD_OPERATING_POINTS": str(self.points)}
-
-
-class Quota:
-    """A CPU cgroup of our own, below the one that we are in."""
-
-    def __init__(self) -> None:
-        groups = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-        legacy = [path for _, controllers, path in groups if "cpu" in controllers.split(",")]
-        self.unified = not legacy
-        # With cgroup v2, a group that has processes can have no children with a quota.
-        parent = Path("/sys/fs/cgroup") if self.unified else Path(f"/sys/fs/cgroup/cpu{legacy[0]}")
-        self.folder = parent / f"eoffload-board-{os.getpid()}"
-        self.folder.mkdir()
-
-    def add(self, pid: int) -> None:
-        (self.folder / "cgroup.procs").write_text(str(pid))
-
-    def set(self, share: Optional[float]) -> None:
-        period = round(QUOTA_US / (share or 1))
-        if self.unified:
-            (self.folder / "cpu.max").write_text(f"{QUOTA_US if share else 'max'} {period}")
-        else:
-            (self.folder / "cpu.cfs_period_us").write_text(str(period))
-            (self.folder / "cpu.cfs_quota_us").write_text(str(QUOTA_US if share else -1))
-
-    def remove(self) -> None:
-        self.set(None)
-        for _ in range(100):
-            if not (self.folder / "cgroup.procs").read_text():
-                break
-            time.sleep(0.1)
-        self.folder.rmdir()
 
 
 class Board:
@@ -210,7 +179,7 @@ class Board:
         self.stopping.set()
         for thread in self.threads:
             thread.join()
-        self.quota.remove()
+        self.quota.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def environment(self) -> dict[str, str]:

@@ -31,15 +31,16 @@ static void print_reports(FILE *reports, bool json)
         fputs("browser: no report; it showed no window of its own, or was killed\n", stderr);
 }
 
-/* Opens the report at its end, and names it for the browser. Where the user wants none, it is a file
- * without a name, which nothing can leave behind. */
+/* Opens the report at its end, and names it for the browser. Where the user wants none, it is a
+ * file without a name, which nothing can leave behind. */
 static FILE *open_report(const char *path)
 {
     AUTO_FCLOSE FILE *file = path ? fopen(path, "a+e") : tmpfile();
     if (!file || fcntl(fileno(file), F_SETFD, FD_CLOEXEC) < 0)
         return NULL;
     fseeko(file, 0, SEEK_END);
-    AUTO_FREE char *name = path ? strdup(path) : text_format("/proc/%d/fd/%d", getpid(), fileno(file));
+    AUTO_FREE char *name =
+        path ? strdup(path) : text_format("/proc/%d/fd/%d", getpid(), fileno(file));
     return name && setenv("EOFFLOAD_REPORT", name, 1) == 0 ? TAKE(file) : NULL;
 }
 
@@ -61,7 +62,8 @@ static int browse(char *const *argv, const char *report_path, bool json)
 static bool names_browser(const char *word)
 {
     static const char *const names[] = {"chromium", "chromium-browser", "chrome", NULL};
-    return word && word[0] != '-' && !strchr(word, ':') && text_find_name(names, basename(word)) >= 0;
+    return word && word[0] != '-' && !strchr(word, ':') &&
+           text_find_name(names, basename(word)) >= 0;
 }
 
 int browse_main(int argc, char **argv)
@@ -79,11 +81,14 @@ int browse_main(int argc, char **argv)
         {"json", NULL, "print the report as one line of JSON", .is_set = &json},
         {0},
     };
-    const struct options options = {
-        "eoffload browse", "[-- CHROMIUM-ARGUMENT...]",
-        "Runs Chromium, and gives each scroll and pinch the cheapest cluster and frequency that holds\n"
-        "your frame rate. Prints a summary when the browser has ended.",
-        flags, .most_operands = -1, .runs_a_program = true};
+    const struct options options = {"eoffload browse",
+                                    "[-- CHROMIUM-ARGUMENT...]",
+                                    "Runs Chromium, and gives each scroll and pinch the cheapest "
+                                    "cluster and frequency that holds\n"
+                                    "your frame rate. Prints a summary when the browser has ended.",
+                                    flags,
+                                    .most_operands = -1,
+                                    .runs_a_program = true};
     int status = options_parse(&options, &argc, argv);
     if (status != OPTIONS_GO_ON || (status = fps_pass_target(&options, min_fps)) != OPTIONS_GO_ON)
         return status;
@@ -95,7 +100,8 @@ int browse_main(int argc, char **argv)
     struct settings *settings = fps_load_settings();
     if (!settings)
         return STATUS_FAILED;
-    status = browse((char *const *)command, report ? report : settings_get(settings, SETTING_REPORT), json);
+    status = browse((char *const *)command,
+                    report ? report : settings_get(settings, SETTING_REPORT), json);
     settings_free(settings);
     return status;
 }

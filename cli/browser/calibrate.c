@@ -22,14 +22,16 @@ static const double candidates[] = {12, 15, 20, 24, 30, 40, 50};
 static int ask(struct browser *browser, enum fps_gesture gesture, double rate_px_s, double fps,
                struct error *error)
 {
-    json_auto_t *shown = page_call(
-        &browser->page, "trial => { document.body.dataset.trial = JSON.stringify(trial); return true; }",
-        json_pack("{ss sf sf}", "gesture", fps_gesture_names[gesture], "rate", rate_px_s, "fps", fps));
+    json_auto_t *shown =
+        page_call(&browser->page,
+                  "trial => { document.body.dataset.trial = JSON.stringify(trial); return true; }",
+                  json_pack("{ss sf sf}", "gesture", fps_gesture_names[gesture], "rate", rate_px_s,
+                            "fps", fps));
     if (!shown)
         return error_set(error, -EPIPE, "the window was closed; nothing has been saved");
     for (;;) {
-        fprintf(stderr, "A %s at %.0f px/s. Is this smooth enough? [y/n] ", fps_gesture_names[gesture],
-                rate_px_s);
+        fprintf(stderr, "A %s at %.0f px/s. Is this smooth enough? [y/n] ",
+                fps_gesture_names[gesture], rate_px_s);
         AUTO_FREE char *line = NULL;
         size_t capacity;
         if (browser_interrupted() || getline(&line, &capacity, stdin) < 0)
@@ -102,7 +104,8 @@ int fps_calibrate_main(int argc, char **argv)
     };
     const struct options options = {
         "eoffload fps calibrate", "[-- CHROMIUM-FLAG...]",
-        "Lets you try a slow and a fast scroll and pinch at a few frame rates, and keeps the lowest\n"
+        "Lets you try a slow and a fast scroll and pinch at a few frame rates, and keeps the "
+        "lowest\n"
         "that you accept as the browser's targets. There are twelve questions.",
         flags, .most_operands = -1};
     int status = options_parse(&options, &argc, argv);

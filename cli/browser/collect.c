@@ -144,8 +144,8 @@ static int resume(struct collection *collection, int *lock_fd, struct error *err
     const char *machine = collection->placement.machine.name;
     if (samples->page_count > 0 && strcmp(samples->machine, machine) != 0)
         return error_set(error, -EXDEV,
-                         "\"%s\" has samples of another machine (%s); choose another folder", output,
-                         samples->machine);
+                         "\"%s\" has samples of another machine (%s); choose another folder",
+                         output, samples->machine);
     memcpy(samples->machine, machine, sizeof samples->machine);
     return 0;
 }
@@ -225,7 +225,8 @@ int fps_collect_main(int argc, char **argv)
     const struct options options = {
         "eoffload fps collect",
         "PAGES SAMPLES [-- CHROMIUM-FLAG...]",
-        "Scrolls and pinches each page in the folder PAGES, at various rates and settings, and keeps\n"
+        "Scrolls and pinches each page in the folder PAGES, at various rates and settings, and "
+        "keeps\n"
         "the measured FPS in the folder SAMPLES. Run it again to go on where it stopped.",
         flags,
         .least_operands = 2,
@@ -234,12 +235,15 @@ int fps_collect_main(int argc, char **argv)
     if (status != OPTIONS_GO_ON)
         return status;
     if (plan_parse_rates(rates, &collection.rates) < 0)
-        return options_wrong_call(&options, "--rates \"%s\" is not a list of up to 32 whole numbers "
-                                            "from 50 to 10000", rates);
+        return options_wrong_call(&options,
+                                  "--rates \"%s\" is not a list of up to 32 whole numbers "
+                                  "from 50 to 10000",
+                                  rates);
     if (collection.per_page == 0 || collection.minutes <= 0)
         return options_wrong_call(&options, "--per-page and --minutes must be above 0");
     if (collection.seconds < 0.2 || collection.seconds > 60)
-        return options_wrong_call(&options, "--seconds %g is not from 0.2 to 60", collection.seconds);
+        return options_wrong_call(&options, "--seconds %g is not from 0.2 to 60",
+                                  collection.seconds);
     collection.pages_folder = argv[0];
     collection.output = argv[1];
     collection.flags = argv + 2;

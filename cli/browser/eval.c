@@ -63,7 +63,8 @@ static json_t *describe(const struct fps_evaluation *evaluation, const char *mac
         for (size_t j = 0; j < FPS_SUBSET_COUNT; j++) {
             const struct fps_error *error = &evaluation->errors[i][j];
             json_object_set_new(row, subsets[j].key,
-                                error->count ? percent(error->sum / (double)error->count) : json_null());
+                                error->count ? percent(error->sum / (double)error->count)
+                                             : json_null());
             if (i == FPS_NETWORK)
                 json_object_set_new(counts, subsets[j].key, json_integer((json_int_t)error->count));
         }
@@ -96,8 +97,10 @@ static void print_table(const json_t *result)
     print_row("samples", json_object_get(result, "samples"), "%10.0f");
     for (size_t i = 0; i < FPS_LEARNER_COUNT; i++)
         print_row(learners[i].title,
-                  json_object_get(json_object_get(result, "error_percent"), learners[i].key), "%9.1f%%");
-    printf("\n\nThe features that change a prediction most, from their lowest value to their highest\n");
+                  json_object_get(json_object_get(result, "error_percent"), learners[i].key),
+                  "%9.1f%%");
+    printf("\n\nThe features that change a prediction most, from their lowest value to their "
+           "highest\n");
     size_t i;
     const json_t *feature;
     json_array_foreach (json_object_get(result, "features"), i, feature)

@@ -14,7 +14,8 @@ int fps_calibrate_main(int argc, char **argv);
 /* Returns the settings that the browser would have, or NULL after saying why not. */
 struct settings *fps_load_settings(void);
 
-/* Returns the malloc'd path of the model: `given`, or else the browser's; or NULL after saying why. */
+/* Returns the malloc'd path of the model: `given`, or else the browser's; or NULL after saying why.
+ */
 char *fps_choose_model_path(const char *given);
 
 /* Passes a --min-fps flag, unless NULL, on through the environment. Returns as options_parse. */

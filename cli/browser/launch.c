@@ -138,8 +138,8 @@ int browser_load(struct browser *browser, const char *path, struct error *error)
     AUTO_FREE char *url = file_url(path);
     if (!url)
         return error_set(error, -errno, "cannot read \"%s\": %s", path, strerror(errno));
-    json_auto_t *result =
-        devtools_call(page->devtools, page->session, "Page.navigate", json_pack("{ss}", "url", url));
+    json_auto_t *result = devtools_call(page->devtools, page->session, "Page.navigate",
+                                        json_pack("{ss}", "url", url));
     if (!result)
         return error_set(error, -EPIPE, "cannot show \"%s\": %s", path,
                          devtools_message(page->devtools));
@@ -156,7 +156,8 @@ int browser_load(struct browser *browser, const char *path, struct error *error)
     return error_set(error, -ETIMEDOUT, "\"%s\" did not finish loading", path);
 }
 
-int browser_examine(struct browser *browser, const char *path, json_t **features, struct error *error)
+int browser_examine(struct browser *browser, const char *path, json_t **features,
+                    struct error *error)
 {
     int status = browser_load(browser, path, error);
     if (status < 0)

@@ -20,8 +20,8 @@ struct browser {
     struct page page;
 };
 
-/* Makes the folder. From now on SIGINT and SIGTERM only make browser_interrupted() true, so that the
- * caller can clean up. */
+/* Makes the folder. From now on SIGINT and SIGTERM only make browser_interrupted() true, so that
+ * the caller can clean up. */
 int browser_prepare(struct browser *browser, struct error *error);
 bool browser_interrupted(void);
 
@@ -33,7 +33,8 @@ int browser_launch(struct browser *browser, const char *program, char *const *fl
 int browser_load(struct browser *browser, const char *path, struct error *error);
 
 /* The same, and then gives the page's features. */
-int browser_examine(struct browser *browser, const char *path, json_t **features, struct error *error);
+int browser_examine(struct browser *browser, const char *path, json_t **features,
+                    struct error *error);
 
 /* Ends the browser and removes the folder. */
 void browser_close(struct browser *browser);

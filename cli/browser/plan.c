@@ -50,7 +50,8 @@ json_t *plan_list_pages(const char *folder, struct error *error)
         free(entries[i]);
     }
     if (json_array_size(names) == 0)
-        error_format(error, "\"%s\" has no .html file, and no subfolder with an index.html", folder);
+        error_format(error, "\"%s\" has no .html file, and no subfolder with an index.html",
+                     folder);
     else if (json_array_size(names) > FPS_MOST_PAGES)
         error_format(error, "\"%s\" has more than %d pages", folder, FPS_MOST_PAGES);
     else

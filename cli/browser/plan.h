@@ -16,8 +16,9 @@ int plan_parse_rates(const char *text, struct plan_rates *rates);
  * JSON list; or NULL. */
 json_t *plan_list_pages(const char *folder, struct error *error);
 
-/* Gives the page's sample number `index`, without its `page` and `fps`. Any run of samples is spread
- * evenly over gestures, rates and settings, and two in 16 repeat others to show the noise. */
+/* Gives the page's sample number `index`, without its `page` and `fps`. Any run of samples is
+ * spread evenly over gestures, rates and settings, and two in 16 repeat others to show the noise.
+ */
 struct fps_sample plan_sample(const struct fps_machine *machine, const struct plan_rates *rates,
                               const char *page_name, size_t index);
 

@@ -60,10 +60,12 @@ static int print_answer(const struct question *question, const struct fps_machin
     printf("%-10s %6s %6s\n", "cluster", "MHz", "FPS");
     for (size_t i = 0; i < machine->setting_count; i++) {
         const struct fps_setting *setting = &machine->settings[i];
-        printf("%-10s %6u %6.1f", machine->clusters[setting->cluster].name, setting->khz / 1000, fps[i]);
+        printf("%-10s %6u %6.1f", machine->clusters[setting->cluster].name, setting->khz / 1000,
+               fps[i]);
         if (i == choice)
             printf(fps[i] >= target ? "  <- the cheapest that holds %g FPS"
-                                    : "  <- the fastest, as none holds %g FPS", target);
+                                    : "  <- the fastest, as none holds %g FPS",
+                   target);
         putchar('\n');
     }
     return STATUS_DONE;
@@ -81,7 +83,8 @@ static int predict(const struct question *question, const struct fps_model *mode
     struct fps_page_vector page = {0};
     if (question->page_path)
         status = read_page(question, model, &page, error);
-    fps_model_predict_all(&model->gestures[question->gesture], &page, question->rate_px_s, machine, fps);
+    fps_model_predict_all(&model->gestures[question->gesture], &page, question->rate_px_s, machine,
+                          fps);
     return status;
 }
 

@@ -38,8 +38,9 @@ static int place(struct touch_screen *screen, const struct replay_area *area,
     }
     struct touch_point points[TOUCH_FINGERS];
     for (size_t i = 0; i < TOUCH_FINGERS; i++)
-        points[i] = (struct touch_point){(area->left + 0.6 * area->width) / area->screen_width,
-                                         (area->top + heights[i] * area->height) / area->screen_height};
+        points[i] =
+            (struct touch_point){(area->left + 0.6 * area->width) / area->screen_width,
+                                 (area->top + heights[i] * area->height) / area->screen_height};
     return touch_set(screen, points, gesture == FPS_PINCH ? 2 : 1);
 }
 

@@ -11,8 +11,8 @@ struct replay_area {
     double screen_width, screen_height;
 };
 
-/* The fingers go back and forth to stay in the area, and come to rest before they leave, so there is
- * no fling. Returns 0 or a negative errno. */
+/* The fingers go back and forth to stay in the area, and come to rest before they leave, so there
+ * is no fling. Returns 0 or a negative errno. */
 int replay_gesture(struct touch_screen *screen, const struct replay_area *area,
                    enum fps_gesture gesture, double rate_px_s, double seconds);
 

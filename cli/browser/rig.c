@@ -40,14 +40,18 @@ static int observe_browser(struct rig *rig, struct error *error)
 /* With no window manager, nothing has maximized the window. A window that has been refuses this. */
 static void fill_screen(struct page *page)
 {
-    json_auto_t *window = devtools_call(page->devtools, page->session, "Browser.getWindowForTarget", NULL);
+    json_auto_t *window =
+        devtools_call(page->devtools, page->session, "Browser.getWindowForTarget", NULL);
     json_auto_t *bounds = page_call(page,
-        "() => outerHeight < 0.9 * screen.availHeight && {left: screen.availLeft, top: screen.availTop,"
-        "  width: screen.availWidth, height: screen.availHeight}", NULL);
+                                    "() => outerHeight < 0.9 * screen.availHeight && {left: "
+                                    "screen.availLeft, top: screen.availTop,"
+                                    "  width: screen.availWidth, height: screen.availHeight}",
+                                    NULL);
     if (!window || !json_is_object(bounds))
         return;
-    devtools_send(page->devtools, NULL, "Browser.setWindowBounds",
-                  json_pack("{sO sO}", "windowId", json_object_get(window, "windowId"), "bounds", bounds));
+    devtools_send(
+        page->devtools, NULL, "Browser.setWindowBounds",
+        json_pack("{sO sO}", "windowId", json_object_get(window, "windowId"), "bounds", bounds));
     usleep(RESIZE_US);
 }
 

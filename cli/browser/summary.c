@@ -32,7 +32,8 @@ static void add_gesture(struct totals *totals, const json_t *gesture)
     const char *cluster = json_string_value(json_object_get(gesture, "cluster"));
     char name[64] = "left to the governor";
     if (cluster)
-        snprintf(name, sizeof name, "on %.16s at %.0f MHz", cluster, number_at(gesture, "khz") / 1e3);
+        snprintf(name, sizeof name, "on %.16s at %.0f MHz", cluster,
+                 number_at(gesture, "khz") / 1e3);
     json_object_set_new(totals->settings, name, json_real(number_at(totals->settings, name) + 1));
 }
 
@@ -41,7 +42,8 @@ static void print_totals(FILE *stream, const char *kind, const struct totals *to
     fprintf(stream, "  %s: %zu at %.0f px/s", kind, totals->count,
             totals->rate_px_s / (double)totals->count);
     if (totals->drawn > 0)
-        fprintf(stream, ", %.0f FPS, %.1f%% short of the target", totals->fps / (double)totals->drawn,
+        fprintf(stream, ", %.0f FPS, %.1f%% short of the target",
+                totals->fps / (double)totals->drawn,
                 100 * totals->violation / (double)totals->drawn);
     fputc('\n', stream);
     const char *name;

@@ -118,10 +118,11 @@ int touch_open(struct touch_screen *screen, const char *path, struct error *erro
         .fd = -1, .is_xorg = stat(path, &details) == 0 && S_ISSOCK(details.st_mode)};
     int status = screen->is_xorg ? xorg_open(screen, path) : uinput_open(screen, path);
     if (status < 0)
-        return error_set(error, status,
-                         "cannot make a touch screen through \"%s\": %s; load the uinput module and "
-                         "let this user write to /dev/uinput, or use scripts/virtual-display",
-                         path, strerror(-status));
+        return error_set(
+            error, status,
+            "cannot make a touch screen through \"%s\": %s; load the uinput module and "
+            "let this user write to /dev/uinput, or use scripts/virtual-display",
+            path, strerror(-status));
     return 0;
 }
 

@@ -17,12 +17,12 @@ static int print_outcome(const struct fps_model *model, const struct fps_samples
                      fps_gesture_names[i], FPS_LEAST_SAMPLES);
     }
     if (json)
-        return command_print_json(
-            stdout, json_pack("{ss ss sO sI sI sI sI}", "model", path, "machine", model->machine,
-                              "gestures", gestures, "samples", (json_int_t)samples->count, "pages",
-                              (json_int_t)samples->page_count, "features",
-                              (json_int_t)model->feature_count, "components",
-                              (json_int_t)model->component_count));
+        return command_print_json(stdout, json_pack("{ss ss sO sI sI sI sI}", "model", path,
+                                                    "machine", model->machine, "gestures", gestures,
+                                                    "samples", (json_int_t)samples->count, "pages",
+                                                    (json_int_t)samples->page_count, "features",
+                                                    (json_int_t)model->feature_count, "components",
+                                                    (json_int_t)model->component_count));
     printf("Trained on %zu samples of %zu pages, with %zu features in %zu components.\n"
            "Wrote %s, for %s.\n",
            samples->count, samples->page_count, model->feature_count, model->component_count, path,
@@ -30,7 +30,8 @@ static int print_outcome(const struct fps_model *model, const struct fps_samples
     return STATUS_DONE;
 }
 
-static int train(const char *samples_path, struct fps_training training, const char *path, bool json)
+static int train(const char *samples_path, struct fps_training training, const char *path,
+                 bool json)
 {
     struct fps_samples samples = {0};
     struct fps_model *model = NULL;
@@ -41,7 +42,8 @@ static int train(const char *samples_path, struct fps_training training, const c
         status = fps_train(&training, &model, &error);
     if (status == 0)
         status = fps_model_write(path, model, &error);
-    status = status < 0 ? command_fail("%s", error.message) : print_outcome(model, &samples, path, json);
+    status =
+        status < 0 ? command_fail("%s", error.message) : print_outcome(model, &samples, path, json);
     fps_model_free(model);
     fps_samples_clear(&samples);
     return status;
@@ -57,16 +59,18 @@ int fps_train_main(int argc, char **argv)
          .letter = 'o'},
         {"no-features", NULL, "ignore what pages hold; needs no DevTools pipe",
          .is_set = &training.without_features},
-        {"seed", "N", "for the first weights and the order of samples (1)", .count = &training.seed},
+        {"seed", "N", "for the first weights and the order of samples (1)",
+         .count = &training.seed},
         {"json", NULL, "print one line of JSON", .is_set = &json},
         {0},
     };
-    const struct options options = {"eoffload fps train",
-                                    "SAMPLES",
-                                    "Makes a model from the folder that `eoffload fps collect` wrote.",
-                                    flags,
-                                    .least_operands = 1,
-                                    .most_operands = 1};
+    const struct options options = {
+        "eoffload fps train",
+        "SAMPLES",
+        "Makes a model from the folder that `eoffload fps collect` wrote.",
+        flags,
+        .least_operands = 1,
+        .most_operands = 1};
     int status = options_parse(&options, &argc, argv);
     if (status != OPTIONS_GO_ON)
         return status;

@@ -35,8 +35,8 @@ size_t fps_feedback_choose(const struct fps_feedback *feedback, const struct fps
 {
     if (feedback->measured_weight == 0)
         return predicted ? fps_search(machine, predicted, target) : fps_machine_fastest(machine);
-    double share = feedback->predicted_weight /
-                   (feedback->predicted_weight + feedback->measured_weight);
+    double share =
+        feedback->predicted_weight / (feedback->predicted_weight + feedback->measured_weight);
     double fps[FPS_MOST_SETTINGS];
     for (size_t i = 0; i < machine->setting_count; i++) {
         fps[i] = feedback->fps_per_speed * machine->settings[i].speed;

@@ -17,7 +17,8 @@ struct fps_feedback {
     double predicted_weight;
 };
 
-/* A gesture starts. Earlier ones still count, though for less, and hardly at all on another page. */
+/* A gesture starts. Earlier ones still count, though for less, and hardly at all on another page.
+ */
 void fps_feedback_begin(struct fps_feedback *feedback, bool same_page);
 
 /* `fps` was measured for `seconds` at the setting's speed. */

@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <math.h>
 
-/* Dynamic power is capacitance x volts^2 x frequency. A core's capacitance grows about as the square
- * of its speed, and its voltage by about half from the lowest frequency to the highest. */
+/* Dynamic power is capacitance x volts^2 x frequency. A core's capacitance grows about as the
+ * square of its speed, and its voltage by about half from the lowest frequency to the highest. */
 static double guess_power(double top_speed, double share_of_top)
 {
     double volts = 0.65 + 0.35 * share_of_top;

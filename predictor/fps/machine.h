@@ -31,8 +31,8 @@ struct fps_machine {
     size_t setting_count;
 };
 
-/* Adds a cluster with ascending steps, whose fastest has the speed `top_speed`. Its power is a guess
- * from its speed. Returns 0, or -ERANGE for no steps or too many clusters. */
+/* Adds a cluster with ascending steps, whose fastest has the speed `top_speed`. Its power is a
+ * guess from its speed. Returns 0, or -ERANGE for no steps or too many clusters. */
 int fps_machine_add_cluster(struct fps_machine *machine, const char *name, unsigned first_cpu,
                             double top_speed, const uint32_t *steps_khz, size_t step_count);
 

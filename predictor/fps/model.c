@@ -19,8 +19,9 @@ static double clip(double value)
 
 float fps_range_scale(struct fps_range range, double value)
 {
-    return range.most > range.least ? (float)clip((value - range.least) / (range.most - range.least))
-                                    : 0;
+    return range.most > range.least
+               ? (float)clip((value - range.least) / (range.most - range.least))
+               : 0;
 }
 
 double fps_feature_value(const json_t *features, const char *name)
@@ -40,7 +41,8 @@ struct fps_page_vector fps_model_project(const struct fps_model *model, const js
     return page;
 }
 
-void fps_raw_inputs(double rate_px_s, const struct fps_setting *setting, double raw[FPS_INPUT_COUNT])
+void fps_raw_inputs(double rate_px_s, const struct fps_setting *setting,
+                    double raw[FPS_INPUT_COUNT])
 {
     raw[FPS_INPUT_RATE] = log1p(rate_px_s);
     raw[FPS_INPUT_CLUSTER] = (double)setting->cluster;
@@ -72,8 +74,9 @@ double fps_model_predict(const struct fps_gesture_model *model, const struct fps
     return fps_model_output(model, network_run(&model->network, activations));
 }
 
-void fps_model_predict_all(const struct fps_gesture_model *model, const struct fps_page_vector *page,
-                           double rate_px_s, const struct fps_machine *machine, double *fps)
+void fps_model_predict_all(const struct fps_gesture_model *model,
+                           const struct fps_page_vector *page, double rate_px_s,
+                           const struct fps_machine *machine, double *fps)
 {
     for (size_t i = 0; i < machine->setting_count; i++)
         fps[i] = fps_model_predict(model, page, rate_px_s, &machine->settings[i]);

@@ -74,7 +74,8 @@ double fps_model_predict(const struct fps_gesture_model *model, const struct fps
                          double rate_px_s, const struct fps_setting *setting);
 
 /* Fills `fps` with a monotonic prediction for each of the machine's settings. */
-void fps_model_predict_all(const struct fps_gesture_model *model, const struct fps_page_vector *page,
-                           double rate_px_s, const struct fps_machine *machine, double *fps);
+void fps_model_predict_all(const struct fps_gesture_model *model,
+                           const struct fps_page_vector *page, double rate_px_s,
+                           const struct fps_machine *machine, double *fps);
 
 #endif

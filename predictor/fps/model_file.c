@@ -62,8 +62,9 @@ static json_t *pack_gesture(const struct fps_gesture_model *model)
         json_t *rows = json_array();
         for (size_t j = 0; j < NETWORK_WIDTH; j++)
             status |= json_array_append_new(rows, pack_floats(layer->weights[j], NETWORK_WIDTH));
-        status |= json_array_append_new(layers, json_pack("{so so}", "weights", rows, "biases",
-                                                          pack_floats(layer->biases, NETWORK_WIDTH)));
+        status |=
+            json_array_append_new(layers, json_pack("{so so}", "weights", rows, "biases",
+                                                    pack_floats(layer->biases, NETWORK_WIDTH)));
     }
     if (status < 0)
         return NULL;
@@ -141,7 +142,8 @@ static bool unpack_gesture(const json_t *object, struct fps_gesture_model *model
     struct network_weights *network = &model->network;
     bool valid = json_array_size(layers) == NETWORK_DEPTH;
     for (size_t i = 0; valid && i < FPS_INPUT_COUNT; i++)
-        valid = unpack_range(json_array_get(json_object_get(object, "inputs"), i), &model->inputs[i]);
+        valid =
+            unpack_range(json_array_get(json_object_get(object, "inputs"), i), &model->inputs[i]);
     for (size_t i = 0; valid && i < NETWORK_DEPTH; i++)
         valid = unpack_layer(json_array_get(layers, i), &network->layers[i]);
     model->trained = true;
@@ -186,7 +188,8 @@ int fps_model_read(const char *path, struct fps_model **model, struct error *err
     int status = fps_document_read(path, FORMAT, &document, error);
     if (status < 0)
         return status;
-    size_t feature_count = MIN(json_array_size(json_object_get(document, "features")), MOST_FEATURES);
+    size_t feature_count =
+        MIN(json_array_size(json_object_get(document, "features")), MOST_FEATURES);
     AUTO_FREE struct fps_model *read = calloc(1, sizeof *read);
     AUTO_FREE struct fps_feature *features = calloc(feature_count + 1, sizeof *features);
     if (!read || !features)

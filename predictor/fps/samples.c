@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -145,7 +146,9 @@ static int read_sample(struct fps_samples *samples, const struct table *table, s
     for (int i = SAMPLE_RATE; i < SAMPLE_COLUMN_COUNT; i++) {
         if (table_number(table, row, columns[i], &values[i], error) < 0)
             return -EINVAL;
-        if (values[i] < limits[i].least || values[i] > limits[i].most)
+        bool must_be_whole = i == SAMPLE_CLUSTER || i == SAMPLE_KHZ;
+        if (values[i] < limits[i].least || values[i] > limits[i].most ||
+            (must_be_whole && values[i] != floor(values[i])))
             return table_reject(table, row, columns[i], limits[i].expected, error);
     }
     struct fps_sample sample = {.page = (size_t)page,

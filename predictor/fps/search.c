@@ -16,7 +16,8 @@ static void pool_violators(double *values, size_t count)
 void fps_make_monotonic(const struct fps_machine *machine, double *fps)
 {
     for (size_t i = 0; i < machine->cluster_count; i++)
-        pool_violators(fps + machine->clusters[i].first_setting, machine->clusters[i].setting_count);
+        pool_violators(fps + machine->clusters[i].first_setting,
+                       machine->clusters[i].setting_count);
 }
 
 /* Returns `end` where none reaches it. */

@@ -93,9 +93,9 @@ char *fps_targets_format(const struct fps_targets *targets)
         const struct fps_target_curve *curve = &targets->curves[gesture];
         for (size_t i = 0; i < curve->count && text; i++) {
             AUTO_FREE char *before = text;
-            text = text_format("%s%s%s@%g=%g", before, *before ? "," : "",
-                               fps_gesture_names[gesture], curve->points[i].rate_px_s,
-                               curve->points[i].fps);
+            text =
+                text_format("%s%s%s@%g=%g", before, *before ? "," : "", fps_gesture_names[gesture],
+                            curve->points[i].rate_px_s, curve->points[i].fps);
         }
     }
     return text;

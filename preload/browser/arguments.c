@@ -61,13 +61,15 @@ char **arguments_with_pipe(char *const *argv, bool wanted, int *argc)
         disabled = disabled ? disabled : "";
         copy[count++] = DEVTOOLS_FLAG;
         copy[count++] = OUR_PIPE_FLAG;
-        copy[count] = text_format(BLINK_FLAG "=%s%s%s", disabled, *disabled ? "," : "", BLINK_FEATURE);
+        copy[count] =
+            text_format(BLINK_FLAG "=%s%s%s", disabled, *disabled ? "," : "", BLINK_FEATURE);
         if (!copy[count++])
             return NULL;
     }
     for (size_t i = 1; i < total; i++) {
         bool is_pipe = value_of(argv[i], DEVTOOLS_FLAG) || value_of(argv[i], OUR_PIPE_FLAG);
-        if (i >= flag_count || !((is_pipe && strip_pipe) || (wanted && value_of(argv[i], BLINK_FLAG))))
+        if (i >= flag_count ||
+            !((is_pipe && strip_pipe) || (wanted && value_of(argv[i], BLINK_FLAG))))
             copy[count++] = argv[i];
     }
     *argc = count;

@@ -30,7 +30,8 @@ static void check_frame_hooks(struct browser_config *config)
 {
     if (config->policy == POLICY_OBSERVE || feed_frame_count() > 0)
         return;
-    log_warn("no presented frames can be seen with this graphics driver; the browser runs as usual");
+    log_warn(
+        "no presented frames can be seen with this graphics driver; the browser runs as usual");
     config->policy = POLICY_OBSERVE;
 }
 

@@ -8,9 +8,9 @@
 #define WHEEL_NOTCH_PX 120.0F
 
 enum event_type {
-    EVENT_SCROLL,     /* by x, y */
+    EVENT_SCROLL,      /* by x, y */
     EVENT_SCROLL_STOP, /* the fingers have left a touchpad */
-    EVENT_TOUCH_DOWN, /* of finger `id`, at x, y */
+    EVENT_TOUCH_DOWN,  /* of finger `id`, at x, y */
     EVENT_TOUCH_MOVE,
     EVENT_TOUCH_UP,
     EVENT_TOUCH_CANCEL, /* of all fingers */

@@ -87,9 +87,8 @@ bool feed_read(struct event *event)
     *event = source->next;
     /* The GPU process is trusted with nothing but the time of a frame, and not a future one. */
     if (take_frame)
-        *event = (struct event){.type = EVENT_FRAME,
-                                .id = event->id,
-                                .time_ns = MIN(event->time_ns, clock_now_ns())};
+        *event = (struct event){
+            .type = EVENT_FRAME, .id = event->id, .time_ns = MIN(event->time_ns, clock_now_ns())};
     return true;
 }
 

@@ -54,7 +54,8 @@ static void take_features(void)
     watcher.vector = vector;
     watcher.updates++;
     pthread_mutex_unlock(&watcher.mutex);
-    log_info("took %zu features of a page of %.0f nodes", json_object_size(features), watcher.nodes);
+    log_info("took %zu features of a page of %.0f nodes", json_object_size(features),
+             watcher.nodes);
 }
 
 /* Returns 0, -EAGAIN if it is worth another look soon, or -EIO if DevTools does not answer. */

@@ -58,7 +58,8 @@ bool wayland_is_greeting(const void *bytes, size_t size)
     return size >= sizeof get_registry && memcmp(bytes, get_registry, sizeof get_registry) == 0;
 }
 
-static void set_interface(struct wayland_decoder *decoder, uint32_t object, enum interface interface)
+static void set_interface(struct wayland_decoder *decoder, uint32_t object,
+                          enum interface interface)
 {
     if (object < ARRAY_SIZE(decoder->interfaces))
         decoder->interfaces[object] = (uint8_t)interface;

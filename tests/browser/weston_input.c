@@ -4,17 +4,21 @@
 #include <unistd.h>
 
 /* libweston exports these for its backends, but installs no header for them. */
-void weston_seat_init(struct weston_seat *seat, struct weston_compositor *compositor, const char *name);
+void weston_seat_init(struct weston_seat *seat, struct weston_compositor *compositor,
+                      const char *name);
 int weston_seat_init_pointer(struct weston_seat *seat);
 int weston_seat_init_keyboard(struct weston_seat *seat, struct xkb_keymap *keymap);
 int weston_seat_init_touch(struct weston_seat *seat);
-struct weston_touch_device *weston_touch_create_touch_device(struct weston_touch *touch, const char *path,
-                                                             void *data, const void *operations);
-void notify_touch_normalized(struct weston_touch_device *device, const struct timespec *time, int finger,
-                             double x, double y, const void *normalized, int phase);
+struct weston_touch_device *weston_touch_create_touch_device(struct weston_touch *touch,
+                                                             const char *path, void *data,
+                                                             const void *operations);
+void notify_touch_normalized(struct weston_touch_device *device, const struct timespec *time,
+                             int finger, double x, double y, const void *normalized, int phase);
 void notify_touch_frame(struct weston_touch_device *device);
-void notify_motion_absolute(struct weston_seat *seat, const struct timespec *time, double x, double y);
-void notify_axis(struct weston_seat *seat, const struct timespec *time, struct weston_pointer_axis_event *event);
+void notify_motion_absolute(struct weston_seat *seat, const struct timespec *time, double x,
+                            double y);
+void notify_axis(struct weston_seat *seat, const struct timespec *time,
+                 struct weston_pointer_axis_event *event);
 void notify_axis_source(struct weston_seat *seat, uint32_t source);
 void notify_pointer_frame(struct weston_seat *seat);
 void notify_key(struct weston_seat *seat, const struct timespec *time, uint32_t key, uint32_t state,
@@ -33,7 +37,8 @@ static struct weston_touch_device *touch_screen;
 
 static void touch(const struct command *command, const struct timespec *now, int phase)
 {
-    notify_touch_normalized(touch_screen, now, command->number, command->x, command->y, NULL, phase);
+    notify_touch_normalized(touch_screen, now, command->number, command->x, command->y, NULL,
+                            phase);
     notify_touch_frame(touch_screen);
 }
 
@@ -41,7 +46,8 @@ static void scroll(const struct command *command, const struct timespec *now)
 {
     struct weston_pointer_axis_event event = {WL_POINTER_AXIS_VERTICAL_SCROLL, command->y,
                                               command->number != 0, command->number};
-    notify_axis_source(&seat, command->number ? WL_POINTER_AXIS_SOURCE_WHEEL : WL_POINTER_AXIS_SOURCE_CONTINUOUS);
+    notify_axis_source(&seat, command->number ? WL_POINTER_AXIS_SOURCE_WHEEL
+                                              : WL_POINTER_AXIS_SOURCE_CONTINUOUS);
     notify_axis(&seat, now, &event);
     notify_pointer_frame(&seat);
 }
@@ -56,7 +62,10 @@ static int play(int fd, uint32_t mask, void *compositor)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     if (command.kind == 'd' || command.kind == 'm' || command.kind == 'u')
-        touch(&command, &now, command.kind == 'd' ? WL_TOUCH_DOWN : command.kind == 'm' ? WL_TOUCH_MOTION : WL_TOUCH_UP);
+        touch(&command, &now,
+              command.kind == 'd'   ? WL_TOUCH_DOWN
+              : command.kind == 'm' ? WL_TOUCH_MOTION
+                                    : WL_TOUCH_UP);
     if (command.kind == 's')
         scroll(&command, &now);
     if (command.kind == 'k')
@@ -77,6 +86,7 @@ int wet_module_init(struct weston_compositor *compositor, int *argc, char **argv
     weston_seat_init_keyboard(&seat, NULL);
     weston_seat_init_touch(&seat);
     touch_screen = weston_touch_create_touch_device(seat.touch_state, "test", NULL, NULL);
-    wl_event_loop_add_fd(wl_display_get_event_loop(compositor->wl_display), STDIN_FILENO, WL_EVENT_READABLE, play, compositor);
+    wl_event_loop_add_fd(wl_display_get_event_loop(compositor->wl_display), STDIN_FILENO,
+                         WL_EVENT_READABLE, play, compositor);
     return 0;
 }

@@ -87,7 +87,8 @@ static void take_step(struct network_weights *network, struct optimiser *optimis
     float mean_scale = 1 / (1 - powf(MEAN_MEMORY, (float)step));
     float square_scale = 1 / (1 - powf(SQUARE_MEMORY, (float)step));
     for (size_t i = 0; i < WEIGHT_COUNT; i++) {
-        /* The averages of a unit that never fires would otherwise sink to denormals, which are slow. */
+        /* The averages of a unit that never fires would otherwise sink to denormals, which are
+         * slow. */
         if (gradient[i] == 0 && fabsf(optimiser->mean[i]) < 1e-12F)
             continue;
         float slope = gradient[i] / BATCH;

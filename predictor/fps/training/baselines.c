@@ -96,7 +96,8 @@ struct baseline *baseline_fit(enum baseline_kind kind, const struct examples *ex
         return NULL;
     baseline->kind = kind;
     baseline->input_count = examples->input_count;
-    int status = (kind == BASELINE_SVR ? fit_support_vectors : fit_least_squares)(baseline, examples);
+    int status =
+        (kind == BASELINE_SVR ? fit_support_vectors : fit_least_squares)(baseline, examples);
     return status == 0 ? TAKE(baseline) : NULL;
 }
 

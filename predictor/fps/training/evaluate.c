@@ -36,10 +36,10 @@ static int compare_conditions(const void *left, const void *right)
 {
     const struct fps_sample *a = left;
     const struct fps_sample *b = right;
-    const double differences[] = {
-        (double)a->page - (double)b->page, (double)a->gesture - b->gesture,
-        a->rate_px_s - b->rate_px_s, (double)a->setting.cluster - (double)b->setting.cluster,
-        (double)a->setting.khz - b->setting.khz};
+    const double differences[] = {(double)a->page - (double)b->page,
+                                  (double)a->gesture - b->gesture, a->rate_px_s - b->rate_px_s,
+                                  (double)a->setting.cluster - (double)b->setting.cluster,
+                                  (double)a->setting.khz - b->setting.khz};
     for (size_t i = 0; i < ARRAY_SIZE(differences); i++) {
         if (differences[i] != 0)
             return differences[i] < 0 ? -1 : 1;
@@ -77,7 +77,8 @@ static void learners_clear(struct learners *learners)
     }
 }
 
-static int learners_fit(struct learners *learners, struct fps_training training, struct error *error)
+static int learners_fit(struct learners *learners, struct fps_training training,
+                        struct error *error)
 {
     int status = fps_train(&training, &learners->model, error);
     training.without_features = true;
@@ -153,7 +154,8 @@ static int score_fold(const struct learners *learners, const struct fps_training
         if (training->pages[sample->page] || sample->fps <= 0 ||
             !model->gestures[sample->gesture].trained)
             continue;
-        struct fps_page_vector page = fps_model_project(model, samples->pages[sample->page].features);
+        struct fps_page_vector page =
+            fps_model_project(model, samples->pages[sample->page].features);
         score_sample(learners, sample, &page, evaluation);
         add_slopes(model, sample, page, slopes);
         count++;
@@ -184,8 +186,8 @@ static size_t deal_pages(const struct fps_samples *samples, uint64_t seed, size_
     return count;
 }
 
-int fps_evaluate(const struct fps_samples *samples, uint64_t seed, struct fps_evaluation *evaluation,
-                 struct error *error)
+int fps_evaluate(const struct fps_samples *samples, uint64_t seed,
+                 struct fps_evaluation *evaluation, struct error *error)
 {
     size_t order[FPS_MOST_PAGES] = {0};
     *evaluation = (struct fps_evaluation){.page_count = deal_pages(samples, seed, order),

@@ -40,7 +40,7 @@ struct fps_evaluation {
 };
 
 /* Returns 0 or a negative errno. */
-int fps_evaluate(const struct fps_samples *samples, uint64_t seed, struct fps_evaluation *evaluation,
-                 struct error *error);
+int fps_evaluate(const struct fps_samples *samples, uint64_t seed,
+                 struct fps_evaluation *evaluation, struct error *error);
 
 #endif

@@ -6,8 +6,8 @@
 UNINSTRUMENTED dlsym_function *next_dlsym(void)
 {
     /* Before glibc 2.34 each architecture had a version of its own. */
-    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17", "GLIBC_2.4",
-                                           "GLIBC_2.0", NULL};
+    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17",
+                                           "GLIBC_2.4",  "GLIBC_2.0",   NULL};
     static void *_Atomic found;
     for (size_t i = 0; !found && versions[i]; i++)
         found = dlvsym(RTLD_NEXT, "dlsym", versions[i]);

@@ -6,12 +6,12 @@
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 /* The next definition of `function`, which comes from `library`. */
-#define NEXT(function, library)                                       \
-    __extension__({                                                   \
-        static void *_Atomic next_;                                   \
-        if (!next_)                                                   \
-            next_ = next_find(#function, library);                    \
-        (__typeof__(&(function)))(void *)next_;                       \
+#define NEXT(function, library)                    \
+    __extension__({                                \
+        static void *_Atomic next_;                \
+        if (!next_)                                \
+            next_ = next_find(#function, library); \
+        (__typeof__(&(function)))(void *)next_;    \
     })
 
 void *next_find(const char *name, const char *library);

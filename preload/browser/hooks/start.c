@@ -92,8 +92,8 @@ static int browser_main(int argc, char **argv, UNUSED char **environment)
 {
     prepare_browser(argv);
     /* Chromium sets its title only where its arguments are still the kernel's. */
-    bool same_flags = !devtools && (arguments_have_users_pipe(argv) ||
-                                    !arguments_find(argv, DEVTOOLS_FLAG));
+    bool same_flags =
+        !devtools && (arguments_have_users_pipe(argv) || !arguments_find(argv, DEVTOOLS_FLAG));
     char **changed = same_flags ? NULL : arguments_with_pipe(argv, devtools, &argc);
     atexit(controller_stop);
     return program_main(argc, changed ? changed : argv, environ);

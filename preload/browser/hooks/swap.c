@@ -32,17 +32,17 @@ static void *_Atomic lookups[SLOT_COUNT];
 
 static void *wrap(const char *name, void *function);
 
-#define X(slot)                                                                                   \
-    static uintptr_t swap_##slot(void *display, uintptr_t surface, uintptr_t a, uintptr_t b,      \
-                                 uintptr_t c, uintptr_t d)                                        \
-    {                                                                                             \
-        uintptr_t result = ((swap_function *)(void *)swaps[slot])(display, surface, a, b, c, d);  \
-        feed_write((struct event){.type = EVENT_FRAME, .id = ~(uint32_t)(surface << 4 | slot)});  \
-        return result;                                                                            \
-    }                                                                                             \
-    static void *lookup_##slot(const char *name)                                                  \
-    {                                                                                             \
-        return wrap(name, ((lookup_function *)(void *)lookups[slot])(name));                      \
+#define X(slot)                                                                                  \
+    static uintptr_t swap_##slot(void *display, uintptr_t surface, uintptr_t a, uintptr_t b,     \
+                                 uintptr_t c, uintptr_t d)                                       \
+    {                                                                                            \
+        uintptr_t result = ((swap_function *)(void *)swaps[slot])(display, surface, a, b, c, d); \
+        feed_write((struct event){.type = EVENT_FRAME, .id = ~(uint32_t)(surface << 4 | slot)}); \
+        return result;                                                                           \
+    }                                                                                            \
+    static void *lookup_##slot(const char *name)                                                 \
+    {                                                                                            \
+        return wrap(name, ((lookup_function *)(void *)lookups[slot])(name));                     \
     }
 SLOTS(X)
 #undef X
