@@ -47,6 +47,7 @@ class Chromium:
                  environment: dict[str, str], command: Sequence[str] = (), **options: Any) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="eoffload-chromium-"))
         hand_over(self.folder)
+        self.display = display
         self.gestures_read = 0
         inherited = {name: value for name, value in os.environ.items()
                      if not name.startswith(("XDG_", "EOFFLOAD_", "DBUS_", "WAYLAND_"))}
@@ -86,9 +87,10 @@ class Chromium:
         self.gestures_read += len(lines)
         return [json.loads(line) for line in lines]
 
-    def gestures_until(self, moment: float) -> list[dict[str, Any]]:
-        """The new gestures, up to the one that was still on at `moment` of the monotonic clock."""
+    def await_gestures(self) -> list[dict[str, Any]]:
+        """The new gestures, up to the one that outlasted the display's last movement."""
         found: list[dict[str, Any]] = []
+        moment = self.display.moved - 0.002
 
         def reached() -> bool:
             found.extend(self.new_gestures())

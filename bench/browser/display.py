@@ -19,6 +19,7 @@ class Display:
     environment: dict[str, str]
     flags: list[str]
     fingers = 0
+    moved = 0.0  # just before the last movement was sent, on the monotonic clock
 
     def send_touch(self, finger: int, phase: int, point: Point) -> None:
         """`phase` is 0 for down, 1 for a move and 2 for up."""
@@ -26,6 +27,8 @@ class Display:
 
     def touch(self, points: Sequence[Point]) -> None:
         """Puts fingers at the points, and lifts any others."""
+        if points and self.fingers:
+            self.moved = time.monotonic()
         for finger in range(max(len(points), self.fingers)):
             if finger < len(points):
                 self.send_touch(finger, int(finger < self.fingers), points[finger])
@@ -35,7 +38,7 @@ class Display:
 
 
 class X11(Display):
-    """Xorg, with events through its inputtest driver."""
+    """Xorg, with smooth events through its inputtest driver, and buttons and keys through XTEST."""
 
     def __init__(self) -> None:
         script = 'echo "$DISPLAY" "$VIRTUAL_TOUCH_SOCKET" "$VIRTUAL_POINTER_SOCKET"; cat'
@@ -46,6 +49,8 @@ class X11(Display):
         self.environment = {"DISPLAY": name}
         self.flags = ["--ozone-platform=x11"]
         self.touch_device, self.pointer = self.connect(touch), self.connect(pointer)
+        self.xdotool = subprocess.Popen(["xdotool", "-"], env={**os.environ, **self.environment},
+                                        stdin=subprocess.PIPE, text=True)
 
     @staticmethod
     def connect(path: str) -> socket.socket:
@@ -67,25 +72,25 @@ class X11(Display):
         self.touch_device.sendall(struct.pack("II", 8 + len(body), 6) + body)
 
     def smooth_scroll(self, pixels: float) -> None:
+        self.moved = time.monotonic()
         body = struct.pack("II", 0, 0) + self.valuators({3: pixels})
         self.pointer.sendall(struct.pack("II", 8 + len(body), 2) + body)
 
-    def wheel(self, notches: int) -> None:
-        for pressed in (1, 0):
-            body = struct.pack("iiII", 0, 5 if notches > 0 else 4, pressed, 0) + self.valuators({})
-            self.pointer.sendall(struct.pack("II", 8 + len(body), 4) + body)
+    def tell(self, command: str) -> None:
+        print(command, file=self.xdotool.stdin, flush=True)
 
-    def xdotool(self, *words: str) -> None:
-        subprocess.run(["xdotool", *words], env={**os.environ, **self.environment}, check=True,
-                       timeout=60)
+    def wheel(self, notches: int) -> None:
+        self.moved = time.monotonic()
+        self.tell("mousedown {0}\nmouseup {0}".format(5 if notches > 0 else 4))
 
     def point_at(self, point: Point) -> None:
-        self.xdotool("mousemove", str(point[0]), str(point[1]))
+        self.tell(f"mousemove {point[0]} {point[1]}")
 
     def hold_control(self, held: bool) -> None:
-        self.xdotool("keydown" if held else "keyup", "ctrl")
+        self.tell("keydown ctrl" if held else "keyup ctrl")
 
     def close(self) -> None:
+        self.xdotool.communicate(timeout=60)
         self.touch_device.close()
         self.pointer.close()
         self.server.communicate(timeout=60)

@@ -76,10 +76,9 @@ class Trial:
         joules = self.board.joules
         stroke(self.display, kind, self.rates[kind], SECONDS, hertz)
         joules = self.board.joules - joules
-        lifted = time.monotonic()
         others = self.cpu_seconds(browser, leave_out="renderer") - others
         self.board.governor = None
-        gesture = max(browser.gestures_until(lifted - 0.1), key=lambda one: one["seconds"])
+        gesture = max(browser.await_gestures(), key=lambda one: one["seconds"])
         return {**gesture, "page": self.page.stem, "policy": policy, "joules": joules,
                 "other_joules": others * OTHER_WATTS,
                 "violation": max(0, 1 - gesture["fps"] / TARGET_FPS)}

@@ -45,13 +45,14 @@ static int place(struct touch_screen *screen, const struct replay_area *area,
 }
 
 int replay_gesture(struct touch_screen *screen, const struct replay_area *area,
-                   enum fps_gesture gesture, double rate_px_s, double seconds)
+                   enum fps_gesture gesture, double rate_px_s, double seconds, uint64_t *moved_ns)
 {
     int status = place(screen, area, gesture, 0);
     uint64_t start_ns = clock_now_ns() + EVENT_NS;
     uint64_t elapsed_ns = 0;
     for (; status == 0 && clock_seconds(elapsed_ns) <= seconds; elapsed_ns += EVENT_NS) {
         sleep_until(start_ns + elapsed_ns);
+        *moved_ns = clock_now_ns();
         status = place(screen, area, gesture, SLOP_PX + rate_px_s * clock_seconds(elapsed_ns));
     }
     sleep_until(clock_now_ns() + REST_NS);

@@ -105,16 +105,16 @@ static json_t *read_gesture(FILE *log)
 
 /* If the browser was held up, the replay may have come in as several gestures. The one that lasted
  * until the fingers came to rest is taken. */
-static int await_fps(struct rig *rig, uint64_t end_ns, double *fps, struct error *error)
+static int await_fps(struct rig *rig, uint64_t moved_ns, double *fps, struct error *error)
 {
-    while (clock_now_ns() < end_ns + LOG_PATIENCE_NS) {
+    while (clock_now_ns() < moved_ns + LOG_PATIENCE_NS) {
         json_auto_t *gesture = read_gesture(rig->gesture_log);
         double start_s;
         double seconds;
         if (json_unpack(gesture, "{sF sF sF}", "start_s", &start_s, "seconds", &seconds, "fps",
                         fps) < 0)
             usleep(5000);
-        else if (start_s + seconds > clock_seconds(end_ns) - 0.1)
+        else if (start_s + seconds > clock_seconds(moved_ns) - 0.002)
             return 0;
     }
     return error_set(error, -ETIMEDOUT,
@@ -133,9 +133,11 @@ int rig_measure(struct rig *rig, struct fps_sample *sample, double seconds, stru
     int status = placement_hold(rig->placement, rig->browser.pid, &sample->setting, error);
     if (status < 0)
         return status;
-    status = replay_gesture(&rig->screen, &rig->area, sample->gesture, sample->rate_px_s, seconds);
+    uint64_t moved_ns = 0;
+    status = replay_gesture(&rig->screen, &rig->area, sample->gesture, sample->rate_px_s, seconds,
+                            &moved_ns);
     placement_release(rig->placement);
     if (status < 0)
         return error_set(error, status, "the touch screen failed: %s", strerror(-status));
-    return await_fps(rig, clock_now_ns(), &sample->fps, error);
+    return await_fps(rig, moved_ns, &sample->fps, error);
 }

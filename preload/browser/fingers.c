@@ -28,8 +28,7 @@ static double slide(struct fingers *fingers, struct event *finger, const struct 
     struct hand_shape now = measure(fingers);
     double spread = fabs(now.span - fingers->start.span);
     double shift = hypot(now.x - fingers->start.x, now.y - fingers->start.y);
-    /* One finger leaving another shifts their centre by half of what it spreads them. */
-    if (spread > PINCH_SLOP_PX && spread > shift) {
+    if (spread > PINCH_SLOP_PX) {
         fingers->moving = true;
         fingers->kind = FPS_PINCH;
     } else if (!fingers->moving && shift > SCROLL_SLOP_PX) {

@@ -6,6 +6,7 @@ import queue
 import struct
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,8 @@ class Wayland(Display):
         wait_for((folder / "test").exists, "Weston")
 
     def send(self, kind, number=0, x=0, y=0):
+        if kind == "s":
+            self.moved = time.monotonic()
         self.server.stdin.write(struct.pack("iidd", ord(kind), number, x, y))
 
     def send_touch(self, finger, phase, point):

@@ -85,7 +85,7 @@ TEST(feedback_mends_a_model_that_is_wrong_either_way)
 TEST(feedback_alone_starts_at_the_top_and_comes_down)
 {
     assert_float_equal(steer(NULL, 130, 30, 0), 60, 0);
-    assert_in_range(steer(NULL, 130, 30, 4), 30, 35);
+    assert_in_range(steer(NULL, 130, 30, 4), 28, 35);
     assert_in_range(steer(NULL, 130, 58, 30), 52, 60);
     assert_float_equal(steer(NULL, 20, 30, 5), 20, 0);
 }

@@ -168,6 +168,6 @@ def test_other_programs_are_untouched(tmp_path):
     run("cc", "-shared", "-fPIC", "-O0", "-o", tmp_path / "shim.so", tmp_path / "shim.c")
     env = {"LD_PRELOAD": f"{BUILD}/libeoffload-browser.so:{tmp_path}/shim.so",
            "EOFFLOAD_REPORT": tmp_path / "report"}
-    result = run("sh", "-c", "id -ru; exit 3", env=env, status=3)
+    result = run("id", "-ru", env=env)
     assert (int(result.stdout), result.stderr) == (int(run("id", "-ru").stdout) + 7, "")
     assert not (tmp_path / "report").exists()

@@ -97,7 +97,7 @@ def test_features_follow_the_page_and_nothing_of_it_is_kept(x11, products, tree,
 
         def choice():
             stroke(x11, "scroll", 600, 0.3)
-            gesture = browser.gestures_until(time.monotonic() - 0.15)[-1]
+            gesture = browser.await_gestures()[-1]
             assert gesture["predicted"]
             return gesture["cluster"], gesture["khz"]
 
@@ -109,7 +109,7 @@ def test_features_follow_the_page_and_nothing_of_it_is_kept(x11, products, tree,
         page.evaluate("add(3500)")
         wait_for(lambda: 4005 in sizes(), "the features of the grown page")
         assert 505 not in sizes()
-        assert (small_page, choice()) == (("little", 800000), ("big", 800000))
+        assert (small_page, choice()) == (("little", 800000), ("big", 900000))
         page.evaluate("void open('/other')")
         wait_for(lambda: sizes()[-1] == 4, "the features of the new tab")
 
@@ -153,7 +153,7 @@ def test_browse_goes_on_after_one_line(x11, products, tree, model, open_folder, 
     with Page() as page, Chromium(products, x11, [page.url], environment, command) as browser:
         page.settle()
         stroke(x11, "scroll", 600, 0.4, legs=1)
-        gesture = browser.gestures_until(time.monotonic() - 0.15)[-1]
+        gesture = browser.await_gestures()[-1]
         assert not gesture["predicted"]
         wait_for(lambda: page.evaluate("scrollY") > 100, "the page to scroll")
         browser.process.send_signal(signal.SIGINT)

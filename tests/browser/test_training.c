@@ -76,7 +76,7 @@ TEST(components_hold_95_percent_and_new_pages_are_clipped)
     assert_int_equal(model.component_count, 2);
     struct fps_page_vector top = fps_model_project(&model, pages[7].features);
     assert_float_equal(fabsf(top.components[0]), 0.5, 1e-4);
-    assert_float_equal(fabsf(top.components[1]), 0.5 / sqrt(3), 1e-4);
+    assert_float_equal(fabsf(top.components[1]), (0.5 / sqrt(3)), 1e-4);
     json_object_set_new(pages[7].features, "f0", json_integer(1000000));
     assert_float_equal(fps_model_project(&model, pages[7].features).components[0],
                        top.components[0], 1e-6);
