@@ -38,7 +38,8 @@ class Trial:
         self.board.governor = None
         browser = Chromium(self.products, self.display, [self.page.resolve().as_uri()], {
             **self.board.tree.environment(), "EOFFLOAD_BROWSER_POLICY": policy,
-            "EOFFLOAD_FPS_MODEL": model, "EOFFLOAD_MIN_FPS": str(TARGET_FPS), "EOFFLOAD_LOG": "info"})
+            "EOFFLOAD_FPS_MODEL": model, "EOFFLOAD_MIN_FPS": str(TARGET_FPS),
+            "EOFFLOAD_LOG": "info"})
         time.sleep(1.5)
         wait_for(lambda: self.is_ready(browser, model != "none"), f"{self.page} to settle")
         return browser

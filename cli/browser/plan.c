@@ -1,5 +1,6 @@
 #include "cli/browser/plan.h"
 
+#include "common/log.h"
 #include "common/random.h"
 #include "common/text.h"
 
@@ -30,10 +31,10 @@ static void add_page(json_t *names, const char *folder, const char *entry)
     AUTO_FREE char *index = text_format("%s/%s/index.html", folder, entry);
     if (entry[0] == '.' || !index)
         return;
-    if (access(index, F_OK) == 0)
-        json_array_append_new(names, json_sprintf("%s/index.html", entry));
-    else if (is_html)
-        json_array_append_new(names, json_string(entry));
+    bool is_site = access(index, F_OK) == 0;
+    if ((is_site || is_html) &&
+        json_array_append_new(names, json_sprintf("%s%s", entry, is_site ? "/index.html" : "")) < 0)
+        log_warn("passing over \"%s\", whose name is not UTF-8", entry);
 }
 
 json_t *plan_list_pages(const char *folder, struct error *error)

@@ -2,6 +2,7 @@
 #include "predictor/fps/training/train.h"
 #include "cli/browser/fps.h"
 #include "cli/command.h"
+#include "common/json.h"
 #include "common/log.h"
 #include "predictor/fps/model_file.h"
 
@@ -17,12 +18,12 @@ static int print_outcome(const struct fps_model *model, const struct fps_samples
                      fps_gesture_names[i], FPS_LEAST_SAMPLES);
     }
     if (json)
-        return command_print_json(stdout, json_pack("{ss ss sO sI sI sI sI}", "model", path,
-                                                    "machine", model->machine, "gestures", gestures,
-                                                    "samples", (json_int_t)samples->count, "pages",
-                                                    (json_int_t)samples->page_count, "features",
-                                                    (json_int_t)model->feature_count, "components",
-                                                    (json_int_t)model->component_count));
+        return command_print_json(
+            stdout,
+            json_pack("{so ss sO sI sI sI sI}", "model", json_text(path), "machine", model->machine,
+                      "gestures", gestures, "samples", (json_int_t)samples->count, "pages",
+                      (json_int_t)samples->page_count, "features", (json_int_t)model->feature_count,
+                      "components", (json_int_t)model->component_count));
     printf("Trained on %zu samples of %zu pages, with %zu features in %zu components.\n"
            "Wrote %s, for %s.\n",
            samples->count, samples->page_count, model->feature_count, model->component_count, path,
@@ -42,8 +43,8 @@ static int train(const char *samples_path, struct fps_training training, const c
         status = fps_train(&training, &model, &error);
     if (status == 0)
         status = fps_model_write(path, model, &error);
-    status =
-        status < 0 ? command_fail("%s", error.message) : print_outcome(model, &samples, path, json);
+    status = status != 0 ? command_fail("%s", error.message)
+                         : print_outcome(model, &samples, path, json);
     fps_model_free(model);
     fps_samples_clear(&samples);
     return status;

@@ -14,9 +14,10 @@
 /* Chromium takes a flag with one dash or two. */
 static const char *value_of(const char *word, const char *name)
 {
-    size_t length = strlen(name + 1);
+    name++;
+    size_t length = strlen(name);
     word += word[0] == '-' && word[1] == '-';
-    if (strncmp(word, name + 1, length) != 0)
+    if (strncmp(word, name, length) != 0)
         return NULL;
     if (word[length] == '=')
         return word + length + 1;

@@ -36,8 +36,8 @@ void frames_begin(struct frames *frames, uint64_t time_ns);
 void frames_end(struct frames *frames);
 void frames_note_input(struct frames *frames, uint64_t time_ns);
 
-/* `gliding` says that the page may be moving without input. */
-void frames_add(struct frames *frames, uint32_t surface, uint64_t time_ns, bool gliding);
+/* A frame on the surface `id`. `gliding` says that the page may be moving without input. */
+void frames_add(struct frames *frames, uint32_t id, uint64_t time_ns, bool gliding);
 
 /* Of this gesture; all are 0 before its first frame. */
 uint64_t frames_last_ns(const struct frames *frames);

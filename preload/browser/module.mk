@@ -2,11 +2,10 @@ BROWSER_ARCHIVES := $(BUILD)/lib/libbrowser.a $(BUILD)/lib/libchromium.a $(LIBFP
 	$(LIBHWCTL) $(LIBCOMMON)
 $(eval $(call archive,$(BUILD)/lib/libbrowser.a,$(call objects,preload/browser/*.c)))
 
-# Debian's static Jansson has a parser that is not position-independent.
 PRODUCTS += $(BUILD)/libeoffload-browser.so
 INSTALL_LIB += $(BUILD)/libeoffload-browser.so
 $(eval $(call library,$(BUILD)/libeoffload-browser.so,\
-	$(call objects,preload/browser/hooks/*.c) $(BROWSER_ARCHIVES),$(call static,inih csv) -ljansson -lm -ldl))
+	$(call objects,preload/browser/hooks/*.c) $(BROWSER_ARCHIVES),$(COMMON_LIBS) -ldl))
 
 # The dlsym hook must end in a jump; see there.
 $(BUILD)/obj/preload/browser/hooks/swap.o: COMPILE += -O2 -foptimize-sibling-calls

@@ -1,11 +1,9 @@
 #include "preload/browser/report.h"
 
 #include "common/clock.h"
-#include "common/file.h"
+#include "common/json.h"
 #include "common/log.h"
-#include "common/text.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,9 +15,7 @@ static void append_line(struct report *report, enum setting destination, const j
     const char *path = settings_get(report->settings, destination);
     if (!path)
         return;
-    AUTO_FREE char *text = json_dumps(value, JSON_REAL_PRECISION(12));
-    AUTO_FREE char *line = text ? text_format("%s\n", text) : NULL;
-    int status = line ? file_append(path, line, strlen(line)) : -ENOMEM;
+    int status = json_append_line(path, value);
     if (status < 0 && !report->warned)
         log_warn("cannot write to \"%s\": %s", path, strerror(-status));
     report->warned |= status < 0;

@@ -34,18 +34,17 @@ static void start_threads(void)
     errno = saved_errno;
 }
 
-/* Keeps our other descriptors off the pipe's two. What was inherited there stays open elsewhere. */
+/* Keeps our other descriptors off the pipe's two. */
 static void reserve_pipe_fds(void)
 {
-    AUTO_CLOSE int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    for (int fd = DEVTOOLS_COMMAND_FD; fd <= DEVTOOLS_REPLY_FD; fd++) {
-        if (fcntl(fd, F_GETFD) < 0)
-            dup3(null, fd, O_CLOEXEC);
-    }
-    if (null == DEVTOOLS_COMMAND_FD || null == DEVTOOLS_REPLY_FD)
-        null = -1;
+    int fd;
+    do
+        fd = open("/dev/null", O_RDWR);
+    while (fd >= 0 && fd <= DEVTOOLS_REPLY_FD);
+    cleanup_close(&fd);
 }
 
+/* Whatever was inherited on those two stays open under another number. */
 static int open_pipe(void)
 {
     AUTO_CLOSE int browser_fd = -1;
