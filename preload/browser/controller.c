@@ -14,6 +14,7 @@
 #include <sys/eventfd.h>
 
 #define TICK_MS 25
+#define BLIND_NS (300 * NS_PER_MS)
 #define STOP_WAIT_MS 3000
 
 static struct controller {
@@ -25,14 +26,15 @@ static struct controller {
     int stopped_fd;
 } controller;
 
-/* Any browser has drawn its window before the first gesture. */
-static void check_frame_hooks(struct browser_config *config)
+/* A browser that has been scrolled for a while has surely drawn its window. */
+static void check_frame_hooks(struct browser_config *config, const struct gesture *gesture)
 {
-    if (config->policy == POLICY_OBSERVE || feed_frame_count() > 0)
+    if (config->policy == POLICY_OBSERVE || feed_frame_count() > 0 || gesture->moving_ns < BLIND_NS)
         return;
     log_warn(
         "no presented frames can be seen with this graphics driver; the browser runs as usual");
     config->policy = POLICY_OBSERVE;
+    steering_finish(&controller.steering);
 }
 
 static void end_gesture(UNUSED void *context, uint64_t end_ns)
@@ -41,7 +43,6 @@ static void end_gesture(UNUSED void *context, uint64_t end_ns)
     const struct fps_setting *setting = steering_finish(steering);
     report_gesture(&controller.report, &controller.tracker, steering, setting, end_ns);
     steering_reset(steering);
-    check_frame_hooks(steering->config);
 }
 
 static void *control(UNUSED void *argument)
@@ -54,8 +55,10 @@ static void *control(UNUSED void *argument)
             gesture_tracker_add(tracker, &event);
         gesture_tracker_advance(tracker, now_ns);
         watcher_pause(tracker->active);
-        if (tracker->active)
+        if (tracker->active) {
+            check_frame_hooks(controller.steering.config, &tracker->gesture);
             steering_update(&controller.steering, tracker, clock_now_ns());
+        }
     }
     gesture_tracker_finish(tracker, clock_now_ns());
     report_write(&controller.report);

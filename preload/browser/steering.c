@@ -68,8 +68,8 @@ static const double *predict(struct steering *steering, enum fps_gesture kind, d
 
 /*
  * Input that moves nothing says nothing about speed, so the machine goes back to its governor. If
- * the page was in truth too slow to draw at all, that also gets it drawing again, and the frames
- * then set a lower bound on the next setting.
+ * the page was in truth too slow to draw at all, that also gets it drawing again; those frames are
+ * taken to come from the fastest setting, so the next one errs on the fast side.
  */
 static void learn(struct steering *steering, struct gesture_tracker *tracker, uint64_t now_ns)
 {
