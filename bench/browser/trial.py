@@ -1,13 +1,12 @@
 """Runs the gestures of one page under every policy, on the stand-in board."""
 
 import os
-import statistics
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.browser.board import (CLUSTERS, TOP_SHARE, Board, Governor, Setting, cpu_seconds,
+from bench.browser.board import (CLUSTERS, TOP_SHARE, Board, Governor, cpu_seconds,
                                  descendants, process_type)
 from bench.browser.chromium import Chromium, wait_for
 from bench.browser.display import X11, stroke
@@ -16,7 +15,7 @@ from bench.browser.governors import Fixed, Interactive, Ondemand
 TARGET_FPS = 30
 SECONDS = 1.5
 REPEATS = 2
-ORACLE_TRIES = 4
+ORACLE_TRIES = 6
 SETTINGS = sorted(CLUSTERS["little"] + CLUSTERS["big"], key=lambda setting: setting.watts)
 
 # The other processes are not slowed, so every policy pays the big cluster's lowest price for them.
@@ -84,35 +83,38 @@ class Trial:
                 "other_joules": others * OTHER_WATTS,
                 "violation": max(0, 1 - gesture["fps"] / TARGET_FPS)}
 
-    def find_oracle(self, browser: Chromium, kind: str) -> Setting:
+    def find_oracle(self, browser: Chromium, kind: str) -> Result:
         """
-        The cheapest fixed setting that holds the target. One measurement is too noisy to tell
-        neighbours apart, so the tries nearest the target are pooled.
+        As in the paper, the cheapest of the measured fixed settings that held the target. Only the
+        ones near it are tried. The oracle keeps its lucky runs, so noise counts against the others.
         """
+        untried = SETTINGS[:-1]
         setting = CLUSTERS["little"][5]
-        tries: list[tuple[float, float]] = []
+        best: Result = {}
         for _ in range(ORACLE_TRIES):
-            fps = self.measure(browser, "try", kind, Fixed(setting))["fps"]
-            tries.append((abs(fps - TARGET_FPS), fps / setting.speed))
-            fps_per_speed = statistics.mean(ratio for _, ratio in sorted(tries)[:ORACLE_TRIES - 1])
-            setting = next((one for one in SETTINGS if one.speed * fps_per_speed >= TARGET_FPS),
-                           SETTINGS[-1])
-        return setting
+            result = self.measure(browser, "oracle", kind, Fixed(setting))
+            untried.remove(setting)
+            if result["fps"] >= TARGET_FPS:
+                best = {**result, "cluster": setting.cluster, "khz": setting.mhz * 1000}
+                untried = [one for one in untried if one.watts < setting.watts]
+            if not untried:
+                break
+            wanted = setting.speed * TARGET_FPS / max(result["fps"], 1)
+            setting = next((one for one in untried if one.speed >= wanted), untried[-1])
+        return best or self.measure(browser, "oracle", kind, Fixed(SETTINGS[-1]))
 
     def run_others(self) -> list[Result]:
         results = []
         with self.open("observe", "none") as browser:
             self.separate(browser)
             for kind in self.rates:
-                best = self.find_oracle(browser, kind)
                 for _ in range(REPEATS):
                     results += [
-                        {**self.measure(browser, "oracle", kind, Fixed(best)),
-                         "cluster": best.cluster, "khz": best.mhz * 1000},
                         self.measure(browser, "interactive", kind, Interactive()),
                         self.measure(browser, "ondemand", kind, Ondemand()),
                         self.measure(browser, "event dropping", kind, Interactive(), TARGET_FPS),
                     ]
+                results.append(self.find_oracle(browser, kind))
         return results
 
     def run(self) -> list[Result]:
