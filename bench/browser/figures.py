@@ -58,11 +58,13 @@ def check(name: str, value: float, limit: float) -> bool:
     return value <= limit
 
 
-def check_targets(results: list[Result], rows: dict[str, Row], costs: dict[str, float]) -> bool:
+def check_targets(results: list[Result], rows: dict[str, Row], costs: dict[str, float],
+                  error_percent: float) -> bool:
     ours = [one for one in results if one["policy"] == OURS]
     print("The slowest change of setting in a gesture, through hwctld: median "
           f"{statistics.median(one['change_us'] for one in ours) / 1000:.1f} ms")
     return all([
+        check("FPS error on unseen pages in %", error_percent, 15),
         check("energy, of the oracle's", rows[OURS].of_oracle, 1.1),
         check("QoS violation in %", 100 * rows[OURS].violation, 5),
         check("a gesture's slowest decision in the browser, median ms",

@@ -63,7 +63,10 @@ def main() -> int:
     figures.print_table(rows)
     figures.plot(rows, path.with_suffix(".svg"))
     costs = json.loads(subprocess.check_output([options.build / "bench/browser-hooks"]))
-    return 0 if figures.check_targets(results, rows, costs) else 1
+    evaluation = json.loads(subprocess.check_output(
+        [options.build / "eoffload", "fps", "eval", "--json", options.samples]))
+    error = evaluation["error_percent"]["network"]["all"]
+    return 0 if figures.check_targets(results, rows, costs, error) else 1
 
 
 if __name__ == "__main__":

@@ -35,8 +35,6 @@ enum notice {
     DISPLAY_DELETE_ID = MESSAGE(DISPLAY, 1),
     POINTER_AXIS = MESSAGE(POINTER, 4),
     POINTER_AXIS_STOP = MESSAGE(POINTER, 7),
-    POINTER_AXIS_DISCRETE = MESSAGE(POINTER, 8),
-    POINTER_AXIS_VALUE120 = MESSAGE(POINTER, 9),
     KEYBOARD_LEAVE = MESSAGE(KEYBOARD, 2),
     KEYBOARD_MODIFIERS = MESSAGE(KEYBOARD, 4),
     TOUCH_DOWN = MESSAGE(TOUCH, 0),
@@ -121,12 +119,11 @@ static float from_fixed(uint32_t value)
     return (float)(int32_t)value / 256;
 }
 
-/* Axis 0 is the vertical one. With Control held, a wheel changes the page zoom instead. */
-static void read_axis(struct wayland_decoder *decoder, bool horizontal, float units)
+/* Chromium goes by the units alone, however many a compositor sends for a notch. With Control
+ * held, a wheel changes the page zoom instead. */
+static void read_axis(const struct wayland_decoder *decoder, bool horizontal, float units)
 {
-    float notches = decoder->notches[horizontal];
-    float pixels = (notches != 0 ? notches : units / AXIS_UNITS_PER_NOTCH) * WHEEL_NOTCH_PX;
-    decoder->notches[horizontal] = 0;
+    float pixels = units / AXIS_UNITS_PER_NOTCH * WHEEL_NOTCH_PX;
     if (!decoder->control_held && pixels != 0)
         decoder->sink((struct event){
             .type = EVENT_SCROLL, .x = horizontal ? pixels : 0, .y = horizontal ? 0 : pixels});
@@ -152,12 +149,6 @@ static void read_notice(struct wayland_decoder *decoder, const uint32_t *words)
         break;
     case POINTER_AXIS_STOP:
         decoder->sink((struct event){.type = EVENT_SCROLL_STOP});
-        break;
-    case POINTER_AXIS_DISCRETE:
-        decoder->notches[arguments[0] != 0] = (float)(int32_t)arguments[1];
-        break;
-    case POINTER_AXIS_VALUE120:
-        decoder->notches[arguments[0] != 0] = (float)(int32_t)arguments[1] / 120;
         break;
     case KEYBOARD_LEAVE:
         decoder->control_held = false;

@@ -20,7 +20,6 @@ struct wayland_decoder {
     uint32_t surface_base; /* added to surface numbers, to tell connections apart */
     bool lost;             /* the bytes were not Wayland's, and no more are read */
     bool control_held;
-    float notches[2]; /* of the coming axis event, where a wheel made it */
     struct wayland_message {
         uint32_t words[16]; /* the header, and as many arguments as any of interest has */
         size_t received;

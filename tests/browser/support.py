@@ -14,9 +14,7 @@ import pytest
 from bench.browser.board import hand_over, unprivileged
 from bench.browser.chromium import wait_for
 from bench.browser.display import HEIGHT, NOTCH_PX, WIDTH, Display
-from tests.harness import ROOT, environment, run
-
-SAMPLES = ROOT / "bench/browser/samples"
+from tests.harness import environment, run
 
 PAGE = """<!doctype html><title>A secret title</title><body style="margin: 0">
 <script>
@@ -120,7 +118,7 @@ class Wayland(Display):
         self.send("s", y=pixels / NOTCH_PX * 10)
 
     def wheel(self, notches):
-        self.send("s", notches, y=notches * 15)
+        self.send("s", notches, y=notches * 10)
 
     def point_at(self, point):
         self.send("p", 0, *point)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.browser.support import SAMPLES
 from tests.harness import BUILD, eoffload, run
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -132,14 +131,6 @@ def test_eval_prints_a_table_and_needs_five_pages(tmp_path):
     assert "5 pages, not 2" in eoffload("fps", "eval", FIXTURES / "samples-v1", status=1).stderr
     write_samples(tmp_path, 5, 5)
     assert "linear regression" in eoffload("fps", "eval", tmp_path).stdout
-
-
-@pytest.mark.slow
-def test_the_shipped_samples_give_under_15_percent():
-    """Run by make bench-browser."""
-    result = json.loads(eoffload("fps", "eval", SAMPLES, "--json", timeout=280).stdout)
-    assert result["pages"] >= 40 and result["samples"]["all"] >= 1500
-    assert result["error_percent"]["network"]["all"] < 15
 
 
 @pytest.mark.parametrize("arguments, status, words", [

@@ -149,46 +149,20 @@ static void greet(struct wayland_decoder *decoder, uint64_t *seed)
 
 TEST(wayland_reads_the_same_however_the_bytes_are_cut)
 {
+    /* clang-format off */
     static const uint32_t events[] = {
-        HEAD(5, 4, 3),
-        0,
-        0,
-        5 * 256, /* half a notch */
-        HEAD(5, 9, 2),
-        0,
-        240,
-        HEAD(5, 4, 3),
-        0,
-        0,
-        1, /* two notches of a wheel */
-        HEAD(6, 4, 5),
-        0,
-        4,
-        0,
-        0,
-        0, /* Control goes down */
-        HEAD(5, 4, 3),
-        0,
-        0,
-        5 * 256, /* so this is a zoom */
-        HEAD(7, 0, 6),
-        0,
-        0,
-        8,
-        2,
-        10 * 256,
-        20 * 256, /* a finger */
-        HEAD(1, 1, 1),
-        7,
-        HEAD(7, 1, 3),
-        0,
-        0,
-        2, /* 7 is deleted, and is something else now */
+        HEAD(5, 4, 3), 0, 0, 5 * 256,                       /* a smooth scroll */
+        HEAD(5, 8, 2), 0, 1, HEAD(5, 4, 3), 0, 0, 15 * 256, /* a notch of 15 units */
+        HEAD(6, 4, 5), 0, 4, 0, 0, 0,                       /* Control goes down */
+        HEAD(5, 4, 3), 0, 0, 5 * 256,                       /* so this is a zoom */
+        HEAD(7, 0, 6), 0, 0, 8, 2, 10 * 256, 20 * 256,      /* a finger */
+        HEAD(1, 1, 1), 7, HEAD(7, 1, 3), 0, 0, 2,           /* 7 is deleted, and is now another */
     };
     static const uint32_t commits[] = {
-        HEAD(8, 1, 3), 9, 0, 0, HEAD(8, 6, 0), /* with a buffer */
-        HEAD(8, 6, 0),                         /* with none */
+        HEAD(8, 1, 3), 9, 0, 0, HEAD(8, 6, 0),              /* with a buffer */
+        HEAD(8, 6, 0),                                      /* with none */
     };
+    /* clang-format on */
     static struct wayland_decoder decoder;
     for (uint64_t seed = 1, round = 0; round < 200; round++) {
         greet(&decoder, &seed);
@@ -196,7 +170,7 @@ TEST(wayland_reads_the_same_however_the_bytes_are_cut)
         decode_in_pieces(&decoder, WAYLAND_REQUESTS, commits, sizeof commits, &seed);
         assert_int_equal(seen_count, 4);
         expect(0, EVENT_SCROLL, 0, 0, 60);
-        expect(1, EVENT_SCROLL, 0, 0, 240);
+        expect(1, EVENT_SCROLL, 0, 0, 180);
         expect(2, EVENT_TOUCH_DOWN, 2, 10, 20);
         expect(3, EVENT_FRAME, 8, 0, 0);
     }
