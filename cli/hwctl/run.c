@@ -11,11 +11,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define NO_FREQUENCY UINT64_MAX
-
 struct run {
     const struct options *options;
     const char *cluster_name;
+    bool has_khz;
     uint64_t khz;
     char **command;
     struct hwctl *hwctl;
@@ -146,7 +145,7 @@ static int run_under_setting(const struct board *board, void *context)
     struct run *run = context;
     run->hwctl = board->hwctl;
     int status = choose_cluster(run);
-    if (status == OPTIONS_GO_ON && run->khz != NO_FREQUENCY)
+    if (status == OPTIONS_GO_ON && run->has_khz)
         status = hold_frequency(run);
     if (status != OPTIONS_GO_ON)
         return status;
@@ -161,11 +160,11 @@ static int run_under_setting(const struct board *board, void *context)
 
 int hwctl_run_main(int argc, char **argv)
 {
-    struct run run = {.khz = NO_FREQUENCY, .command = argv};
-    const char *frequency = NULL;
+    struct run run = {.command = argv};
+    const char *khz = NULL, *frequency = NULL;
     const struct flag flags[] = {
         {"cluster", "NAME", "as \"eoffload hwctl show\" lists it", .text = &run.cluster_name},
-        {"khz", "N", "hold the cluster at this frequency, or the next step", .count = &run.khz},
+        {"khz", "N", "hold the cluster at this frequency, or the next step", .text = &khz},
         {"freq", "FREQUENCY", "the same with a unit: 800MHz, 1.4GHz", .text = &frequency},
         {0},
     };
@@ -182,13 +181,16 @@ int hwctl_run_main(int argc, char **argv)
     int status = options_parse(&options, &argc, argv);
     if (status != OPTIONS_GO_ON)
         return status;
-    if (frequency && run.khz != NO_FREQUENCY)
+    run.has_khz = khz || frequency;
+    if (khz && frequency)
         return options_wrong_call(&options, "give either --khz or --freq");
+    if (khz && text_parse_unsigned(khz, &run.khz) < 0)
+        return options_wrong_call(&options, "--khz is \"%s\"; expected a whole number", khz);
     if (frequency && parse_frequency(frequency, &run.khz) < 0)
         return options_wrong_call(
             &options, "--freq is \"%s\"; expected a number with a unit, such as 800MHz or 1.4GHz",
             frequency);
-    if (!run.cluster_name && run.khz == NO_FREQUENCY)
+    if (!run.cluster_name && !run.has_khz)
         return options_wrong_call(&options, "expected --cluster, --khz or --freq");
     run.options = &options;
     return board_use(run_under_setting, &run);

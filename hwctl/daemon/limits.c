@@ -23,13 +23,21 @@ static bool looser(enum side side, uint32_t a, uint32_t b)
     return side == SIDE_MAX ? a > b : a < b;
 }
 
-/* Sleeps a little longer each time; `*pause_ns` starts as 0. Returns false past the deadline. */
-static bool pause_before(uint64_t deadline_ns, uint64_t *pause_ns)
+struct wait {
+    uint64_t deadline_ns;
+    uint64_t pause_ns;
+    bool over;
+};
+
+/* Sleeps a little longer each time. It allows one last try after the deadline, as we may have been
+ * off the CPU for most of the wait. */
+static bool wait_more(struct wait *wait)
 {
-    if (clock_now_ns() >= deadline_ns)
+    if (wait->over)
         return false;
-    *pause_ns = MIN(MAX(*pause_ns * 2, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
-    struct timespec pause = clock_timespec(*pause_ns);
+    wait->over = clock_now_ns() >= wait->deadline_ns;
+    wait->pause_ns = MIN(MAX(wait->pause_ns * 2, SHORTEST_PAUSE_NS), LONGEST_PAUSE_NS);
+    struct timespec pause = clock_timespec(wait->over ? 0 : wait->pause_ns);
     nanosleep(&pause, NULL);
     return true;
 }
@@ -111,21 +119,37 @@ bool limits_in_flight(struct limits *limits)
     return in_flight;
 }
 
-/* Kernels before 5.4 refuse limits that cross those in force, which may lag behind ours. */
+/*
+ * Kernels before 5.4 refuse a limit that crosses the other one in force. If that one is only late,
+ * this waits for it. If it is the kernel's bound, `*khz` gives way. Returns whether to try again.
+ */
+static bool resolve_crossing(const struct limits *limits, enum side side, uint32_t *khz,
+                             struct wait *wait)
+{
+    const struct limit *other = &limits->sides[opposite(side)];
+    uint32_t seen;
+    if (read_side(limits, opposite(side), &seen) < 0)
+        return false;
+    bool crosses = looser(side, seen, *khz);
+    bool may_be_late =
+        side == SIDE_MIN ? other->overflowed || was_requested(other, seen) : seen != other->bound;
+    if ((!crosses || may_be_late) && wait_more(wait))
+        return true;
+    if (crosses)
+        *khz = seen;
+    return crosses;
+}
+
 static int write_side(struct limits *limits, enum side side, uint32_t khz)
 {
     struct limit *limit = &limits->sides[side];
     if (khz == limit->request && !limit->unsure)
         return 0;
-    const struct limit *other = &limits->sides[opposite(side)];
-    uint64_t pause_ns = 0;
+    struct wait wait = {.deadline_ns = limits->sides[opposite(side)].settled_ns};
     int result;
-    while ((result = sysfs_write_u32(limits->folder, limit_file_names[side], khz)) == -EINVAL) {
-        if (other->bound && looser(side, other->bound, khz))
-            khz = other->bound;
-        else if (other->earlier_count == 0 || !pause_before(other->settled_ns, &pause_ns))
-            break;
-    }
+    do
+        result = sysfs_write_u32(limits->folder, limit_file_names[side], khz);
+    while (result == -EINVAL && resolve_crossing(limits, side, &khz, &wait));
     if (result < 0)
         return result;
     note_request(limit, khz);
@@ -148,11 +172,11 @@ void limits_await(struct limits *limits, uint64_t deadline_ns)
 {
     for (enum side side = SIDE_MIN; side < SIDE_COUNT; side++) {
         struct limit *limit = &limits->sides[side];
-        uint64_t pause_ns = 0;
+        struct wait wait = {.deadline_ns = deadline_ns};
         for (uint32_t khz; limit->earlier_count > 0 && read_side(limits, side, &khz) == 0;) {
             note_reading(limit, khz);
             if (khz == limit->request || khz == limit->bound || !was_requested(limit, khz) ||
-                !pause_before(deadline_ns, &pause_ns))
+                !wait_more(&wait))
                 break;
         }
     }
@@ -162,12 +186,12 @@ void limits_await(struct limits *limits, uint64_t deadline_ns)
 static int await_change(const struct limits *limits, enum side side, uint64_t patience_ns,
                         uint32_t *khz)
 {
-    uint64_t deadline_ns = clock_now_ns() + patience_ns, pause_ns = 0;
+    struct wait wait = {.deadline_ns = clock_now_ns() + patience_ns};
     uint32_t before = *khz;
     int result;
     do
         result = read_side(limits, side, khz);
-    while (result == 0 && *khz == before && pause_before(deadline_ns, &pause_ns));
+    while (result == 0 && *khz == before && wait_more(&wait));
     return result;
 }
 
@@ -195,36 +219,59 @@ static int is_request(struct limits *limits, enum side side, uint32_t reading)
     return result < 0 ? result : looser(side, seen, reading);
 }
 
+/* Whether a request that may be in force is looser than `khz` by the measure of `side`. */
+static bool any_looser(const struct limit *limit, enum side side, uint32_t khz)
+{
+    bool found = looser(side, limit->request, khz);
+    for (size_t i = 0; i < limit->earlier_count; i++)
+        found |= looser(side, limit->earlier[i], khz);
+    return found;
+}
+
+/* The minimum shows the maximum where that is lower. The two are not read at the same instant. */
+static bool is_pressed_down(const struct limits *limits, struct range reading)
+{
+    const struct limit *max = &limits->sides[SIDE_MAX];
+    uint32_t khz = reading.khz[SIDE_MIN];
+    bool was_the_max = max->earlier_count > 0 && (khz == max->bound || was_requested(max, khz));
+    return (khz == reading.khz[SIDE_MAX] || was_the_max) &&
+           any_looser(&limits->sides[SIDE_MIN], SIDE_MAX, khz);
+}
+
 static bool is_explained(struct limits *limits, enum side side, struct range reading)
 {
     struct limit *limit = &limits->sides[side];
-    const struct limit *other = &limits->sides[opposite(side)];
     uint32_t khz = reading.khz[side];
-    note_reading(limit, khz);
-    if (looser(side, khz, limit->bound))
+    if (looser(side, khz, limit->bound) && (side == SIDE_MAX || khz != reading.khz[SIDE_MAX]))
         limit->bound = 0;
-    bool capped = side == SIDE_MIN && khz == reading.khz[SIDE_MAX] && khz < limit->request;
-    bool bounded = khz == limit->bound && looser(side, limit->request, khz);
-    bool late = limit->overflowed || was_requested(limit, khz) ||
-                (side == SIDE_MIN && other->earlier_count > 0 &&
-                 (khz == other->request || khz == other->bound || was_requested(other, khz)));
-    return khz == limit->request || capped || bounded || late;
+    forget_if_settled(limit);
+    if (khz == limit->bound && any_looser(limit, side, khz))
+        return true;
+    if (side == SIDE_MIN && is_pressed_down(limits, reading))
+        return true;
+    note_reading(limit, khz);
+    return khz == limit->request || limit->overflowed || was_requested(limit, khz);
 }
 
 int limits_observe(struct limits *limits, struct range reading, bool foreign[SIDE_COUNT])
 {
     struct range requests = limits_requested(limits);
+    bool may_be_bound[SIDE_COUNT];
     for (enum side side = SIDE_MIN; side < SIDE_COUNT; side++) {
+        struct limit *limit = &limits->sides[side];
         foreign[side] = !is_explained(limits, side, reading);
+        may_be_bound[side] = foreign[side] && any_looser(limit, side, reading.khz[side]);
+        if (foreign[side] && limit->earlier_count > 0)
+            note_request(limit, reading.khz[side]);
         if (foreign[side]) {
-            limits->sides[side].request = reading.khz[side];
-            limits->sides[side].unsure = looser(side, requests.khz[side], reading.khz[side]);
+            limit->request = reading.khz[side];
+            limit->unsure = may_be_bound[side];
         }
     }
     int result = 0;
     for (size_t i = 0; i < SIDE_COUNT; i++) {
         enum side side = i == 0 ? SIDE_MAX : SIDE_MIN;
-        if (foreign[side] && result >= 0 && looser(side, requests.khz[side], reading.khz[side])) {
+        if (may_be_bound[side] && result >= 0) {
             result = is_request(limits, side, reading.khz[side]);
             foreign[side] = result != 0;
             limits->sides[side].bound = foreign[side] ? 0 : reading.khz[side];

@@ -51,7 +51,17 @@ static int add_sample(const struct sensor *sensor, struct tally *tally, double s
     else
         return error_set(error, -EIO, "the counter in %s has gone backwards", sensor->folder);
     tally->last = value;
-    return 0;
+    return result;
+}
+
+/* A laptop with two batteries uses one at a time, but one it must use. */
+static int check_not_all_idle(const struct power_meter *meter, size_t idle, struct error *error)
+{
+    if (idle < meter->sensors.count)
+        return 0;
+    return error_set(error, -EAGAIN,
+                     "no battery is discharging, so none shows what the machine draws; unplug the "
+                     "charger");
 }
 
 static void sample(struct power_meter *meter)
@@ -59,9 +69,15 @@ static void sample(struct power_meter *meter)
     uint64_t now_ns = clock_now_ns();
     double seconds = clock_seconds(now_ns - meter->last_ns);
     meter->last_ns = now_ns;
-    for (size_t i = 0; i < meter->sensors.count && meter->failure == 0; i++)
-        meter->failure =
+    size_t idle = 0;
+    for (size_t i = 0; i < meter->sensors.count && meter->failure == 0; i++) {
+        int result =
             add_sample(&meter->sensors.items[i], &meter->tallies[i], seconds, &meter->error);
+        idle += result == SENSOR_IDLE;
+        meter->failure = MIN(result, 0);
+    }
+    if (meter->failure == 0)
+        meter->failure = check_not_all_idle(meter, idle, &meter->error);
 }
 
 static void *sample_regularly(void *argument)
@@ -85,10 +101,12 @@ static int take_first_sample(struct power_meter *meter, struct error *error)
 {
     struct sensors *sensors = &meter->sensors;
     meter->first_ns = meter->last_ns = clock_now_ns();
+    size_t idle = 0;
     for (size_t i = 0; i < sensors->count;) {
         struct sensor *sensor = &sensors->items[i];
         int result = sensor_read(sensor, &meter->tallies[i].last, error);
-        if (result == 0) {
+        if (result >= 0) {
+            idle += result == SENSOR_IDLE;
             i++;
         } else if (sensor->counted) {
             return result;
@@ -97,7 +115,7 @@ static int take_first_sample(struct power_meter *meter, struct error *error)
             memmove(sensor, sensor + 1, (--sensors->count - i) * sizeof *sensor);
         }
     }
-    return 0;
+    return check_not_all_idle(meter, idle, error);
 }
 
 static void clear_source(struct power_meter *meter)

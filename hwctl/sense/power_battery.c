@@ -35,13 +35,5 @@ static int find_battery(const char *folder, struct sensors *sensors)
 
 int battery_find(const char *sysfs, struct sensors *sensors)
 {
-    int result = sensors_scan(sysfs, "power_supply", sensors, find_battery);
-    /* A laptop with two uses one at a time. With none in use, reading any says why it is no good.
-     */
-    bool any_in_use = false;
-    for (size_t i = 0; i < sensors->count; i++)
-        any_in_use |= says(sensors->items[i].folder, "status", "Discharging");
-    for (size_t i = 0; i < sensors->count && any_in_use; i++)
-        sensors->items[i].counted = says(sensors->items[i].folder, "status", "Discharging");
-    return result;
+    return sensors_scan(sysfs, "power_supply", sensors, find_battery);
 }

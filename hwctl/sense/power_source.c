@@ -46,42 +46,37 @@ int sensors_scan(const char *sysfs, const char *class_name, struct sensors *sens
     return result;
 }
 
+static int explain(const struct sensor *sensor, const char *name, int result, struct error *error)
+{
+    /* -ENODEV is kept for a machine that has no sensor. */
+    return error_set(error, result == -ENODEV ? -EIO : result, "cannot read %s/%s: %s%s",
+                     sensor->folder, name,
+                     result == -EBADMSG ? "it holds no number" : strerror(-result),
+                     result == -EACCES ? "; run as root, or let your group read it" : "");
+}
+
 static int read_file(const struct sensor *sensor, size_t file, double *value, struct error *error)
 {
     int64_t number = 0;
     int result = sysfs_read_number(sensor->folder, sensor->files[file], &number);
     *value = (double)number;
-    if (result == 0)
-        return 0;
-    /* -ENODEV is kept for a machine that has no sensor. */
-    return error_set(error, result == -ENODEV ? -EIO : result, "cannot read %s/%s: %s%s",
-                     sensor->folder, sensor->files[file],
-                     result == -EBADMSG ? "it holds no number" : strerror(-result),
-                     result == -EACCES ? "; run as root, or let your group read it" : "");
-}
-
-static int check_discharging(const struct sensor *sensor, struct error *error)
-{
-    struct sysfs_text status;
-    int result = sysfs_read(sensor->folder, "status", &status);
-    if (result < 0)
-        return error_set(error, -EIO, "cannot read %s/status: %s", sensor->folder,
-                         strerror(-result));
-    if (strcmp(status.text, "Discharging") != 0)
-        return error_set(error, -EAGAIN,
-                         "battery %s is \"%.40s\", so it does not show what the machine draws; "
-                         "unplug the charger",
-                         sensor->name, status.text);
-    return 0;
+    return result < 0 ? explain(sensor, sensor->files[file], result, error) : 0;
 }
 
 int sensor_read(const struct sensor *sensor, double *value, struct error *error)
 {
-    int result = sensor->battery ? check_discharging(sensor, error) : 0;
-    if (result < 0 || (result = read_file(sensor, 0, value, error)) < 0)
+    if (sensor->battery) {
+        *value = 0;
+        struct sysfs_text status;
+        int result = sysfs_read(sensor->folder, "status", &status);
+        if (result < 0)
+            return explain(sensor, "status", result, error);
+        if (strcmp(status.text, "Discharging") != 0)
+            return SENSOR_IDLE;
+    }
+    int result = read_file(sensor, 0, value, error);
+    if (result < 0 || sensor->kind == SENSOR_MICROJOULES)
         return result;
-    if (sensor->kind == SENSOR_MICROJOULES)
-        return 0;
     double factor = 1e-6;
     if (sensor->kind == SENSOR_VOLTS_AMPERES) {
         result = read_file(sensor, 1, &factor, error);

@@ -39,7 +39,10 @@ void sensors_clear(struct sensors *sensors);
 int sensors_scan(const char *sysfs, const char *class_name, struct sensors *sensors,
                  int (*find)(const char *folder, struct sensors *sensors));
 
-/* Gives microjoules for a counter, and watts otherwise. Returns 0 or a negative errno. */
+#define SENSOR_IDLE 1
+
+/* Gives microjoules for a counter, and watts otherwise. Returns 0, a negative errno, or SENSOR_IDLE
+ * and 0 W for a battery that is not discharging. */
 int sensor_read(const struct sensor *sensor, double *value, struct error *error);
 
 /* Each adds the sensors that are there, readable or not, and returns 0 or -ENOMEM. */

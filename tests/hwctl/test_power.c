@@ -1,0 +1,214 @@
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "hwctl/sense/power.h"
+#include "tests/unit.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <pthread.h>
+
+static char root[32];
+static struct error error;
+
+static void expect_near(double found, double expected)
+{
+    if (!(found > expected - 1e-4 && found < expected + 1e-4))
+        fail_msg("%g is not %g", found, expected);
+}
+
+static int new_root(UNUSED void **state)
+{
+    snprintf(root, sizeof root, "sys-XXXXXX");
+    return mkdtemp(root) ? 0 : -1;
+}
+
+/* `files` is "name=value name=value"; each is replaced in one step, as the sampler may look. */
+static void put(const char *device, const char *files)
+{
+    AUTO_FREE char *copy = strdup(files);
+    for (char *rest = copy, *value; (value = strsep(&rest, " "));) {
+        AUTO_FREE char *path = text_format("%s/class/%s/%s", root, device, strsep(&value, "="));
+        AUTO_FREE char *folder = strdup(path);
+        assert_int_equal(file_make_directories(dirname(folder), 0755), 0);
+        unlink("next");
+        assert_int_equal(file_append("next", value, strlen(value)), 0);
+        assert_int_equal(rename("next", path), 0);
+    }
+}
+
+static struct power_meter *open_meter(const char *source)
+{
+    struct power_meter *meter;
+    if (power_meter_open(root, POWER_MOST_HZ, &meter, &error) < 0)
+        fail_msg("%s", error.message);
+    assert_string_equal(power_meter_source(meter), source);
+    return meter;
+}
+
+static struct power_reading read_meter(struct power_meter *meter)
+{
+    struct power_reading reading = {0};
+    if (power_meter_read(meter, &reading, &error) < 0)
+        fail_msg("%s", error.message);
+    return reading;
+}
+
+static void expect_watts(const char *source, double watts)
+{
+    struct power_meter *meter = open_meter(source);
+    struct power_reading reading = read_meter(meter);
+    expect_near(reading.joules / reading.seconds, watts);
+    power_meter_close(meter);
+}
+
+static void expect_refusal(int code, const char *words)
+{
+    struct power_meter *meter;
+    assert_int_equal(power_meter_open(root, 10, &meter, &error), code);
+    assert_null(meter);
+    assert_contains(error.message, words);
+}
+
+static void nap(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 5 * NS_PER_MS}, NULL);
+}
+
+TEST(rapl_counts_each_joule_once)
+{
+    static const struct {
+        const char *zone, *name, *after;
+    } zones[] = {
+        {"powercap/intel-rapl:0", "name=package-0-die-0", "energy_uj=1000000"},
+        {"powercap/intel-rapl:0:0", "name=core", "energy_uj=2000000"},
+        {"powercap/intel-rapl:0:1", "name=dram", "energy_uj=4000000"},
+        {"powercap/intel-rapl:1", "name=package-0-die-1", "energy_uj=8000000"},
+        {"powercap/intel-rapl:2", "name=psys", "energy_uj=16000000"},
+        {"powercap/intel-rapl-mmio:0", "name=package-0", "energy_uj=32000000"},
+        {"powercap/intel-rapl-mmio:0:0", "name=dram", "energy_uj=64000000"},
+    };
+    put("powercap/intel-rapl", "enabled=1");
+    for (size_t i = 0; i < ARRAY_SIZE(zones); i++) {
+        put(zones[i].zone, zones[i].name);
+        put(zones[i].zone, "energy_uj=0");
+    }
+    struct power_meter *meter = open_meter("powercap");
+    for (size_t i = 0; i < ARRAY_SIZE(zones); i++)
+        put(zones[i].zone, zones[i].after);
+    expect_near(read_meter(meter).joules, 1 + 4 + 8);
+    double all = 0;
+    struct power_channel channel;
+    for (size_t i = 0; power_meter_channel(meter, i, &channel); i++)
+        all += channel.joules;
+    expect_near(all, 127);
+    power_meter_close(meter);
+}
+
+TEST(the_sampler_catches_wraps_between_readings)
+{
+    put("powercap/intel-rapl:0", "name=psys max_energy_range_uj=10000000 energy_uj=9000000");
+    struct power_meter *meter = open_meter("powercap");
+    static const char *const counts[] = {"energy_uj=5000000", "energy_uj=1000000"};
+    struct power_channel channel = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+        put("powercap/intel-rapl:0", counts[i]);
+        for (double before = channel.joules; channel.joules == before; nap())
+            power_meter_channel(meter, 0, &channel);
+    }
+    expect_near(read_meter(meter).joules, 12);
+    power_meter_close(meter);
+}
+
+TEST(a_counter_that_stands_still_is_an_error)
+{
+    put("powercap/intel-rapl:0", "name=package-0 energy_uj=5");
+    struct power_meter *meter = open_meter("powercap");
+    struct power_reading reading;
+    int result;
+    while ((result = power_meter_read(meter, &reading, &error)) == 0 && reading.seconds < 5)
+        nap();
+    assert_int_equal(result, -ENODATA);
+    power_meter_close(meter);
+}
+
+TEST(an_odroids_rails_add_up)
+{
+    put("hwmon/hwmon0", "name=ina231 power1_input=2500000 in1_input=1000 curr1_input=2500");
+    put("hwmon/hwmon1", "name=ina231 power1_input=500000");
+    put("hwmon/hwmon2", "name=amdgpu power1_average=90000000");
+    put("hwmon/hwmon3", "name=cpu_thermal temp1_input=50000");
+    expect_watts("hwmon", 3);
+}
+
+TEST(a_jetsons_input_rail_takes_in_the_others)
+{
+    put("hwmon/hwmon0", "name=ina3221 in1_input=5000 curr1_input=1200 in2_input=5000 "
+                        "curr2_input=400 in3_enable=0 in3_input= curr3_input= in4_input=6000 "
+                        "curr4_input=1600");
+    expect_watts("hwmon", 8);
+    put("hwmon/hwmon0", "in1_label=VDD_IN in2_label=VDD_CPU_GPU_CV");
+    expect_watts("hwmon", 6);
+}
+
+TEST(a_battery_counts_with_either_sign)
+{
+    put("power_supply/AC", "type=Mains");
+    put("power_supply/mouse", "type=Battery scope=Device status=Discharging power_now=9000000");
+    put("power_supply/BAT0", "type=Battery status=Discharging voltage_now=12000000 "
+                             "current_now=500000");
+    put("power_supply/BAT1", "type=Battery status=Unknown power_now=0");
+    expect_watts("battery", 6);
+    put("power_supply/BAT0", "current_now=-500000");
+    expect_watts("battery", 6);
+    put("power_supply/BAT0", "power_now=-7000000");
+    expect_watts("battery", 7);
+    put("power_supply/BAT0", "status=Charging");
+    expect_refusal(-EAGAIN, "unplug the charger");
+}
+
+TEST(a_second_battery_takes_over_from_the_first)
+{
+    put("power_supply/BAT0", "type=Battery status=Discharging power_now=5000000");
+    put("power_supply/BAT1", "type=Battery status=Unknown power_now=0");
+    struct power_meter *meter = open_meter("battery");
+    put("power_supply/BAT1", "power_now=7000000 status=Discharging");
+    put("power_supply/BAT0", "status=Unknown");
+    struct power_reading before = read_meter(meter);
+    nap();
+    struct power_reading after = read_meter(meter);
+    expect_near((after.joules - before.joules) / (after.seconds - before.seconds), 7);
+    power_meter_close(meter);
+}
+
+TEST(a_sensor_that_cannot_be_read_is_never_zero_watts)
+{
+    expect_refusal(-ENODEV, "no power sensor");
+    put("powercap/intel-rapl:0", "name=package-0 energy_uj=");
+    expect_refusal(-EBADMSG, "intel-rapl:0/energy_uj");
+    put("hwmon/hwmon0", "name=ina231 power1_input=1000000");
+    struct power_meter *meter = open_meter("hwmon");
+    struct power_reading reading;
+    put("hwmon/hwmon0", "power1_input=broken");
+    assert_int_equal(power_meter_read(meter, &reading, &error), -EBADMSG);
+    put("hwmon/hwmon0", "power1_input=1000000");
+    assert_int_equal(power_meter_read(meter, &reading, &error), -EBADMSG);
+    assert_contains(error.message, "hwmon0/power1_input");
+    power_meter_close(meter);
+    assert_int_equal(power_meter_open(root, POWER_MOST_HZ + 1, &meter, &error), -EINVAL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(rapl_counts_each_joule_once, new_root),
+        cmocka_unit_test_setup(the_sampler_catches_wraps_between_readings, new_root),
+        cmocka_unit_test_setup(a_counter_that_stands_still_is_an_error, new_root),
+        cmocka_unit_test_setup(an_odroids_rails_add_up, new_root),
+        cmocka_unit_test_setup(a_jetsons_input_rail_takes_in_the_others, new_root),
+        cmocka_unit_test_setup(a_battery_counts_with_either_sign, new_root),
+        cmocka_unit_test_setup(a_second_battery_takes_over_from_the_first, new_root),
+        cmocka_unit_test_setup(a_sensor_that_cannot_be_read_is_never_zero_watts, new_root),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
