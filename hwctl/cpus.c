@@ -1,6 +1,7 @@
 #include "hwctl/cpus.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +10,15 @@
 
 unsigned cpus_next(const cpu_set_t *set, unsigned cpu)
 {
-    while (cpu < CPU_SETSIZE && !CPU_ISSET(cpu, set))
-        cpu++;
-    return cpu;
+    /* A set is the kernel's bitmap, an array of longs, and is mostly empty. */
+    const unsigned long *words = (const unsigned long *)set;
+    const unsigned width = CHAR_BIT * sizeof *words;
+    for (; cpu < CPU_SETSIZE; cpu += width - cpu % width) {
+        unsigned long rest = words[cpu / width] >> (cpu % width);
+        if (rest)
+            return cpu + (unsigned)__builtin_ctzl(rest);
+    }
+    return CPU_SETSIZE;
 }
 
 bool cpus_overlap(const cpu_set_t *a, const cpu_set_t *b)

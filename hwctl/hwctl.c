@@ -213,7 +213,7 @@ static int report_loss(struct hwctl *hwctl)
 int hwctl_check(struct hwctl *hwctl)
 {
     int result = 0;
-    if (hwctl->holds && !hwctl->lost)
+    if (hwctl->holds && !hwctl->lost && hwctl->owner == getpid())
         result = call_connected(hwctl, &(struct request){.operation = OPERATION_CHECK});
     return hwctl->lost ? report_loss(hwctl) : result;
 }

@@ -48,10 +48,19 @@ int frequency_start(const char *sysfs)
     return (int)left;
 }
 
+/* A test tree can be removed, and another put in its place. */
+static bool tree_is_gone(void)
+{
+    return access(cpu_folder.text, F_OK) < 0 && errno == ENOENT;
+}
+
 void frequency_stop(void)
 {
-    cpus_for_each (number, &known)
+    cpus_for_each (number, &known) {
+        if (policies[number]->changed && tree_is_gone())
+            records_drop(POLICY_RECORD, number);
         policy_free(TAKE(policies[number]));
+    }
     CPU_ZERO(&known);
 }
 
@@ -277,8 +286,7 @@ int frequency_retry(struct error *error)
 
 bool frequency_awaits_cpus(void)
 {
-    /* A test tree may have been removed. */
-    return CPU_COUNT(&awaited) > 0 && access(cpu_folder.text, F_OK) == 0;
+    return CPU_COUNT(&awaited) > 0 && !tree_is_gone();
 }
 
 bool frequency_has_work(void)

@@ -56,6 +56,7 @@ def daemons_of(rig):
     return found
 
 
+@pytest.mark.threaded
 def test_starting_on_demand_leaves_the_host_undisturbed(rig, tmp_path):
     with open(tmp_path / "private", "w") as private:
         holder = rig.build().holder(pass_fds=[private.fileno()],
@@ -83,6 +84,23 @@ def test_clients_that_start_together_share_one_daemon(rig):
     for holder in holders:
         holder.close()
     assert rig.requests() == FOUND
+
+
+def test_a_holders_death_is_seen_without_pidfds(rig):
+    rig.build(POLICIES).start_daemon(env={"LD_PRELOAD": preload("tests/hwctl/mock_kernel.so")})
+    holder = rig.holder()
+    holder.hold(BIG, 400_000)
+    rig.child_of(holder)
+    holder.process.kill()
+    eventually(rig.requests, FOUND)
+
+
+def test_a_removed_tree_leaves_no_record(rig):
+    holder = rig.build(POLICIES).start_daemon().holder()
+    holder.hold(BIG, 400_000)
+    shutil.rmtree(rig.tree)
+    rig.stop_daemon()
+    assert not rig.socket.parent.exists()
 
 
 def test_a_second_daemon_leaves_the_first_alone(rig):

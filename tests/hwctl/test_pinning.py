@@ -144,7 +144,7 @@ def test_uclamp_stands_in_for_limits_that_cannot_be_written(real_rig, tmp_path, 
     for policy in rig.policies:
         (policy_folder(rig.tree, policy) / "scaling_max_freq").unlink()
     rig.steer(LITTLE, scaling_governor="ondemand")
-    kernel = {"LD_PRELOAD": preload("tests/hwctl/mock_uclamp.so"), "MOCK_UCLAMP": folder}
+    kernel = {"LD_PRELOAD": preload("tests/hwctl/mock_kernel.so"), "MOCK_UCLAMP": folder}
     holder = threaded(rig.start_daemon(env=kernel))
 
     def clamps():

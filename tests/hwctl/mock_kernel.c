@@ -1,5 +1,5 @@
-/* Preloaded into hwctld, gives it a kernel with uclamp. A thread's clamps are kept as "MIN MAX" in
- * a file named after it, in the folder $MOCK_UCLAMP. */
+/* Preloaded into hwctld, gives it a kernel with uclamp and without pidfds. A thread's clamps are
+ * kept as "MIN MAX" in a file named after it, in the folder $MOCK_UCLAMP. */
 #include "common/macros.h"
 
 #include <dlfcn.h>
@@ -54,6 +54,10 @@ EXPORT __attribute__((no_sanitize_address)) long syscall(long __sysno, ...)
         return get_attributes((pid_t)(long)arguments[0], arguments[1]);
     if (__sysno == SYS_sched_setattr)
         return set_attributes((pid_t)(long)arguments[0], arguments[1]);
+    if (__sysno == SYS_pidfd_open) {
+        errno = ENOSYS;
+        return -1;
+    }
     long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
     return real(__sysno, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
                 arguments[5]);
