@@ -47,8 +47,19 @@ static int read_side(const struct limits *limits, enum side side, uint32_t *khz)
     return sysfs_read_u32(limits->folder, limit_file_names[side], khz);
 }
 
-int limits_read(const struct limits *limits, struct range *reading)
+/* Not to be called between a read and its judgement: the read may be from before the deadline. */
+static void forget_if_settled(struct limit *limit)
 {
+    if (clock_now_ns() >= limit->settled_ns) {
+        limit->earlier_count = 0;
+        limit->overflowed = false;
+    }
+}
+
+int limits_read(struct limits *limits, struct range *reading)
+{
+    forget_if_settled(&limits->sides[SIDE_MIN]);
+    forget_if_settled(&limits->sides[SIDE_MAX]);
     int result = read_side(limits, SIDE_MIN, &reading->khz[SIDE_MIN]);
     return result < 0 ? result : read_side(limits, SIDE_MAX, &reading->khz[SIDE_MAX]);
 }
@@ -78,18 +89,9 @@ static bool was_requested(const struct limit *limit, uint32_t khz)
     return find_earlier(limit, khz) < limit->earlier_count;
 }
 
-static void forget_if_settled(struct limit *limit)
-{
-    if (clock_now_ns() >= limit->settled_ns) {
-        limit->earlier_count = 0;
-        limit->overflowed = false;
-    }
-}
-
 /* Requests are applied in order, so those before the one that shows will not be seen again. */
 static void note_reading(struct limit *limit, uint32_t khz)
 {
-    forget_if_settled(limit);
     size_t place = find_earlier(limit, khz);
     if (place == limit->earlier_count && khz != limit->request)
         return;
@@ -244,7 +246,6 @@ static bool is_explained(struct limits *limits, enum side side, struct range rea
     uint32_t khz = reading.khz[side];
     if (looser(side, khz, limit->bound) && (side == SIDE_MAX || khz != reading.khz[SIDE_MAX]))
         limit->bound = 0;
-    forget_if_settled(limit);
     if (khz == limit->bound && any_looser(limit, side, khz))
         return true;
     if (side == SIDE_MIN && is_pressed_down(limits, reading))

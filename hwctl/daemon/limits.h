@@ -45,7 +45,7 @@ struct limits {
 
 extern const char *const limit_file_names[SIDE_COUNT];
 
-int limits_read(const struct limits *limits, struct range *reading);
+int limits_read(struct limits *limits, struct range *reading);
 
 /* The requests that are believed to be in the files. */
 struct range limits_requested(const struct limits *limits);

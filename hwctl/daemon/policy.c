@@ -81,6 +81,7 @@ static bool knows_requests(const struct policy *policy)
 static int acquire(struct policy *policy, struct error *error)
 {
     struct limits *limits = &policy->limits;
+    bool in_flight = limits_in_flight(limits);
     struct range reading;
     int result = domain_read_range(policy->cpu_folder, &policy->domain);
     if (result == 0)
@@ -94,7 +95,7 @@ static int acquire(struct policy *policy, struct error *error)
     }
 
     /* Observing may write, so the best guess goes on record first. */
-    struct range guess = limits_in_flight(limits) ? limits_requested(limits) : reading;
+    struct range guess = in_flight ? limits_requested(limits) : reading;
     policy->original = guess;
     if ((result = save(policy, error)) < 0)
         return result;

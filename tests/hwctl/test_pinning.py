@@ -30,6 +30,10 @@ def threaded(rig, count=3):
     return program
 
 
+def second_thread(program):
+    return min(set(affinities(program.pid)) - {program.pid})
+
+
 def all_on(process, cpus):
     return all(found == cpus for found in affinities(process).values())
 
@@ -37,7 +41,7 @@ def all_on(process, cpus):
 @pytest.mark.parametrize("ending", ["close", "kill", "restart"])
 def test_every_thread_moves_and_goes_back(board, ending):
     program, holder = threaded(board), board.holder()
-    os.sched_setaffinity(max(affinities(program.pid)), cpus_of(board, LITTLE))
+    os.sched_setaffinity(second_thread(program), cpus_of(board, LITTLE))
     before = affinities(program.pid)
     assert holder.pin(LITTLE, program.pid) == holder.pin(BIG, program.pid) == 0
     assert program.start_thread() == 0
@@ -58,7 +62,7 @@ def test_every_thread_moves_and_goes_back(board, ending):
 def test_one_thread_moves_alone(board):
     holder = threaded(board)
     before = affinities(holder.pid)
-    thread = max(before)
+    thread = second_thread(holder)
     assert holder.pin_thread(BIG, thread) == 0
     assert affinities(holder.pid) == {**before, thread: cpus_of(board, BIG)}
     assert holder.pin(LITTLE, 0) == holder.pin_thread(BIG, 0) == 0
@@ -84,7 +88,7 @@ def test_refusals(board):
     program, first, second = threaded(board), board.holder(), board.holder()
     assert first.pin(BIG, program.pid) == 0
     assert second.pin(LITTLE, program.pid) == -errno.EBUSY
-    assert second.pin_thread(LITTLE, max(affinities(program.pid))) == -errno.EBUSY
+    assert second.pin_thread(LITTLE, second_thread(program)) == -errno.EBUSY
     assert all_on(program.pid, cpus_of(board, BIG))
     program.kill()
     assert first.pin(LITTLE, program.pid) == first.pin(LITTLE, -1) == -errno.ESRCH
@@ -114,6 +118,7 @@ def cpuset():
     folder.mkdir()
     (folder / "cpuset.mems").write_text((parent / "cpuset.mems").read_text())
     yield folder
+    eventually(lambda: (folder / "tasks").read_text(), "")
     folder.rmdir()
 
 
