@@ -89,12 +89,20 @@ static bool was_requested(const struct limit *limit, uint32_t khz)
     return find_earlier(limit, khz) < limit->earlier_count;
 }
 
-/* Requests are applied in order, so those before the one that shows will not be seen again. */
+/* Requests are applied in order, so those before the one that shows will not be seen again. But
+ * `khz` may also be a cap over a higher request, and then a lower one after that is yet to show. */
 static void note_reading(struct limit *limit, uint32_t khz)
 {
     size_t place = find_earlier(limit, khz);
     if (place == limit->earlier_count && khz != limit->request)
         return;
+    size_t higher = 0;
+    while (higher < place && limit->earlier[higher] < khz)
+        higher++;
+    for (size_t i = higher; i < place; i++) {
+        if (limit->earlier[i] < khz)
+            place = higher;
+    }
     limit->earlier_count -= place;
     memmove(limit->earlier, limit->earlier + place, limit->earlier_count * sizeof khz);
 }
@@ -236,7 +244,7 @@ static bool is_pressed_down(const struct limits *limits, struct range reading)
     const struct limit *max = &limits->sides[SIDE_MAX];
     uint32_t khz = reading.khz[SIDE_MIN];
     bool was_the_max = max->earlier_count > 0 && (khz == max->bound || was_requested(max, khz));
-    return (khz == reading.khz[SIDE_MAX] || was_the_max) &&
+    return (khz >= reading.khz[SIDE_MAX] || was_the_max) &&
            any_looser(&limits->sides[SIDE_MIN], SIDE_MAX, khz);
 }
 
