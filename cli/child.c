@@ -60,7 +60,7 @@ int child_run(char *const *argv)
     return child_exit_status(status);
 }
 
-static char *find_library(const char *name)
+char *child_find_library(const char *name)
 {
     static const char *const folders[] = {".", "../lib"};
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
@@ -77,7 +77,7 @@ static char *find_library(const char *name)
 
 int child_preload(const char *name)
 {
-    AUTO_FREE char *path = find_library(name);
+    AUTO_FREE char *path = child_find_library(name);
     if (!path) {
         command_fail("cannot find %s beside this program or in ../lib; reinstall eoffload", name);
         return -ENOENT;

@@ -17,8 +17,10 @@ int child_exit_status(int wait_status);
 /* Starts the program, forwards signals to it, waits, and returns its exit status. */
 int child_run(char *const *argv);
 
-/* Adds our library `name` to LD_PRELOAD, looking beside this program and then in ../lib. Returns 0,
- * or a negative errno after saying why. */
+/* Returns the malloc'd path of our library `name`, beside this program or in ../lib, or NULL. */
+char *child_find_library(const char *name);
+
+/* Adds that library to LD_PRELOAD. Returns 0, or a negative errno after saying why. */
 int child_preload(const char *name);
 
 #endif

@@ -8,6 +8,8 @@ int browse_main(int argc, char **argv);
 int fps_main(int argc, char **argv);
 int keygen_main(int argc, char **argv);
 int offload_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
+int report_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 
 #endif

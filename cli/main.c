@@ -12,6 +12,8 @@ static const struct command commands[] = {
     {"offload", "compare schedulers on recorded decisions", offload_main},
     {"browse", "run Chromium at the cheapest setting that holds your FPS", browse_main},
     {"fps", "collect samples for the browser, train its model, and calibrate", fps_main},
+    {"doctor", "check the set-up, and say how to mend it", doctor_main},
+    {"report", "explain a run, in the terminal or as a page", report_main},
     {0},
 };
 

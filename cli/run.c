@@ -11,6 +11,8 @@
 #include <libgen.h>
 #include <string.h>
 
+#define MOST_KERNELS_SHOWN 10
+
 /* The library reads settings only, so flags reach it through the environment. */
 static int pass_on(const char *variable, const char *value)
 {
@@ -72,7 +74,7 @@ static void summarize(const char *temporary, const char *kept, bool json, bool q
     if (json)
         command_print_json(stderr, offload_summary_merge(reports));
     else if (!quiet)
-        offload_summary_print(stderr, reports);
+        offload_summary_print(stderr, reports, MOST_KERNELS_SHOWN);
 }
 
 int run_main(int argc, char **argv)

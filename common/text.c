@@ -85,6 +85,16 @@ int text_to_utf8(char **text, size_t *size)
     return result == 0 && strlen(*text) != *size ? -EILSEQ : result;
 }
 
+char *text_printable(const char *text)
+{
+    char *copy = strdup(text);
+    for (char *at = copy; at && *at; at++) {
+        if ((unsigned char)*at < ' ' || *at == '\x7f')
+            *at = ' ';
+    }
+    return copy;
+}
+
 static int fold(char c)
 {
     if (c == '-' || c == ' ')

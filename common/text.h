@@ -18,6 +18,10 @@ char *text_trim(char *text);
  * Returns 0, -ENOMEM, or -EILSEQ if it is not text. */
 int text_to_utf8(char **text, size_t *size);
 
+/* Returns a malloc'd copy with spaces for control characters, which a terminal would obey, or NULL.
+ */
+char *text_printable(const char *text);
+
 /* Ignores ASCII letter case, and takes '-', '_' and ' ' as the same. */
 bool text_same_name(const char *a, const char *b);
 

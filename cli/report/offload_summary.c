@@ -1,23 +1,10 @@
 #include "cli/report/offload_summary.h"
 
-#include "common/macros.h"
+#include "cli/report/fields.h"
+#include "common/text.h"
 
-#include <stdbool.h>
-#include <string.h>
-
-#define MOST_KERNELS_SHOWN 10
 #define NAME_WIDTH 28
-
-static json_int_t count_of(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
+#define SMALLEST_SAVING_SHOWN 0.001
 
 static void add_counts(json_t *sum, const json_t *part, const char *const *keys)
 {
@@ -49,9 +36,7 @@ static void add_kernel(json_t *by_name, const json_t *kernel)
         json_object_set_new(by_name, name, json_pack("{ss s[]}", "name", name, "reasons"));
     json_t *sum = json_object_get(by_name, name), *reason;
     add_counts(sum, kernel, (const char *const[]){"local", "remote", NULL});
-    json_object_set_new(sum, saved,
-                        json_real(json_number_value(json_object_get(sum, saved)) +
-                                  json_number_value(json_object_get(kernel, saved))));
+    json_object_set_new(sum, saved, json_real(number_of(sum, saved) + number_of(kernel, saved)));
     size_t index;
     json_array_foreach (json_object_get(kernel, "reasons"), index, reason)
         add_reason(json_object_get(sum, "reasons"), reason);
@@ -91,14 +76,19 @@ static void print_bytes(FILE *stream, const char *before, json_int_t bytes)
 
 static void print_kernel(FILE *stream, const json_t *kernel)
 {
+    AUTO_FREE char *name = text_printable(text_of(kernel, "name"));
     size_t index;
     json_t *reason;
     json_array_foreach (json_object_get(kernel, "reasons"), index, reason) {
-        bool remote = strcmp(text_of(reason, "where"), "remote") == 0;
+        AUTO_FREE char *why = text_printable(text_of(reason, "why"));
         fprintf(stream, "  %-*s %7" JSON_INTEGER_FORMAT " %-7s %s\n", NAME_WIDTH,
-                index ? "" : text_of(kernel, "name"), count_of(reason, "launches"),
-                remote ? "server:" : "here:", text_of(reason, "why"));
+                index || !name ? "" : name, count_of(reason, "launches"),
+                ran_on_server(reason) ? "server:" : "here:", why ? why : "");
     }
+    double saved = number_of(kernel, "predicted_seconds_saved");
+    if (saved >= SMALLEST_SAVING_SHOWN)
+        fprintf(stream, "  %-*s %7s saved about %.3g s, by the scheduler's estimate\n", NAME_WIDTH,
+                "", "", saved);
 }
 
 static int compare_launches(const void *a, const void *b)
@@ -109,7 +99,7 @@ static int compare_launches(const void *a, const void *b)
     return more ? (more > 0) - (more < 0) : strcmp(text_of(first, "name"), text_of(second, "name"));
 }
 
-static void print_busiest(FILE *stream, const json_t *kernels)
+static void print_busiest(FILE *stream, const json_t *kernels, size_t most)
 {
     size_t count = json_array_size(kernels);
     AUTO_FREE json_t **sorted = calloc(count + 1, sizeof *sorted);
@@ -118,14 +108,13 @@ static void print_busiest(FILE *stream, const json_t *kernels)
     for (size_t i = 0; i < count; i++)
         sorted[i] = json_array_get(kernels, i);
     qsort(sorted, count, sizeof *sorted, compare_launches);
-    for (size_t i = 0; i < MIN(count, MOST_KERNELS_SHOWN); i++)
+    for (size_t i = 0; i < MIN(count, most); i++)
         print_kernel(stream, sorted[i]);
-    if (count > MOST_KERNELS_SHOWN)
-        fprintf(stream, "  and %zu more kernels; --report FILE keeps them all\n",
-                count - MOST_KERNELS_SHOWN);
+    if (count > most)
+        fprintf(stream, "  and %zu more kernels; --report FILE keeps them all\n", count - most);
 }
 
-void offload_summary_print(FILE *stream, const json_t *reports)
+void offload_summary_print(FILE *stream, const json_t *reports, size_t most_kernels)
 {
     json_auto_t *sum = offload_summary_merge(reports);
     if (count_of(sum, "processes") == 0) {
@@ -142,5 +131,8 @@ void offload_summary_print(FILE *stream, const json_t *reports)
     if (count_of(sum, "failovers"))
         fprintf(stream, "; failovers: %" JSON_INTEGER_FORMAT, count_of(sum, "failovers"));
     fputc('\n', stream);
-    print_busiest(stream, json_object_get(sum, "kernels"));
+    if (count_of(sum, "replay_contradictions"))
+        fputs("  Warning: a replay gave other results than the program had read from the server.\n",
+              stream);
+    print_busiest(stream, json_object_get(sum, "kernels"), most_kernels);
 }

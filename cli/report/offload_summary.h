@@ -8,7 +8,7 @@
  * name. */
 json_t *offload_summary_merge(const json_t *reports);
 
-/* A few lines for people. */
-void offload_summary_print(FILE *stream, const json_t *reports);
+/* A few lines for people, with the busiest kernels first. */
+void offload_summary_print(FILE *stream, const json_t *reports, size_t most_kernels);
 
 #endif

@@ -1,0 +1,104 @@
+#include "cli/browser/launch.h"
+#include "cli/doctor/checks.h"
+#include "common/text.h"
+#include "hwctl/hwctl.h"
+#include "hwctl/sense/counter.h"
+#include "hwctl/sense/power.h"
+
+#include <errno.h>
+#include <string.h>
+
+static void check_cluster(struct findings *findings, struct hwctl *hwctl, size_t index)
+{
+    const struct hwctl_cluster *cluster = hwctl_cluster(hwctl, index);
+    int method = hwctl_method(hwctl, index);
+    if (method == HWCTL_CPUFREQ)
+        findings_add(findings, "cpufreq", VERDICT_OK, NULL,
+                     "%s: %zu CPUs, %u to %u MHz, which we may set", cluster->name,
+                     cluster->cpu_count, cluster->min_khz / 1000, cluster->max_khz / 1000);
+    else
+        findings_add(findings, "cpufreq", VERDICT_NOTE,
+                     cluster->max_khz
+                         ? "enable the hwctld service, and join the group eoffload"
+                         : "load the board's cpufreq driver; a virtual machine has none",
+                     "%s: %s", cluster->name, hwctl_message(hwctl));
+}
+
+static void check_cpufreq(struct findings *findings, const char *sysfs)
+{
+    struct hwctl *hwctl;
+    if (hwctl_open(sysfs, &hwctl) < 0) {
+        findings_add(findings, "cpufreq", VERDICT_FAILED, "mount /sys, or unset EOFFLOAD_SYSFS",
+                     "%s", hwctl_message(hwctl));
+    } else {
+        for (size_t i = 0; i < hwctl_cluster_count(hwctl); i++)
+            check_cluster(findings, hwctl, i);
+    }
+    hwctl_close(hwctl);
+}
+
+static void check_sensors(struct findings *findings, const char *sysfs)
+{
+    struct power_meter *meter = NULL;
+    struct error error;
+    int result = power_meter_open(sysfs, 1, &meter, &error);
+    if (result == 0)
+        findings_add(findings, "sensors", VERDICT_OK, NULL, "power is measured through %s",
+                     power_meter_source(meter));
+    else
+        findings_add(findings, "sensors", VERDICT_NOTE,
+                     result == -ENODEV
+                         ? "none is needed for estimates; to calibrate, use a machine that has one"
+                         : "run as root to read them",
+                     "%s", error.message);
+    power_meter_close(meter);
+}
+
+static void become_nothing(UNUSED void *context)
+{
+    _exit(0);
+}
+
+static void check_ebpf(struct findings *findings)
+{
+    const struct counter_job job = {.method = COUNTER_EBPF, .become = become_nothing};
+    static struct counter_result result;
+    struct error error;
+    if (counter_run(&job, &result, &error) == 0)
+        findings_add(findings, "ebpf", VERDICT_OK, NULL,
+                     "system calls can be counted in the kernel");
+    else
+        findings_add(findings, "ebpf", VERDICT_NOTE,
+                     "run as root for speed; otherwise ptrace counts them", "%s", error.message);
+}
+
+static char *find_on_path(const char *name)
+{
+    const char *path = getenv("PATH");
+    AUTO_FREE char *folders = strdup(path ? path : "");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *candidate = text_format("%s/%s", *folder ? folder : ".", name);
+        if (candidate && access(candidate, X_OK) == 0)
+            return TAKE(candidate);
+    }
+    return NULL;
+}
+
+static void check_chromium(struct findings *findings)
+{
+    AUTO_FREE char *browser = find_on_path(DEFAULT_BROWSER);
+    if (browser)
+        findings_add(findings, "chromium", VERDICT_OK, NULL, "%s", browser);
+    else
+        findings_add(findings, "chromium", VERDICT_NOTE, "install chromium to use eoffload browse",
+                     "it is not on PATH");
+}
+
+void check_machine(struct findings *findings, const struct settings *settings)
+{
+    const char *sysfs = settings_get(settings, SETTING_SYSFS);
+    check_cpufreq(findings, sysfs);
+    check_sensors(findings, sysfs);
+    check_ebpf(findings);
+    check_chromium(findings);
+}

@@ -1,0 +1,34 @@
+/*
+ * Uses OpenCL as a program would, in a child process: the loader reads its environment only once,
+ * and a broken driver may crash or hang.
+ */
+#ifndef CLI_DOCTOR_PROBE_H
+#define CLI_DOCTOR_PROBE_H
+
+#include <stdbool.h>
+
+enum probe_stage {
+    PROBE_NOTHING,
+    PROBE_LOADER, /* it has been opened */
+    PROBE_DEVICES,
+    PROBE_KERNEL, /* the test kernel gave the right result */
+    PROBE_LINK
+};
+
+struct probe {
+    enum probe_stage reached;
+    bool layer_loaded;
+    char devices[512];
+    double round_trip_s;
+    double up_bytes_per_s;
+    double down_bytes_per_s;
+    char trouble[512]; /* why it got no further, where that is known */
+};
+
+/* The local drivers, and whether the loader takes `stub` as a layer. Goes up to PROBE_DEVICES. */
+void probe_local(const char *stub, const char *core, struct probe *probe);
+
+/* One server, through our own driver in `core`. */
+void probe_server(const char *address, const char *core, struct probe *probe);
+
+#endif

@@ -1,0 +1,48 @@
+#include "cli/report/energy_summary.h"
+
+#include "cli/report/fields.h"
+#include "common/text.h"
+
+#include <math.h>
+
+#define SMALLEST_SHARE 0.0005
+
+static int compare_parts(const void *a, const void *b)
+{
+    double first = ((const struct energy_part *)a)->share,
+           second = ((const struct energy_part *)b)->share;
+    return (first < second) - (first > second);
+}
+
+struct energy_part *energy_summary_parts(const json_t *report, size_t *count)
+{
+    json_t *shares = json_object_get(report, "shares"), *value;
+    struct energy_part *parts = calloc(json_object_size(shares) + 1, sizeof *parts);
+    const char *name;
+    *count = 0;
+    if (!parts)
+        return NULL;
+    json_object_foreach (shares, name, value) {
+        double share = json_number_value(value);
+        if (fabs(share) >= SMALLEST_SHARE)
+            parts[(*count)++] =
+                (struct energy_part){name, share, share * number_of(report, "joules")};
+    }
+    qsort(parts, *count, sizeof *parts, compare_parts);
+    return parts;
+}
+
+void energy_summary_print(FILE *stream, const json_t *report)
+{
+    AUTO_FREE char *device = text_printable(text_of(report, "device"));
+    fprintf(stream, "energy: estimated %.4g J (%.4g to %.4g J) on %s\n",
+            number_of(report, "joules"), number_of(report, "low_joules"),
+            number_of(report, "high_joules"), device ? device : "");
+    size_t count;
+    AUTO_FREE struct energy_part *parts = energy_summary_parts(report, &count);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *name = text_printable(parts[i].name);
+        fprintf(stream, "  %-18s %10.4g J %5.1f%%\n", name ? name : "", parts[i].joules,
+                100 * parts[i].share);
+    }
+}

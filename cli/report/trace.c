@@ -1,0 +1,113 @@
+#include "cli/report/trace.h"
+
+#include <math.h>
+
+enum track {
+    TRACK_MAIN = 1,
+    TRACK_SERVER
+};
+
+struct tracer {
+    json_t *events;
+    int process;
+};
+
+static json_int_t microseconds(double seconds)
+{
+    return llround(fmin(fmax(seconds, 0), 1e9) * 1e6);
+}
+
+/* Track ids are unique in the whole trace, as thread ids are on a machine. */
+static int thread_of(const struct tracer *tracer, enum track track)
+{
+    return tracer->process * 10 + (int)track;
+}
+
+static void add_name(const struct tracer *tracer, const char *what, enum track track,
+                     const char *name)
+{
+    json_array_append_new(tracer->events,
+                          json_pack("{ss ss si si s{ss}}", "ph", "M", "name", what, "pid",
+                                    tracer->process, "tid", thread_of(tracer, track), "args",
+                                    "name", name));
+}
+
+/* Takes over `details`. */
+static void add_slice(const struct tracer *tracer, enum track track, const char *name,
+                      double start_s, double seconds, json_t *details)
+{
+    json_array_append_new(tracer->events,
+                          json_pack("{ss ss si si sI sI so}", "ph", "X", "name", name, "pid",
+                                    tracer->process, "tid", thread_of(tracer, track), "ts",
+                                    microseconds(start_s), "dur", microseconds(seconds), "args",
+                                    details));
+}
+
+static void add_counter(const struct tracer *tracer, const char *name, double at_s, double value)
+{
+    json_array_append_new(tracer->events, json_pack("{ss ss si sI s{sf}}", "ph", "C", "name", name,
+                                                    "pid", tracer->process, "ts",
+                                                    microseconds(at_s), "args", "value", value));
+}
+
+static void trace_offload(const struct tracer *tracer, const json_t *report)
+{
+    add_name(tracer, "process_name", TRACK_MAIN, text_of(report, "program"));
+    add_name(tracer, "thread_name", TRACK_MAIN, "here");
+    add_name(tracer, "thread_name", TRACK_SERVER, "server");
+    size_t index;
+    json_t *step;
+    json_array_foreach (json_object_get(report, "timeline"), index, step) {
+        double at_s = number_of(step, "at_s");
+        for (enum track track = TRACK_MAIN; track <= TRACK_SERVER; track++) {
+            json_int_t launches = count_of(step, track == TRACK_MAIN ? "local" : "remote");
+            if (launches > 0)
+                add_slice(tracer, track, "launches", at_s, number_of(report, "timeline_step_s"),
+                          json_pack("{sI}", "launches", launches));
+        }
+        add_counter(tracer, "bandwidth, MB/s", at_s, number_of(step, "link_bytes_per_s") / 1e6);
+    }
+}
+
+static void trace_browser(const struct tracer *tracer, const json_t *report)
+{
+    add_name(tracer, "process_name", TRACK_MAIN, "browser");
+    add_name(tracer, "thread_name", TRACK_MAIN, "gestures");
+    json_t *gestures = json_object_get(report, "gestures"), *gesture;
+    size_t index;
+    json_array_foreach (gestures, index, gesture) {
+        double at_s =
+            number_of(gesture, "start_s") - number_of(json_array_get(gestures, 0), "start_s");
+        add_slice(tracer, TRACK_MAIN, text_of(gesture, "kind"), at_s, number_of(gesture, "seconds"),
+                  json_incref(gesture));
+        add_counter(tracer, "FPS", at_s, number_of(gesture, "fps"));
+        add_counter(tracer, "frequency, MHz", at_s, number_of(gesture, "khz") / 1e3);
+    }
+}
+
+static void trace_energy(const struct tracer *tracer, const json_t *report)
+{
+    add_name(tracer, "process_name", TRACK_MAIN, "energy");
+    add_slice(tracer, TRACK_MAIN, "run", 0, number_of(report, "duration_s"),
+              json_pack("{sf sO}", "estimated_joules", number_of(report, "joules"), "shares",
+                        json_object_get(report, "shares")));
+}
+
+void report_write_trace(FILE *stream, const json_t *reports)
+{
+    static void (*const tracers[])(const struct tracer *,
+                                   const json_t *) = {[REPORT_OFFLOAD] = trace_offload,
+                                                      [REPORT_BROWSER] = trace_browser,
+                                                      [REPORT_ENERGY] = trace_energy};
+    json_auto_t *events = json_array();
+    size_t index;
+    json_t *report;
+    json_array_foreach (reports, index, report) {
+        enum report_kind kind = report_kind(report);
+        if (kind != REPORT_KINDS)
+            tracers[kind](&(struct tracer){events, (int)index + 1}, report);
+    }
+    json_auto_t *trace = json_pack("{sO ss}", "traceEvents", events, "displayTimeUnit", "ms");
+    json_dumpf(trace, stream, JSON_COMPACT | JSON_REAL_PRECISION(10));
+    fputc('\n', stream);
+}
