@@ -14,6 +14,7 @@ include mk/compile.mk
 include $(sort $(wildcard */module.mk */*/module.mk))
 include mk/check.mk
 include mk/install.mk
+include mk/arm.mk
 
 all: $(PRODUCTS)
 
