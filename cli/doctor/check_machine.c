@@ -59,9 +59,20 @@ static void become_nothing(UNUSED void *context)
     _exit(0);
 }
 
+static void ignore_start(UNUSED void *context, UNUSED pid_t program)
+{
+}
+
+static void ignore_end(UNUSED void *context)
+{
+}
+
 static void check_ebpf(struct findings *findings)
 {
-    const struct counter_job job = {.method = COUNTER_EBPF, .become = become_nothing};
+    const struct counter_job job = {.method = COUNTER_EBPF,
+                                    .become = become_nothing,
+                                    .on_start = ignore_start,
+                                    .on_end = ignore_end};
     static struct counter_result result;
     struct error error;
     if (counter_run(&job, &result, &error) == 0)
