@@ -6,14 +6,14 @@
 
 static const struct command commands[] = {
     {"run", "run a program with its OpenCL work offloaded where that pays", run_main},
-    {"hwctl", "show CPU clusters; run a command on one, at a frequency", hwctl_main},
-    {"energy", "estimate a program's joules, and compare versions", energy_main},
     {"keygen", "write a new key for rpcd and its clients", keygen_main},
+    {"doctor", "check the set-up, and say how to mend it", doctor_main},
+    {"report", "explain a run, in the terminal or as a page", report_main},
     {"offload", "compare schedulers on recorded decisions", offload_main},
     {"browse", "run Chromium at the cheapest setting that holds your FPS", browse_main},
     {"fps", "collect samples for the browser, train its model, and calibrate", fps_main},
-    {"doctor", "check the set-up, and say how to mend it", doctor_main},
-    {"report", "explain a run, in the terminal or as a page", report_main},
+    {"energy", "estimate a program's joules, and compare versions", energy_main},
+    {"hwctl", "show CPU clusters; run a command on one, at a frequency", hwctl_main},
     {0},
 };
 

@@ -55,6 +55,7 @@ struct context {
 
     /* For the turn's holder; the lock's may look while nobody has the turn. */
     struct journal journal;
+    double last_wait_seconds; /* for a server; the guess for the next, where there is no better */
     struct private_queue *private_queues;
     size_t private_queue_count;
     size_t private_queue_capacity;

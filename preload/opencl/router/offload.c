@@ -242,11 +242,14 @@ static bool wait_for_server(struct context *context, bool checkpoint)
     struct journal *journal = &context->journal;
     if (!checkpoint && list_empty(&journal->in_flight))
         return true;
-    bool slowed = learner_begin_wait(measure_await_remote(context));
+    double predicted = measure_await_remote(context);
+    uint64_t started_ns = clock_now_ns();
+    bool slowed = learner_begin_wait(predicted > 0 ? predicted : context->last_wait_seconds);
     bool succeeded = checkpoint ? checkpoint_take(context)
                                 : remote_driver()->clFinish(journal->mirror->queue) == CL_SUCCESS;
     if (slowed)
         learner_end_wait();
+    context->last_wait_seconds = clock_seconds(clock_now_ns() - started_ns);
     return succeeded;
 }
 
