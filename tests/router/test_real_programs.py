@@ -8,7 +8,7 @@ from tests.router.apps import native, preloaded
 
 pytestmark = pytest.mark.unsanitized
 
-# Python loads the OpenCL loader with RTLD_LOCAL, and here has its own OpenSSL before and after ours.
+# Python opens the OpenCL loader with RTLD_LOCAL, and uses its own OpenSSL before and after ours.
 SCRIPT = '''
 import hashlib, ssl
 import numpy as np, pyopencl as cl

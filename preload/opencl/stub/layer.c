@@ -15,8 +15,9 @@
 #define LAYER_NAME "eoffload"
 
 /* Newer than some of the headers that we build with. */
-EXPORT cl_int clInitLayerWithProperties(cl_uint entry_count, const cl_icd_dispatch *target,
-                                        cl_uint *layer_entry_count, const cl_icd_dispatch **layer,
+EXPORT cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                        cl_uint *num_entries_ret,
+                                        const cl_icd_dispatch **layer_dispatch_ret,
                                         const cl_properties *properties);
 
 static char core_path[PATH_MAX];
@@ -34,39 +35,44 @@ __attribute__((constructor)) static void start(void)
     errno = saved_errno;
 }
 
-EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size)
+EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                             size_t *param_value_size_ret)
 {
     const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (name == CL_LAYER_API_VERSION)
-        return info_answer(&version, sizeof version, room, value, size);
-    return name == CL_LAYER_NAME ? info_answer(LAYER_NAME, sizeof LAYER_NAME, room, value, size)
-                                 : CL_INVALID_VALUE;
+    if (param_name == CL_LAYER_API_VERSION)
+        return info_answer(&version, sizeof version, param_value_size, param_value,
+                           param_value_size_ret);
+    return param_name == CL_LAYER_NAME
+               ? info_answer(LAYER_NAME, sizeof LAYER_NAME, param_value_size, param_value,
+                             param_value_size_ret)
+               : CL_INVALID_VALUE;
 }
 
-static cl_int init_layer(cl_uint entry_count, const cl_icd_dispatch *target,
-                         cl_uint *layer_entry_count, const cl_icd_dispatch **layer)
+static cl_int init_layer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                         cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
-    if (!target || !layer_entry_count || !layer)
+    if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret)
         return CL_INVALID_VALUE;
     void *core = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
     core_layer_entry *entry = core ? dlsym(core, CORE_LAYER_ENTRY) : NULL;
     if (!entry)
         dprintf(STDERR_FILENO, "eoffload: %s; nothing is offloaded\n", dlerror());
-    const cl_icd_dispatch *table = entry ? entry(entry_count, target) : NULL;
-    *layer = table ? table : target;
-    *layer_entry_count = MIN(entry_count, (cl_uint)(sizeof *table / sizeof(void *)));
+    const cl_icd_dispatch *table = entry ? entry(num_entries, target_dispatch) : NULL;
+    *layer_dispatch_ret = table ? table : target_dispatch;
+    *num_entries_ret = MIN(num_entries, (cl_uint)(sizeof *table / sizeof(void *)));
     return CL_SUCCESS;
 }
 
-EXPORT cl_int clInitLayer(cl_uint entry_count, const cl_icd_dispatch *target,
-                          cl_uint *layer_entry_count, const cl_icd_dispatch **layer)
+EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                          cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
-    return init_layer(entry_count, target, layer_entry_count, layer);
+    return init_layer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
 }
 
-cl_int clInitLayerWithProperties(cl_uint entry_count, const cl_icd_dispatch *target,
-                                 cl_uint *layer_entry_count, const cl_icd_dispatch **layer,
+cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                 cl_uint *num_entries_ret,
+                                 const cl_icd_dispatch **layer_dispatch_ret,
                                  UNUSED const cl_properties *properties)
 {
-    return init_layer(entry_count, target, layer_entry_count, layer);
+    return init_layer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
 }
