@@ -9,11 +9,16 @@ OUT_OF_RESOURCES = -5
 NO_PLATFORM = -1001
 
 
+def settings_for(env):
+    """For a program that sees the devices of the server in `env`, on however busy a machine."""
+    return {"LD_PRELOAD": preload("libeoffload.so"), "EOFFLOAD_DEVICES": "server",
+            "EOFFLOAD_TIMEOUT": 60, **env}
+
+
 class Steps:
     def __init__(self, env, prefix=()):
         self._errors = tempfile.TemporaryFile("a+")
-        changes = {**env, "LD_PRELOAD": preload("libeoffload.so"), "EOFFLOAD_DEVICES": "server"}
-        settings = [f"{name}={value}" for name, value in changes.items()]
+        settings = [f"{name}={value}" for name, value in settings_for(env).items()]
         command = ["timeout", 120, *prefix, "env", *settings, BUILD / "tests/remote/app_steps"]
         self._process = subprocess.Popen(
             [str(word) for word in command],

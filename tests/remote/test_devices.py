@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.harness import BUILD, preload, run
+from tests.harness import BUILD, run
 from tests.offload.server import Server
+from tests.remote.steps import settings_for
 
 pytestmark = pytest.mark.threaded
 
@@ -17,8 +18,7 @@ def server(tmp_path_factory):
 
 
 def run_app(name, server, **settings):
-    env = {**server.env, "LD_PRELOAD": preload("libeoffload.so"), "EOFFLOAD_DEVICES": "server"}
-    result = run(BUILD / "tests/remote" / name, env={**env, **settings})
+    result = run(BUILD / "tests/remote" / name, env=settings_for({**server.env, **settings}))
     assert "[  PASSED  ]" in result.stderr
     return result
 

@@ -8,7 +8,6 @@ import threading
 
 import pytest
 
-from bench.link import Link
 from tests.harness import BUILD, preload, run
 from tests.offload.server import Server, server, wait_until  # noqa: F401
 from tests.remote.steps import NO_PLATFORM, OUT_OF_RESOURCES, Steps
@@ -102,16 +101,6 @@ def test_after_a_loss_calls_fail_and_a_program_can_start_over(server):  # noqa: 
         server.start()
         wait_until(lambda: app.status("available") == 0)
         app.do("open write compare close")
-
-
-def test_a_frozen_link_is_found_out(server):  # noqa: F811
-    with Link(server.port) as link:
-        with Steps({**server.env, "EOFFLOAD_SERVERS": link.address, "EOFFLOAD_TIMEOUT": 2}) as app:
-            app.do("open data")
-            link.freeze(1000, "up")
-            assert app.status("write") == OUT_OF_RESOURCES
-            assert "silent" in app.errors
-            app.do("close")
 
 
 def test_work_goes_on_while_the_server_drains(server):  # noqa: F811

@@ -1,6 +1,9 @@
 /* What the client makes of a server that answers wrongly, or fails. */
+#include "common/clock.h"
 #include "tests/remote/mock.h"
 #include "tests/unit.h"
+
+#include <sys/socket.h>
 
 #define DATA(number, bytes) REPLY(number, DATA, .data = MESSAGE(Data, data, .size = (bytes)))
 #define DONE(number) REPLY(number, DONE, .done = MESSAGE(Done, done, .progress = NULL))
@@ -116,6 +119,31 @@ TEST(a_read_that_is_cut_short_fails)
     end();
 }
 
+TEST(silence_ends_a_wait)
+{
+    begin();
+    mock.home.timeout_ns = 20 * NS_PER_MS;
+    assert_lost();
+    assert_contains(mock.session->cause.message, "silent");
+    end();
+}
+
+TEST(silence_ends_a_write_that_the_server_does_not_take)
+{
+    begin();
+    mock.home.timeout_ns = 20 * NS_PER_MS;
+    channel_set_link_rate(mock.session->stream.channel, UINT64_MAX);
+    setsockopt(channel_fd(mock.session->stream.channel), SOL_SOCKET, SO_SNDBUF, &(int){4096},
+               sizeof(int));
+    AUTO_FREE void *zeros = calloc(1, MIB);
+    cl_int status;
+    assert_null(
+        mock.driver->clCreateBuffer(mock.context, CL_MEM_COPY_HOST_PTR, MIB, zeros, &status));
+    assert_int_equal(status, SESSION_LOST);
+    assert_contains(mock.session->cause.message, "silent");
+    end();
+}
+
 TEST(a_crash_is_told_from_a_loss)
 {
     begin();
@@ -176,6 +204,8 @@ int main(void)
         cmocka_unit_test(a_read_cannot_be_passed_over),
         cmocka_unit_test(other_replies_must_fit_their_questions),
         cmocka_unit_test(a_read_that_is_cut_short_fails),
+        cmocka_unit_test(silence_ends_a_wait),
+        cmocka_unit_test(silence_ends_a_write_that_the_server_does_not_take),
         cmocka_unit_test(a_crash_is_told_from_a_loss),
         cmocka_unit_test(a_refused_launch_is_reported_once_and_names_its_kernel),
         cmocka_unit_test(a_draining_server_still_answers_and_output_is_kept),
