@@ -60,16 +60,22 @@ static struct ring *map(int fd)
 }
 
 /* Chromium closes every descriptor in its children, so they reopen ours through /proc. */
-struct ring *ring_create_shared(void)
+static struct ring *share(int fd)
 {
-    AUTO_CLOSE int fd = memfd_create("eoffload-frames", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd < 0 || ftruncate(fd, sizeof(struct ring)) < 0 || fcntl(fd, F_ADD_SEALS, SEALS) < 0)
-        return NULL;
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), fd);
-    struct ring *ring = setenv(PATH_VARIABLE, path, 1) == 0 ? map(fd) : NULL;
-    if (ring)
-        fd = -1;
+    if (ftruncate(fd, sizeof(struct ring)) < 0 || fcntl(fd, F_ADD_SEALS, SEALS) < 0 ||
+        setenv(PATH_VARIABLE, path, 1) < 0)
+        return NULL;
+    return map(fd);
+}
+
+struct ring *ring_create_shared(void)
+{
+    int fd = memfd_create("eoffload-frames", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    struct ring *ring = fd < 0 ? NULL : share(fd);
+    if (!ring)
+        cleanup_close(&fd);
     return ring;
 }
 

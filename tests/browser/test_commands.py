@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import BUILD, eoffload, run
+from tests.hwctl.trees import write_files
 
 FIXTURES = Path(__file__).with_name("fixtures")
 MODEL = FIXTURES / "model-v1.json"
@@ -131,6 +132,19 @@ def test_eval_prints_a_table_and_needs_five_pages(tmp_path):
     assert "5 pages, not 2" in eoffload("fps", "eval", FIXTURES / "samples-v1", status=1).stderr
     write_samples(tmp_path, 5, 5)
     assert "linear regression" in eoffload("fps", "eval", tmp_path).stdout
+
+
+@pytest.mark.unsanitized
+def test_browse_reads_the_sensor_and_keeps_the_report(tmp_path):
+    env = {"EOFFLOAD_SYSFS": tmp_path}
+    command = ["browse", "--measure", "--json", "--report", tmp_path / "report", "--browser",
+               BUILD / "tests/browser/mock-chromium"]
+    assert "no power sensor" in eoffload(*command, env=env, status=1).stderr
+    write_files(tmp_path / "class/hwmon/hwmon0", {"name": "ina231", "power1_input": 5000000})
+    result = json.loads(eoffload(*command, env=env).stdout)
+    measured = result.pop("measured")
+    assert measured["joules"] == pytest.approx(5 * measured["seconds"], rel=0.01)
+    assert result == json.loads((tmp_path / "report").read_text())
 
 
 @pytest.mark.parametrize("arguments, status, words", [
