@@ -5,6 +5,7 @@
 #include "hwctl/sense/counter_ptrace.h"
 
 #include "common/clock.h"
+#include "common/file.h"
 #include "hwctl/sense/tracer_cost.h"
 
 #include <elf.h>
@@ -31,6 +32,7 @@ enum task_state {
 
 struct task {
     uint64_t resumed_ns;
+    uint32_t explained_switches; /* voluntary ones: its stops, and the waits already noted */
     uint16_t slot;
     uint8_t state;
 };
@@ -151,24 +153,54 @@ static void on_exec(struct counter_tracer *tracer, pid_t id)
     ptrace(PTRACE_GETEVENTMSG, id, NULL, &former_id);
     struct task *task = &tracer->tasks[id], *former = &tracer->tasks[former_id];
     task->slot = tracer->is_counting ? former->slot : (uint16_t)call_slot_of_exec();
+    uint32_t explained_switches = former->explained_switches;
+    former->explained_switches = 0;
+    task->explained_switches = explained_switches + (task != former);
     set_state(tracer, former, TASK_ABSENT);
     set_state(tracer, task, TASK_IN_CALL);
     if (!tracer->is_counting)
         start_counting(tracer);
 }
 
+/* Whether a stopped task has blocked since it was last asked. True if the kernel does not say. */
+static bool has_blocked(struct task *task, pid_t id)
+{
+    static const char key[] = "\nvoluntary_ctxt_switches:";
+    /* Any request waits until the task is off its CPU, so that this stop is in the count too. */
+    unsigned long unused;
+    ptrace(PTRACE_GETEVENTMSG, id, NULL, &unused);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/status", id);
+    AUTO_FREE char *status = NULL;
+    const char *line = file_read(path, MIB, &status, NULL) == 0 ? strstr(status, key) : NULL;
+    if (!line)
+        return true;
+    uint32_t switches = (uint32_t)strtoull(line + strlen(key), NULL, 10);
+    bool has_more = switches > task->explained_switches;
+    task->explained_switches = switches;
+    return has_more;
+}
+
+static void note_event(struct counter_tracer *tracer, pid_t id, bool is_stop)
+{
+    uint64_t now_ns = clock_now_ns();
+    double gap = clock_seconds(now_ns - tracer->last_event_ns);
+    bool was_wait = gap >= TRACER_LONG_S && tracer->computing == 0 &&
+                    (!is_stop || has_blocked(&tracer->tasks[id], id));
+    tracer_timeline_add_gap(&tracer->timeline, gap, tracer->computing, was_wait);
+    tracer->timeline.stops += is_stop;
+    tracer->last_event_ns = now_ns;
+}
+
 void counter_tracer_handle(struct counter_tracer *tracer, pid_t id, int status)
 {
-    if (tracer->is_counting) {
-        uint64_t now_ns = clock_now_ns();
-        tracer_timeline_add_gap(&tracer->timeline, clock_seconds(now_ns - tracer->last_event_ns),
-                                tracer->computing);
-        tracer->timeline.stops += WIFSTOPPED(status);
-        tracer->last_event_ns = now_ns;
-    }
     struct task *task = &tracer->tasks[id];
+    task->explained_switches += WIFSTOPPED(status);
+    if (tracer->is_counting)
+        note_event(tracer, id, WIFSTOPPED(status));
     if (!WIFSTOPPED(status)) {
         set_state(tracer, task, TASK_ABSENT);
+        task->explained_switches = 0;
         return;
     }
     if (task->state == TASK_ABSENT)

@@ -2,26 +2,22 @@
 
 #include <math.h>
 
-/* Well above the round trip of a stop, and below any wait that matters. */
-#define LONG_S 200e-6
-
-void tracer_timeline_add_gap(struct tracer_timeline *timeline, double seconds, unsigned computing)
+void tracer_timeline_add_gap(struct tracer_timeline *timeline, double seconds, unsigned computing,
+                             bool was_wait)
 {
-    if (seconds < LONG_S) {
+    if (seconds < TRACER_LONG_S) {
         timeline->short_gaps += seconds;
         return;
     }
     timeline->long_gaps += seconds;
     timeline->long_gap_cpu += seconds * MIN(computing, timeline->cpus);
-    if (computing == 0) {
+    if (was_wait)
         timeline->waits += seconds;
-        timeline->longest_wait = fmax(timeline->longest_wait, seconds);
-    }
 }
 
 void tracer_timeline_add_leg(struct tracer_timeline *timeline, double seconds, bool in_call)
 {
-    if (seconds < LONG_S) {
+    if (seconds < TRACER_LONG_S) {
         timeline->short_legs[in_call] += seconds;
         timeline->short_leg_count[in_call]++;
     } else {
@@ -63,9 +59,8 @@ static double free_seconds(const struct tracer_timeline *timeline,
     double cpu = usage->user_seconds + usage->system_seconds;
     double by_gaps =
         timeline->long_gaps + clamp(cpu - timeline->long_gap_cpu, 0, timeline->short_gaps);
-    /* On a busy machine, most long gaps are queueing for a CPU. Real waits give the CPU up. */
-    double by_cpu = cpu + fmin(timeline->waits,
-                               (double)(usage->voluntary_switches + 1) * timeline->longest_wait);
+    /* On a busy machine, most long gaps are only queueing for a CPU. */
+    double by_cpu = cpu + timeline->waits;
     double least = fmax(timeline->longest_sleep, cpu / timeline->cpus);
     return clamp(fmin(by_gaps, by_cpu), least, usage->seconds);
 }

@@ -17,8 +17,8 @@ struct tracer_timeline {
 
     /* Gaps between any two events. Long ones are the program's; short ones mostly the tracer's. */
     double short_gaps, long_gaps;
-    double long_gap_cpu;        /* what tasks outside any call could use in the long ones */
-    double waits, longest_wait; /* the long ones with every task inside a call */
+    double long_gap_cpu; /* what tasks outside any call could use in the long ones */
+    double waits;        /* the long ones in which every task was blocked */
 
     /* Legs, from resuming a task to its next stop: [1] inside a call, [0] between two. */
     uint64_t short_leg_count[2];
@@ -31,8 +31,12 @@ struct tracer_probe {
     double stop_ratio; /* what a stop costs the program over what it costs the tracer */
 };
 
+/* Well above the round trip of a stop, and below any wait that matters. */
+#define TRACER_LONG_S 200e-6
+
 /* `computing` tasks were outside any call during the gap. */
-void tracer_timeline_add_gap(struct tracer_timeline *timeline, double seconds, unsigned computing);
+void tracer_timeline_add_gap(struct tracer_timeline *timeline, double seconds, unsigned computing,
+                             bool was_wait);
 
 void tracer_timeline_add_leg(struct tracer_timeline *timeline, double seconds, bool in_call);
 

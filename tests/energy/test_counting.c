@@ -39,10 +39,10 @@ TEST(every_call_of_arm64_has_a_group)
 }
 
 static void add_leg(struct tracer_timeline *timeline, struct counter_usage *usage, double cpu,
-                    double wait, bool in_call)
+                    double wait, double delay, bool in_call)
 {
-    double seconds = cpu + wait + STOP_S;
-    tracer_timeline_add_gap(timeline, seconds, !in_call);
+    double seconds = cpu + wait + delay + STOP_S;
+    tracer_timeline_add_gap(timeline, seconds, !in_call, wait > 0);
     tracer_timeline_add_leg(timeline, seconds, in_call);
     timeline->stops++;
     timeline->tracer_cpu += STOP_S / 2;
@@ -57,11 +57,11 @@ static struct counter_usage trace(double sleep, double delay, struct tracer_prob
 {
     struct tracer_timeline timeline = {.cpus = 2, .longest_sleep = sleep};
     struct counter_usage usage = {.voluntary_switches = sleep > 0};
-    add_leg(&timeline, &usage, 0.1, 0, false);
-    add_leg(&timeline, &usage, 0, sleep, true);
+    add_leg(&timeline, &usage, 0.1, 0, 0, false);
+    add_leg(&timeline, &usage, 0, sleep, 0, true);
     for (int i = 0; i < 50000; i++) {
-        add_leg(&timeline, &usage, 0.5e-6, 0, false);
-        add_leg(&timeline, &usage, 1.5e-6, i % 100 == 0 ? delay : 0, true);
+        add_leg(&timeline, &usage, 0.5e-6, 0, 0, false);
+        add_leg(&timeline, &usage, 1.5e-6, 0, i % 100 == 0 ? delay : 0, true);
     }
     assert_true(usage.seconds > 2.2);
     tracer_cost_remove(&timeline, &probed, &usage);
@@ -78,8 +78,8 @@ TEST(the_tracers_share_is_removed)
 
 TEST(queueing_for_a_cpu_is_not_taken_for_waiting)
 {
-    struct counter_usage usage = trace(0, 4e-3, probe);
-    assert_float_equal(usage.seconds, 0.2, 0.04);
+    struct counter_usage usage = trace(0.5, 4e-3, probe);
+    assert_float_equal(usage.seconds, 0.7, 0.04);
 }
 
 TEST(a_wrong_probe_does_bounded_harm)

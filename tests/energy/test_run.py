@@ -142,6 +142,11 @@ def test_cpu_time_of_children_and_sleep_are_both_seen(counter):
     assert 0.1 <= result["duration_s"] <= result["elapsed_s"]
 
 
+def test_waits_that_are_no_sleep_count_as_duration(counter):
+    script = "import select\nfor _ in range(10): select.select([], [], [], 0.03)"
+    assert energy_json("run", counter, "/usr/bin/python3", "-Sc", script)["duration_s"] >= 0.27
+
+
 def test_the_tracers_stops_are_not_the_commands_switches():
     if refusal("ptrace"):
         pytest.skip(refusal("ptrace"))
