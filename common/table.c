@@ -7,11 +7,13 @@
 
 #include <csv.h>
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #define SEPARATORS ",;\t| "
 #define FORMULA_STARTS "=+-@\t\r"
 #define HEADER_SEARCH_BYTES MIB
+#define TOTAL_ROUNDING 1e-4
 
 /* A row of the file that is not blank. */
 struct record {
@@ -203,7 +205,8 @@ static int find_header(const char *text, const char *const *expected, struct can
 static bool is_row(const struct table *table, const struct record *record)
 {
     const struct records *records = &table->records;
-    if (record->cell_count == 1 && *cell_text(records, record, 0) == '#')
+    const char *first = cell_text(records, record, 0);
+    if (record->cell_count == 1 && (*first == '#' || strcmp(first, "```") == 0))
         return false;
     for (size_t cell = 0; cell < table->header.cell_count; cell++) {
         if (!text_same_name(cell_text(records, record, cell),
@@ -225,6 +228,29 @@ static void note_decimal_marks(struct table *table, const struct record *row)
     }
 }
 
+static bool sums_its_column(const struct table *table, size_t row, int column)
+{
+    double total, sum = 0, value;
+    if (table_number(table, row, column, &total, NULL) < 0 || total == 0)
+        return false;
+    for (size_t above = 0; above < row; above++)
+        sum += table_number(table, above, column, &value, NULL) == 0 ? value : 0;
+    return fabs(sum - total) <= TOTAL_ROUNDING * fabs(total);
+}
+
+/* The label is not enough: a program may be called "sum". */
+static bool is_total(const struct table *table, size_t row)
+{
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum", NULL};
+    if (row < 2 || text_find_name(labels, table_text(table, row, 0)) < 0)
+        return false;
+    for (int column = 1; column < table_column_count(table); column++) {
+        if (sums_its_column(table, row, column))
+            return true;
+    }
+    return false;
+}
+
 static int keep_rows(struct table *table, size_t header_index, struct error *error)
 {
     struct records *records = &table->records;
@@ -242,7 +268,7 @@ static int keep_rows(struct table *table, size_t header_index, struct error *err
         note_decimal_marks(table, &record);
         records->items[kept++] = record;
     }
-    records->count = kept;
+    records->count = kept > 0 && is_total(table, kept - 1) ? kept - 1 : kept;
     return 0;
 }
 

@@ -1,7 +1,7 @@
 /*
  * Tables as people save them: CSV with commas, semicolons, tabs, bars or spaces; UTF-8, UTF-16 or
  * Windows-1252; any line ends; title rows above the header; blank, comment (#) and repeated header
- * rows below it; decimal points or commas, with or without digit grouping.
+ * rows below it; a last row of totals; decimal points or commas, with or without digit grouping.
  *
  * Functions that can fail return a negative errno and name the file, line and column in `error`.
  */

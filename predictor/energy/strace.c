@@ -41,6 +41,9 @@ struct reader {
 
 static struct words split_words(char *line)
 {
+    /* Text pasted from a web page has no-break spaces. */
+    for (char *space = line; (space = strstr(space, "\xc2\xa0"));)
+        space[0] = space[1] = ' ';
     struct words words = {0};
     char *rest;
     for (char *word = strtok_r(line, SPACES, &rest); word; word = strtok_r(NULL, SPACES, &rest)) {

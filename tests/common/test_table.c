@@ -67,6 +67,16 @@ TEST(a_doubtful_mark_follows_the_other_numbers)
     }
 }
 
+TEST(a_row_of_totals_is_no_data)
+{
+    struct table *totalled = parse("name,run_time\na,1.5\nb,2\nTotal,3.5\n");
+    struct table *named = parse("name,run_time\na,1.5\nb,2\nsum,3\n");
+    assert_int_equal(table_row_count(totalled), 2);
+    assert_int_equal(table_row_count(named), 3);
+    table_free(totalled);
+    table_free(named);
+}
+
 TEST(faults_name_their_place)
 {
     static const char *const cases[][2] = {
@@ -133,6 +143,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_reads_alike),
         cmocka_unit_test(a_doubtful_mark_follows_the_other_numbers),
+        cmocka_unit_test(a_row_of_totals_is_no_data),
         cmocka_unit_test(faults_name_their_place),
         cmocka_unit_test(limits_are_stated),
         cmocka_unit_test(written_text_is_no_formula_and_reads_back),
