@@ -10,7 +10,10 @@
 #define FEWEST_APPS_TO_FOLD 3
 #define WIDEST_RANGE 10.0
 
-static const double penalties[] = {1e-9, 1e-6, 1e-4, 1e-3, 1e-2, 1e-1};
+static const double penalties[] = {1e-9, 1e-6, 1e-4, 1e-3, 1e-2, 1e-1, 1, 100};
+
+/* The last ones serve only plain fits, which have no knees to rein in a rare call. */
+#define STRONG_PENALTIES 2
 
 struct candidate {
     double penalty, loss;
@@ -66,8 +69,9 @@ static int list_candidates(struct validation *validation)
 {
     const struct energy_recipe *recipe = validation->recipe;
     bool is_given = !isnan(recipe->penalty);
+    size_t count = ARRAY_SIZE(penalties) - (recipe->plain ? 0 : STRONG_PENALTIES);
     for (int knees = 0; knees <= !recipe->plain; knees++) {
-        for (size_t i = 0; i < (is_given ? 1 : ARRAY_SIZE(penalties)); i++) {
+        for (size_t i = 0; i < (is_given ? 1 : count); i++) {
             struct candidate *candidate = &validation->candidates[validation->candidate_count++];
             candidate->penalty = is_given ? recipe->penalty : penalties[i];
             candidate->with_knees = knees;
@@ -79,6 +83,15 @@ static int list_candidates(struct validation *validation)
     return 0;
 }
 
+/* Candidates are judged by the kind of error that their fit makes small. */
+static double loss_of(const struct energy_recipe *recipe, double predicted, double joules)
+{
+    double error = fabs(predicted - joules);
+    if (!recipe->plain)
+        return error / joules;
+    return recipe->method == ENERGY_SVR ? error : error * error;
+}
+
 static void predict_fold(const struct validation *validation, size_t fold,
                          const struct energy_fit *fit, struct candidate *candidate)
 {
@@ -87,9 +100,8 @@ static void predict_fold(const struct validation *validation, size_t fold,
             continue;
         const struct energy_row *row = validation->selection->rows[i];
         candidate->predictions[i] = energy_fit_estimate(fit, &row->sample, row->idle_watts).joules;
-        double error = fabs(candidate->predictions[i] - row->joules);
-        candidate->loss +=
-            validation->weights[i] * error * (validation->recipe->plain ? error : 1 / row->joules);
+        candidate->loss += validation->weights[i] *
+                           loss_of(validation->recipe, candidate->predictions[i], row->joules);
     }
 }
 

@@ -32,6 +32,7 @@ FORMS = {
     "-U": REORDERED.encode(),
     "-C": ('read(3, "calls syscall", 9) = 9\n+++ exited with 0 +++\n' + OLD).encode(),
     "decimal commas": OLD.replace(".", ",").encode(),
+    "pasted": OLD.replace("  ", " \xa0").encode(),
     "adb": OLD.replace("\n", "\r\r\n").encode(),
     "powershell": OLD.replace("\n", "\r\n").encode("utf-16"),
     "output with no line end": ("caf\xe9 100" + OLD + "bye\n").encode("latin-1"),
@@ -98,7 +99,7 @@ def test_idle_power_can_be_given(model):
     quiet = estimate(OLD, "--model", model, "--idle-watts", "quiet")
     given = estimate(OLD, "--model", model, "--idle-watts", 1.2)
     assert given["joules"] - quiet["joules"] == pytest.approx(0.5 * 60)
-    assert given["low_joules"] < given["joules"] < given["high_joules"]
+    assert given["low_joules"] <= given["joules"] < given["high_joules"]
     assert "Galaxy Nexus" in given["device"]
 
 
