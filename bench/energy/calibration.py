@@ -1,4 +1,4 @@
-"""Whether `calibrate` finds a known law. The sensor is a mock that follows /proc/stat."""
+"""Whether `calibrate` finds a known law. The sensor is a mock that follows CPU time."""
 
 import os
 import threading
@@ -14,11 +14,19 @@ IDLE_WATTS = 2.0
 CPU_WATTS = 5.0
 
 
+def cpu_ticks(pid: str) -> int:
+    """Of a process and all below it, living or dead."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    return sum(map(int, fields[11:15])) + sum(map(cpu_ticks, children))
+
+
 def modelled_joules() -> float:
-    idle_ticks = sum(map(int, Path("/proc/stat").read_text().split()[4:6]))
-    now = time.monotonic()
-    busy = now * (os.cpu_count() or 1) - idle_ticks / os.sysconf("SC_CLK_TCK")
-    return IDLE_WATTS * now + CPU_WATTS * busy
+    busy = cpu_ticks(str(os.getpid())) / os.sysconf("SC_CLK_TCK") - time.process_time()
+    return IDLE_WATTS * time.monotonic() + CPU_WATTS * busy
 
 
 def drive_sensor(zone: Path, stop: threading.Event) -> None:
