@@ -1,5 +1,6 @@
 """Transfers on the relay's LAN preset, where the link is the limit and bytes are what counts."""
 
+import json
 import statistics
 from typing import NamedTuple
 
@@ -33,9 +34,12 @@ def transfer(probe: Probe, link: Link, trial: str) -> Transfer:
 
 
 def compressed_share_on_loopback(field: Field) -> float:
-    with Link(field.rig.port) as link, Probe(field.ours(link.address)) as probe:
-        probe.run("compressible", SIZE, REPEATS)
-        return transfer(probe, link, "compressible").bytes_up / SIZE
+    """By the library's own count, as the relay would slow the link until LZ4 pays."""
+    rounds, report, ours = 100, field.rig.folder / "report", field.ours()
+    with Probe(ours._replace(environment={**ours.environment,
+                                          "EOFFLOAD_REPORT": str(report)})) as probe:
+        probe.run("compressible", SIZE, rounds)
+    return float(json.loads(report.read_text().splitlines()[-1])["bytes_sent"]) / SIZE / rounds
 
 
 def main(field: Field) -> bool:
@@ -56,7 +60,7 @@ def main(field: Field) -> bool:
         verdict(f"compressible data goes at {compressible.of_link_rate:.1f}x the link's rate "
                 f"(over 1), as {compressible.bytes_up / SIZE:.0%} of its bytes",
                 compressible.of_link_rate > 1),
-        verdict(f"with no limit on the link, {unslowed:.0%} of them are sent (LZ4 is off: over 90%)",
+        verdict(f"on bare loopback, {unslowed:.0%} of them are sent (LZ4 is off: over 90%)",
                 unslowed > 0.9),
         verdict(f"reading {GLIMPSE_BYTES} bytes of {SIZE // MIB} MiB fetches {glimpse.bytes_down} "
                 f"(under 1 KiB more)", glimpse.bytes_down < GLIMPSE_BYTES + KIB),

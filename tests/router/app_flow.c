@@ -1,4 +1,5 @@
 /* Data on its way between the program, the journal and the server. */
+#include "common/random.h"
 #include "tests/router/rig.h"
 
 static void count_from(cl_int *items, size_t count, cl_int first)
@@ -170,6 +171,26 @@ static void written_memory_is_reused(struct rig *rig)
     OK(clReleaseMemObject(overtaken));
 }
 
+/* The first write follows no launch, and so goes through the local copy; the others do not. */
+static void same_large_frame(struct rig *rig)
+{
+    const size_t size = 6 * MIB;
+    AUTO_FREE uint64_t *input = malloc(size);
+    AUTO_FREE uint64_t *output = malloc(size);
+    for (uint64_t i = 0, state = 1; i < size / sizeof *input; i++)
+        input[i] = random_next(&state);
+    cl_mem large = rig_buffer(rig, 0, size, NULL);
+    for (int round = 0; round < rig_count; round++) {
+        if (round > 0)
+            rig_launch(rig->queue, rig->add, rig->data, 0, NULL);
+        OK(clEnqueueWriteBuffer(rig->queue, large, CL_FALSE, 0, size, input, 0, NULL, NULL));
+        rig_launch(rig->queue, rig->add, large, 0, NULL);
+        OK(clEnqueueReadBuffer(rig->queue, large, CL_TRUE, 0, size, output, 0, NULL, NULL));
+        EXPECT(memcmp(input, output, size) == 0);
+    }
+    OK(clReleaseMemObject(large));
+}
+
 static void prints(struct rig *rig)
 {
     cl_program program =
@@ -214,6 +235,7 @@ int main(int argc, char **argv)
         SCENARIO(large_checkpoint),
         SCENARIO(long_history),
         SCENARIO(written_memory_is_reused),
+        SCENARIO(same_large_frame),
         SCENARIO(prints),
         SCENARIO(differs_by_side),
     };

@@ -50,6 +50,17 @@ def test_a_replay_uses_the_data_that_was_written(server):
     assert (report["kernels_replayed"], report["replay_contradictions"]) == (305, 0)
 
 
+@pytest.mark.parametrize("bound", ["1M", "256M"])
+def test_a_large_frame_goes_up_once_and_each_result_comes_down_once(shared_server, bound):
+    with Link(shared_server.port) as link:
+        link.shape(0, 50)
+        env = {**shared_server.env, "EOFFLOAD_SERVERS": link.address,
+               "EOFFLOAD_JOURNAL_BYTES": bound}
+        report = preloaded(command("flow same_large_frame", 3), env).report
+    assert report["kernels_remote"] == 5
+    assert (report["bytes_sent"] >> 20, report["bytes_received"] >> 20) == (6, 18)
+
+
 @pytest.mark.parametrize("lose_server", [False, True])
 def test_kernel_output_appears_once_and_in_order(server, lose_server):
     outcome = preloaded(command("flow prints"), server.env, server.kill if lose_server else list)

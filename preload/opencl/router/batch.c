@@ -197,8 +197,7 @@ bool batch_release_writer(struct context *context)
     /* With a job still held, nothing behind a user event has reached the local driver. */
     bool released = context->held_count > 0 && context->visible_jobs == 0;
     pthread_mutex_unlock(&context->lock);
-    released = released && context->journal.bytes <= router.journal_bytes &&
-               offload_return_memory(context);
+    released = released && offload_return_memory(context);
     if (released) {
         queue_finish_all(context);
         pthread_mutex_lock(&context->lock);

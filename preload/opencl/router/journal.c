@@ -101,18 +101,22 @@ int journal_borrow_data(struct journal *journal, const struct job *job)
 {
     if (job->copy || !command_is_write(&job->command))
         return 0;
+    journal->borrowed_bytes += box_bytes(&job->host);
     return range_set_add(&journal->host_borrowed, job_host_range(job));
 }
 
 int journal_copy_borrowed(struct journal *journal)
 {
-    if (journal->host_borrowed.count == 0)
+    if (journal->borrowed_bytes == 0)
         return 0;
+    if (journal->bytes > router.journal_bytes)
+        return -ENOMEM;
     list_for_each (struct job, job, &journal->in_flight, link) {
         if (journal_copy_data(journal, job) < 0)
             return -ENOMEM;
     }
     range_set_clear(&journal->host_borrowed);
+    journal->borrowed_bytes = 0;
     return 0;
 }
 
@@ -140,7 +144,7 @@ void journal_land(struct journal *journal)
     list_splice(&journal->done, &journal->in_flight);
     range_set_clear(&journal->host_in_flight);
     range_set_clear(&journal->host_borrowed);
-    journal->in_flight_bytes = 0;
+    journal->in_flight_bytes = journal->borrowed_bytes = 0;
 }
 
 void journal_free_job(struct journal *journal, struct job *job)
@@ -174,8 +178,9 @@ struct journal_debt journal_debt(const struct journal *journal)
 bool journal_is_full(const struct journal *journal, size_t more)
 {
     return !journal_is_empty(journal) &&
-           (journal->bytes + more > router.journal_bytes || journal->job_count >= MOST_JOBS ||
-            journal->root_count >= MOST_ROOTS || journal->replay_seconds > router.journal_seconds);
+           (journal->bytes - journal->borrowed_bytes + more > router.journal_bytes ||
+            journal->job_count >= MOST_JOBS || journal->root_count >= MOST_ROOTS ||
+            journal->replay_seconds > router.journal_seconds);
 }
 
 void journal_clear(struct journal *journal)

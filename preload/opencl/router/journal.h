@@ -23,6 +23,7 @@ struct journal {
     size_t job_count;
     size_t bytes;           /* of the jobs and their data */
     size_t in_flight_bytes; /* the part of that which is in flight */
+    size_t borrowed_bytes;  /* the part of that which is still in the program's memory */
     double replay_seconds;  /* an estimate */
     bool lends_memory;      /* it names an object that lives in the program's memory */
 
@@ -56,7 +57,8 @@ bool journal_names_any(const struct job *job);
 int journal_copy_data(struct journal *journal, struct job *job);
 
 /* A write in flight may borrow the program's memory until it completes, so a checkpoint taken
- * before then needs no copy. Both return 0 or -ENOMEM. */
+ * before then needs no copy. Both return 0 or -ENOMEM, the second also if the copies would pass
+ * the bound. */
 int journal_borrow_data(struct journal *journal, const struct job *job);
 int journal_copy_borrowed(struct journal *journal);
 
@@ -71,7 +73,7 @@ void journal_free_job(struct journal *journal, struct job *job);
 
 struct journal_debt journal_debt(const struct journal *journal);
 
-/* Whether `more` bytes would take it past its bound, or it is past another. */
+/* Whether `more` bytes would take what it owns past its bound, or it is past another. */
 bool journal_is_full(const struct journal *journal, size_t more);
 
 /* After a checkpoint or a replay. Nothing may be in flight. */

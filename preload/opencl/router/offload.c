@@ -119,13 +119,36 @@ static enum reason run_here(struct context *context, struct job *job)
                : REASON_UNUSUAL;
 }
 
+static bool is_long_write(const struct job *job)
+{
+    return command_is_write(&job->command) && coherence_is_linear(job) &&
+           !shape_is_image(&job->uses[0].memory->root->shape) &&
+           range_size(job->uses[0].range) > PIECE_LIMIT;
+}
+
+/* Cut as an upload is, so that the server's unchanged blocks serve whichever way the data goes. */
+static bool write_in_pieces(const struct job *job)
+{
+    struct memory *root = job->uses[0].memory->root;
+    char *bytes = (char *)job->command.transfer.host + job->host.offset;
+    for (struct range rest = job->uses[0].range, piece; piece_next(root, &rest, &piece);
+         bytes += range_size(piece)) {
+        if (piece_move_remote(root, piece, bytes, FROM_HOST) != CL_SUCCESS)
+            return false;
+    }
+    return true;
+}
+
 static enum reason run_there(struct job *job, struct mirror *mirror, struct command *command)
 {
     if (command_is_read(command))
         command->transfer.digest = &job->digest;
     bool timed = job->timer || (job->event && job->queue->profiling);
-    if (!upload(job) || remote_enqueue(mirror->queue, command, no_waits,
-                                       timed ? &job->remote_event : NULL) != CL_SUCCESS)
+    if (!upload(job))
+        return REASON_LAUNCH_REFUSED;
+    if (!timed && is_long_write(job))
+        return write_in_pieces(job) ? REASON_NONE : REASON_LAUNCH_REFUSED;
+    if (remote_enqueue(mirror->queue, command, no_waits, timed ? &job->remote_event : NULL))
         return REASON_LAUNCH_REFUSED;
     if (job->timer) {
         remote_driver()->clRetainEvent(job->remote_event);
@@ -148,7 +171,7 @@ static enum reason give_up_server(struct context *context, const struct job *job
 enum reason offload_send(struct context *context, struct job *job)
 {
     struct journal *journal = &context->journal;
-    if (journal_is_full(journal, command_is_write(&job->command) ? box_bytes(&job->host) : 0))
+    if (journal_is_full(journal, job->copy ? box_bytes(&job->host) : 0))
         offload_settle(context, SETTLE_CHECKPOINT);
     else if (waits_for_host_memory(journal, job))
         offload_settle(context, SETTLE_RESULTS);
@@ -190,7 +213,8 @@ static bool checkpoint_is_due(const struct journal *journal)
     struct journal_debt debt = journal_debt(journal);
     /* Another batch like this one would overflow it; now, the reads in flight can still be used. */
     if (journal->lends_memory || debt.dirty == 0 ||
-        journal_is_full(journal, debt.retained + journal->in_flight_bytes))
+        journal_is_full(journal,
+                        debt.retained + journal->borrowed_bytes + journal->in_flight_bytes))
         return true;
     return journal->bytes >= WORTH_EMPTYING &&
            journal->bytes >= (uint64_t)debt.download * BYTES_PER_DOWNLOADED +
@@ -255,7 +279,7 @@ static bool wait_for_server(struct context *context, bool checkpoint)
 
 bool offload_return_memory(struct context *context)
 {
-    if (context->journal.host_borrowed.count > 0)
+    if (context->journal.borrowed_bytes > 0)
         remote_push(context->journal.mirror->queue); /* the server works while we copy */
     return journal_copy_borrowed(&context->journal) == 0;
 }

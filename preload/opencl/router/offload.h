@@ -16,7 +16,7 @@ enum reason offload_send(struct context *context, struct job *job);
 void offload_flush(struct context *context);
 
 /* Copies the data of the writes in flight, so that the program may change its own. Returns false
- * without memory. */
+ * if there is no room. */
 bool offload_return_memory(struct context *context);
 
 enum settle {
