@@ -16,7 +16,8 @@ from bench.speed.peer import Peer, enter_private_network
 
 OUTPUT = BUILD / "bench/speed"
 PARTS: dict[str, Callable[[Field], bool]] = {
-    **loopback.RACES, "start": start.main, "lan": lan.main, "memory": footprint.memory,
+    **{name: race.run for name, race in loopback.RACES.items()},
+    "start": start.main, "lan": lan.main, "memory": footprint.memory,
     "growth": footprint.growth, "idle": footprint.idle,
 }
 

@@ -23,7 +23,7 @@ class Race(NamedTuple):
     rounds: int  # in a turn; enough for the journal to be emptied at least once
     targets: list[Target]
 
-    def __call__(self, field: Field) -> bool:
+    def run(self, field: Field) -> bool:
         samples = field.races[self.title] = self.measure(field)
         print(f"{self.title}: median and quartiles of {field.turns} turns of {self.rounds} rounds")
         for name, times in samples.items():

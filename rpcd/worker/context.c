@@ -95,6 +95,8 @@ cl_int context_create_queue(struct session *session, const Wire__CreateQueue *re
 static void destroy_sampler(void *object)
 {
     struct sampler *sampler = object;
+    /* PoCL does not hold a sampler for a pending launch. */
+    timeline_finish(sampler->session);
     clReleaseSampler(sampler->handle);
     object_release(sampler->context);
 }
@@ -112,6 +114,7 @@ cl_int context_create_sampler(struct session *session, const Wire__CreateSampler
         return code;
 
     struct sampler *sampler = object_new(OBJECT_SAMPLER, sizeof *sampler, destroy_sampler);
+    sampler->session = session;
     sampler->context = object_retain(context);
     sampler->handle = handle;
     object_table_add(&session->objects, request->id, sampler);

@@ -21,6 +21,7 @@ struct queue {
 
 struct sampler {
     struct object object;
+    struct session *session;
     struct context *context;
     cl_sampler handle;
 };

@@ -191,6 +191,40 @@ static void same_large_frame(struct rig *rig)
     OK(clReleaseMemObject(large));
 }
 
+/* PoCL itself gets this wrong: it reads the freed sampler, whose place the next one has taken. */
+static void sampler_is_released_early(struct rig *rig)
+{
+    const char *source =
+        "kernel void dawdle(volatile global int *data, int n) { while (n--) data[255] += 0; }"
+        "kernel void look(global int *data, read_only image2d_t image, sampler_t sampler) {"
+        "  *data = read_imagei(image, sampler, (int2)(5, 0)).x; }";
+    cl_program program = rig_build(rig, source, NULL);
+    cl_kernel dawdle = clCreateKernel(program, "dawdle", NULL);
+    cl_kernel look = clCreateKernel(program, "look", NULL);
+    cl_mem image = clCreateImage(
+        rig->context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_SIGNED_INT32},
+        &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1, .image_height = 1},
+        (cl_int[4]){42}, NULL);
+    cl_sampler edge =
+        clCreateSampler(rig->context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, NULL);
+    rig_launch(rig->queue, dawdle, rig->data, 100000, NULL);
+    OK(clSetKernelArg(look, 0, sizeof rig->data, &rig->data));
+    OK(clSetKernelArg(look, 1, sizeof image, &image));
+    OK(clSetKernelArg(look, 2, sizeof edge, &edge));
+    OK(clEnqueueNDRangeKernel(rig->queue, look, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL));
+    OK(clReleaseSampler(edge));
+    cl_sampler border =
+        clCreateSampler(rig->context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, NULL);
+    cl_int seen;
+    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof seen, &seen, 0, NULL, NULL));
+    EXPECT(seen == 42);
+    OK(clReleaseSampler(border));
+    OK(clReleaseMemObject(image));
+    OK(clReleaseKernel(look));
+    OK(clReleaseKernel(dawdle));
+    OK(clReleaseProgram(program));
+}
+
 static void prints(struct rig *rig)
 {
     cl_program program =
@@ -236,6 +270,7 @@ int main(int argc, char **argv)
         SCENARIO(long_history),
         SCENARIO(written_memory_is_reused),
         SCENARIO(same_large_frame),
+        SCENARIO(sampler_is_released_early),
         SCENARIO(prints),
         SCENARIO(differs_by_side),
     };

@@ -5,6 +5,9 @@ import pytest
 from bench.link import Link
 from tests.router.apps import command, preloaded
 
+# On a busy machine a first launch could otherwise reach the journal's bound in time.
+NO_TIME_BOUND = {"EOFFLOAD_JOURNAL_SECONDS": "86400"}
+
 
 @pytest.mark.parametrize(
     "name", ["frames_with_blocking_write", "frames_with_queued_write", "hundreds_of_launches"])
@@ -34,7 +37,7 @@ def test_a_checkpoint_larger_than_the_journal_is_exact(shared_server):
 
 
 @pytest.mark.parametrize("setting, least, most", [
-    ({}, 50, 50),
+    (NO_TIME_BOUND, 50, 50),
     ({"EOFFLOAD_JOURNAL_BYTES": "1M"}, 0, 16),
     ({"EOFFLOAD_JOURNAL_SECONDS": "0"}, 0, 1),
 ])
@@ -46,7 +49,8 @@ def test_the_journals_bounds_limit_a_replay(server, setting, least, most):
 
 
 def test_a_replay_uses_the_data_that_was_written(server):
-    report = preloaded(command("flow written_memory_is_reused"), server.env, server.kill).report
+    env = {**server.env, **NO_TIME_BOUND}
+    report = preloaded(command("flow written_memory_is_reused"), env, server.kill).report
     assert (report["kernels_replayed"], report["replay_contradictions"]) == (305, 0)
 
 
@@ -54,7 +58,7 @@ def test_a_replay_uses_the_data_that_was_written(server):
 def test_a_large_frame_goes_up_once_and_each_result_comes_down_once(shared_server, bound):
     with Link(shared_server.port) as link:
         link.shape(0, 50)
-        env = {**shared_server.env, "EOFFLOAD_SERVERS": link.address,
+        env = {**shared_server.env, **NO_TIME_BOUND, "EOFFLOAD_SERVERS": link.address,
                "EOFFLOAD_JOURNAL_BYTES": bound}
         report = preloaded(command("flow same_large_frame", 3), env).report
     assert report["kernels_remote"] == 5

@@ -57,6 +57,12 @@ def test_what_cannot_go_stays_with_a_reason(shared_server, scenario, kernel, rea
     assert outcome.places == {("add", "remote", "policy"): remote, (kernel, "local", reason): 1}
 
 
+@pytest.mark.parametrize("devices", ["local", "server"])
+def test_a_released_sampler_serves_its_launch(shared_server, devices):
+    env = {**shared_server.env, "EOFFLOAD_DEVICES": devices}
+    assert preloaded(command("flow sampler_is_released_early"), env).report["kernels_remote"] == 2
+
+
 def test_headers_travel_with_the_source(shared_server, tmp_path):
     (tmp_path / "headers").mkdir()
     (tmp_path / "headers/extra.h").write_text("#define EXTRA 1000\n")

@@ -33,8 +33,11 @@ static const struct {
 
 void kernels_create(struct world *world)
 {
+    cl_int code;
+    world->sampler = clCreateSampler(world->setup.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE,
+                                     CL_FILTER_NEAREST, &code);
+    check_code(code, "clCreateSampler");
     for (size_t i = 0; i < KERNEL_COUNT; i++) {
-        cl_int code;
         world->kernels[i] = clCreateKernel(world->setup.program, kernels[i].name, &code);
         check_code(code, "clCreateKernel");
     }
@@ -134,12 +137,9 @@ void step_image_kernel(struct world *world)
         if (++index == KERNEL_COUNT)
             return;
     }
-    cl_int count = (cl_int)pick_size(world, MIN(image->extent[0], buffer->size)), code;
+    cl_int count = (cl_int)pick_size(world, MIN(image->extent[0], buffer->size));
     struct area area = area_pick(world, image, (size_t[]){(size_t)count, 1, 1});
     cl_int4 start = {{(cl_int)area.origin[0], (cl_int)area.origin[1], (cl_int)area.origin[2], 0}};
-    cl_sampler sampler = clCreateSampler(world->setup.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE,
-                                         CL_FILTER_NEAREST, &code);
-    check_code(code, "clCreateSampler");
 
     cl_kernel kernel = world->kernels[index];
     SET_ARGUMENT(kernel, 0, image->memory);
@@ -147,8 +147,7 @@ void step_image_kernel(struct world *world)
     SET_ARGUMENT(kernel, 2, start);
     SET_ARGUMENT(kernel, 3, count);
     if (!writes)
-        SET_ARGUMENT(kernel, 4, sampler);
+        SET_ARGUMENT(kernel, 4, world->sampler);
     launch(world, kernel, image, buffer, 0, (size_t)count);
-    CHECK(clReleaseSampler(sampler));
     model_image_kernel(image, area.model.start, object_model(buffer), (size_t)count, writes);
 }

@@ -118,6 +118,7 @@ static void end_sequence(struct world *world)
         CHECK(clFinish(world->queues[i]));
         CHECK(clReleaseCommandQueue(world->queues[i]));
     }
+    CHECK(clReleaseSampler(world->sampler));
     setup_describe("waiting for callbacks");
     watches_check(world);
 }

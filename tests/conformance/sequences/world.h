@@ -75,6 +75,7 @@ struct world {
     size_t largest_buffer, block_size, alignment;
     cl_command_queue queues[QUEUE_COUNT], queue;
     cl_kernel kernels[KERNEL_COUNT];
+    cl_sampler sampler; /* outlasts the launches, as PoCL does not hold one for them */
     struct object objects[OBJECT_COUNT];
     struct block blocks[BLOCK_COUNT];
     struct mapping mapping;
