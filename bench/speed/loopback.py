@@ -20,7 +20,7 @@ class Race(NamedTuple):
     title: str
     trial: str
     size: int
-    rounds: int  # in a turn; enough for the journal to be emptied at least once
+    rounds: int  # in a turn; the turns together empty the journal, so that its cost is counted
     targets: list[Target]
 
     def run(self, field: Field) -> bool:
@@ -60,7 +60,7 @@ def judge(samples: Samples, target: Target) -> bool:
 
 
 RACES = {
-    "launch": Race("Launch and finish", "finish", 1, 5000, [Target(OURS, 0.7, PEER)]),
+    "launch": Race("Launch and finish", "finish", 1, 2000, [Target(OURS, 0.7, PEER)]),
     "burst": Race("10,000 launches, one finish", "finish", 10000, 2, [Target(OURS, 3, NATIVE)]),
     "frame": Race("1 MiB in, kernel, 1 MiB out", "frame", MIB, 150,
                   [Target(OURS, 1, PEER), Target(INSECURE, 0.6, PEER)]),

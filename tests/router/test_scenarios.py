@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.offload.server import Server
 from tests.router.apps import command, native, preloaded
 
 ALL_REMOTE = [
@@ -57,10 +58,12 @@ def test_what_cannot_go_stays_with_a_reason(shared_server, scenario, kernel, rea
     assert outcome.places == {("add", "remote", "policy"): remote, (kernel, "local", reason): 1}
 
 
-@pytest.mark.parametrize("devices", ["local", "server"])
-def test_a_released_sampler_serves_its_launch(shared_server, devices):
-    env = {**shared_server.env, "EOFFLOAD_DEVICES": devices}
-    assert preloaded(command("flow sampler_is_released_early"), env).report["kernels_remote"] == 2
+def test_a_released_sampler_serves_its_launch(tmp_path):
+    scribbling = {"MALLOC_PERTURB_": "85", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    with Server(tmp_path, env=scribbling) as server:
+        env = {**server.env, "EOFFLOAD_DEVICES": "server"}
+        report = preloaded(command("flow sampler_is_released_early"), env).report
+    assert report["kernels_remote"] == 2
 
 
 def test_headers_travel_with_the_source(shared_server, tmp_path):

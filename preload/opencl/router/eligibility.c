@@ -62,7 +62,5 @@ enum reason eligibility_of_memory(const struct job *job)
         if (memory_is_lent(root) && is_aliased(job, root))
             return REASON_ALIASED;
     }
-    bool too_big =
-        command_is_write(&job->command) && box_bytes(&job->host) > router.journal_bytes / 2;
-    return too_big ? REASON_NO_MEMORY : REASON_NONE;
+    return REASON_NONE;
 }
