@@ -7,7 +7,7 @@ import sys
 from bench.link import BUILD
 from bench.rig import WEAK_CLIENT_WORDS, server_words
 from bench.scheduler import adaptation, grid, harm
-from bench.scheduler.client import CPU_SHARE, OUTPUT, ROUND_TRIP_MS
+from bench.scheduler.client import CPU_SHARE, OUTPUT, ROUND_TRIP_MS, steady_machine
 from bench.verdict import verdict
 
 
@@ -36,7 +36,8 @@ def main(names: list[str]) -> int:
     met = True
     for name in names or PARTS:
         print(f"\n== {name}", flush=True)
-        met &= PARTS[name]()
+        with steady_machine():
+            met &= PARTS[name]()
     return 0 if met else 1
 
 

@@ -1,9 +1,11 @@
 """A workload on a client about as slow as the paper's tablet, run a round at a time."""
 
 import json
+import os
 import subprocess
 import sys
-from typing import NamedTuple, Optional
+from contextlib import contextmanager
+from typing import Iterator, NamedTuple, Optional
 
 from bench.link import BUILD, Link
 from bench.quota import Quota
@@ -58,6 +60,21 @@ def make_quota() -> Quota:
         return Quota(CPU_SHARE)
     except OSError as error:
         sys.exit(f"cannot make a CPU cgroup to slow the client down ({error}); run this as root")
+
+
+@contextmanager
+def steady_machine() -> Iterator[None]:
+    """Keeps every core busy at idle priority. A core's speed depends on whether its siblings sleep,
+    by nearly twice on virtual machines."""
+    spinners = [subprocess.Popen(["chrt", "--idle", "0", "setpriv", "--pdeathsig", "KILL",
+                                  "sh", "-c", "while :; do :; done"])
+                for _ in os.sched_getaffinity(0)]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
 
 
 def fill_caches(rig: Rig, link: Link, name: str, sizes: list[int]) -> None:

@@ -19,17 +19,18 @@ class Sizes(NamedTuple):
     large: int
 
 
+# The quota is enforced in steps of some 30 ms, so rounds near the balance take longer than that.
 WORKLOADS = {
-    "sobel": Sizes([128, 192, 256, 384], 64, 320),
-    "matmul": Sizes([48, 64, 96, 128], 32, 112),
-    "hmm": Sizes([64, 128, 192, 256], 32, 224),
-    "nbody": Sizes([128, 256, 512, 1024], 64, 768),
+    "sobel": Sizes([256, 320, 384, 448], 32, 352),
+    "matmul": Sizes([24, 96, 128, 160], 16, 112),
+    "hmm": Sizes([160, 192, 256, 320], 16, 224),
+    "nbody": Sizes([96, 768, 1024, 1280], 32, 896),
 }
 RATES = [0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4.5, 6.5]
 TRAINING_RATE = 5.5
 TRAINING_ROUNDS = 12
-REPEATS = 3
-SETTLING_SECONDS = 1.0
+REPEATS = 2
+SETTLING_SECONDS = 1.2
 RECORDING = OUTPUT / "grid.csv"
 
 
@@ -54,18 +55,17 @@ def time_remotely(rig: Rig, link: Link, quota: Quota, name: str) -> dict[int, fl
     sizes = WORKLOADS[name]
     environment = {**rig.preloaded(link.address, "remote"), "EOFFLOAD_RECORD": str(RECORDING)}
     with Client(name, environment, quota) as client:
-        settle(client, [sizes.small], 0.6, pause=0.2)
+        settle(client, sizes.small, SETTLING_SECONDS / 2, pause=0.6)
         passes = [[client.time(size, True) for size in sizes.scored] for _ in range(REPEATS)]
     return dict(zip(sizes.scored, map(statistics.median, zip(*passes))))
 
 
-def settle(client: Client, sizes: list[int], seconds: float, pause: float = 0) -> None:
-    """Runs sizes that are not scored, while the library finds out about the link."""
-    client.run(sizes[0])
+def settle(client: Client, size: int, seconds: float, pause: float = 0) -> None:
+    """Runs a size that is not scored, while the library finds out about the link."""
+    client.run(size)
     end = time.monotonic() + seconds
     while time.monotonic() < end:
-        for size in sizes:
-            client.run(size)
+        client.run(size)
         time.sleep(pause)
 
 
@@ -79,16 +79,16 @@ def measure(rig: Rig, link: Link, quota: Quota, name: str) -> list[Case]:
     results = []
     with Client(name, recorded, quota) as here, \
             Client(name, rig.preloaded(link.address), quota) as auto:
-        here.run(sizes.small)
         for size in [sizes.small] * 3 + [sizes.large] * TRAINING_ROUNDS:
             auto.run(size)
         for rate in random.Random(name).sample(RATES, len(RATES)):
             link.shape(ROUND_TRIP_MS, rate)
             remote = time_remotely(rig, link, quota, name)
+            settle(here, sizes.small, SETTLING_SECONDS / 10)
             for size in sizes.scored:
                 local[size].append(here.time(size, False))
-            settle(auto, [sizes.large], SETTLING_SECONDS)
-            settle(auto, [sizes.small], SETTLING_SECONDS / 10)
+            settle(auto, sizes.large, SETTLING_SECONDS)
+            settle(auto, sizes.small, SETTLING_SECONDS / 10)
             results += [(size, rate, remote[size], auto.run(size)) for size in sizes.scored]
     return [Case(name, size, rate, statistics.median(local[size]), remote, chosen)
             for size, rate, remote, chosen in results]

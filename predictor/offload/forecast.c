@@ -111,11 +111,10 @@ static void sum_launches(const struct outlook *outlook, struct known_server *con
                          struct forecast *forecast)
 {
     const struct scheduler_batch *batch = outlook->batch;
-    struct estimate estimate;
     for (size_t i = 0; i < batch->launch_count; i++) {
         const struct scheduler_launch *launch = &batch->launches[i];
-        if (i == 0 || launch->kernel != launch[-1].kernel || !shape_is_shared(launch, launch - 1))
-            estimate_launch(outlook, servers, launch, &estimate);
+        struct estimate estimate;
+        estimate_launch(outlook, servers, launch, &estimate);
         bool has_sequel = launch->repeats > 0 || i + 1 < batch->launch_count;
         if (estimate.unknown || (estimate.doubtful && has_sequel))
             forecast->first_unknown = MIN(forecast->first_unknown, i);

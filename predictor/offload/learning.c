@@ -48,7 +48,6 @@ static struct findings survey(struct knowledge *knowledge, const struct schedule
                               uint64_t server)
 {
     struct findings findings = {0};
-    double seconds = 0;
     for (size_t i = 0; i < batch->launch_count; i++) {
         const struct scheduler_launch *launch = &batch->launches[i];
         struct known_kernel *kernel = knowledge_kernel(knowledge, launch->kernel);
@@ -57,14 +56,9 @@ static struct findings survey(struct knowledge *knowledge, const struct schedule
             continue;
         findings.cold |=
             server ? !knowledge_find_kernel_on(kernel, server)->warm : kernel->local_seconds == 0;
-        if (launch->seconds > 0) {
-            seconds = launch->seconds;
-        } else {
-            struct shape shape = shape_of(launch);
-            double predicted = timings_predict(timings, &shape).seconds;
-            bool continues = i > 0 && launch->kernel == launch[-1].kernel;
-            seconds = predicted > 0 || !continues ? predicted : seconds;
-        }
+        struct shape shape = shape_of(launch);
+        double seconds =
+            launch->seconds > 0 ? launch->seconds : timings_predict(timings, &shape).seconds;
         findings.device_seconds += launch_count(launch) * seconds;
     }
     return findings;

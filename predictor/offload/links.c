@@ -7,12 +7,13 @@
 #define FIRST_PROBE_BYTES (64.0 * KIB)
 #define LEAST_PROBE_BYTES (16.0 * KIB)
 #define MOST_PROBE_BYTES (1.0 * MIB)
-#define LEAST_PROBE_SECONDS 0.02
+#define LEAST_PROBE_SECONDS 0.06 /* a busy client may notice the reply this late by half */
 /* The time between probes: some times their own length, and a share of how long the link has been
  * steady, so that a steady one is soon left in peace. */
 #define PROBE_SPACING 4.0
 #define STEADY_SHARE 0.05
 #define MOST_PROBE_GAP 60.0
+#define QUICK_CONFIRMATIONS 4
 #define LOST_PROBE_SECONDS 2.0
 
 static bool is_big_change(double ratio)
@@ -29,6 +30,7 @@ static void adopt(struct link_belief *link, double up_rate, double down_rate, do
     link->up_rate += share * (up_rate - link->up_rate);
     link->down_rate += share * (down_rate - link->down_rate);
     link->measured = when;
+    link->changes = changed ? link->changes + 1 : 0;
     if (changed)
         link->steady_since = when;
 }
@@ -75,6 +77,9 @@ size_t link_belief_take_probe(struct link_belief *link, double round_trip, doubl
         double length = round_trip + link_belief_up_seconds(link, bytes) +
                         link_belief_down_seconds(link, bytes);
         gap = MAX(PROBE_SPACING * length, STEADY_SHARE * (link->measured - link->steady_since));
+        /* A probe that was sized for another rate is confirmed at once. */
+        if (link->changes > 0 && link->changes <= QUICK_CONFIRMATIONS)
+            gap = 0;
         gap = thrift * MIN(gap, MOST_PROBE_GAP);
     }
     bool under_way = link->probed > link->measured && now - link->probed < LOST_PROBE_SECONDS;

@@ -10,6 +10,7 @@ struct link_belief {
     double down_rate;
     double measured;     /* when */
     double steady_since; /* when the rates last changed by much */
+    unsigned changes;    /* big ones, in a row */
     double probed;       /* when a probe was last asked for */
 };
 

@@ -156,10 +156,8 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
     if (patience >= LEAST_PATIENCE && prepare_for_server(outlook, forecast, decision->reason))
         decision->patience = MIN(patience, MOST_PATIENCE);
     if (!all_known) {
-        size_t first = forecast->first_unknown;
         decision->reason = SCHEDULER_REASON_MEASURING;
-        if (first + 1 < batch->launch_count || batch->launches[first].repeats > 0)
-            decision->measure_first = first + 1;
+        decision->measure_first = forecast->first_unknown + 1;
     }
 }
 

@@ -4,6 +4,7 @@
 #include "common/log.h"
 #include "common/random.h"
 #include "predictor/offload/config.h"
+#include "predictor/offload/digest.h"
 #include "predictor/offload/policy_auto.h"
 #include "predictor/offload/policy_paper.h"
 #include "predictor/offload/recorder.h"
@@ -30,6 +31,7 @@ struct scheduler {
     double clock_offset; /* from the monotonic clock to the calendar's */
 
     struct knowledge knowledge;
+    struct digest digest;
     size_t launches_since_trim;
     struct paper *paper; /* under that policy */
 
@@ -99,6 +101,7 @@ void scheduler_free(struct scheduler *scheduler)
     if (!scheduler)
         return;
     knowledge_release(&scheduler->knowledge);
+    digest_release(&scheduler->digest);
     recorder_free(scheduler->recorder);
     free(scheduler->paper);
     free(scheduler->state_path);
@@ -205,6 +208,17 @@ static struct scheduler_decision decide_transfers(struct scheduler *scheduler,
     return decide_by_rule(scheduler, batch, batch->server_count > 0 ? MAX(present, 0) : present);
 }
 
+/* Turns `measure_first` from the digest's into the original's. A last launch needs no split. */
+static size_t find_split(const struct digest *digest, const struct scheduler_batch *original,
+                         size_t measure_first)
+{
+    if (measure_first == 0)
+        return 0;
+    size_t entry = digest_origin(digest, measure_first - 1);
+    return entry + 1 < original->launch_count || original->launches[entry].repeats > 0 ? entry + 1
+                                                                                       : 0;
+}
+
 struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
                                            const struct scheduler_track *track,
                                            const struct scheduler_batch *batch)
@@ -212,6 +226,8 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
     if (batch->launch_count == 0)
         return decide_transfers(scheduler, track, batch);
 
+    const struct scheduler_batch *original = batch;
+    batch = digest_make(&scheduler->digest, original);
     double now = now_of(scheduler);
     struct outlook outlook = {
         &scheduler->knowledge, scheduler->power, track, batch, track->written_bytes, now, now};
@@ -223,6 +239,7 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
     struct scheduler_decision decision = {0};
     if (scheduler->policy == SCHEDULER_POLICY_AUTO) {
         auto_decide(&outlook, &forecast, &decision);
+        decision.measure_first = find_split(&scheduler->digest, original, decision.measure_first);
     } else if (scheduler->paper) {
         close_round(scheduler);
         paper_decide(scheduler->paper, batch, server, &decision);
@@ -263,6 +280,7 @@ static enum scheduler_reason take_reason(struct scheduler *scheduler,
 void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track,
                       const struct scheduler_batch *batch, const struct scheduler_outcome *outcome)
 {
+    batch = digest_make(&scheduler->digest, batch);
     struct lesson lesson = {batch, outcome, now_of(scheduler), false};
     if (batch->launch_count == 0) {
         learning_absorb(&scheduler->knowledge, track, &lesson);

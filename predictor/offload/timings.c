@@ -9,6 +9,7 @@
 #define SAME_SHAPE 0.03f /* 2% along every axis */
 /* An axis that has not yet been seen to matter still may. */
 #define LEAST_AXIS_WEIGHT 0.1f
+#define KEPT_OF_ONE_SIZE 8
 #define STALE_SECONDS 60.0
 /* Shorter times are mostly the driver's overhead, and say little about how a kernel scales. */
 #define TELLING_SECONDS 1e-3
@@ -34,21 +35,36 @@ static struct instance *find_same(const struct timings *timings, const struct sh
     return NULL;
 }
 
-/* Returns an empty instance while there is room, then the oldest; NULL without memory. */
-static struct instance *find_room(struct timings *timings)
+static bool is_same_size(const struct shape *a, const struct shape *b)
 {
-    if (timings->count < TIMINGS_MOST_INSTANCES) {
-        if (ARRAY_RESERVE(timings->instances, timings->capacity, timings->count + 1) < 0)
-            return NULL;
-        timings->instances[timings->count] = (struct instance){.when = -INFINITY};
-        return &timings->instances[timings->count++];
+    return fabsf(a->axes[SHAPE_WORK_ITEMS] - b->axes[SHAPE_WORK_ITEMS]) <= SAME_SHAPE &&
+           fabsf(a->axes[SHAPE_MEMORY] - b->axes[SHAPE_MEMORY]) <= SAME_SHAPE;
+}
+
+/* The oldest, but a seed or a counter among the scalars must not push the other sizes out. */
+static struct instance *find_dispensable(const struct timings *timings, const struct shape *shape)
+{
+    struct instance *oldest = timings->instances, *oldest_alike = NULL;
+    size_t alike = 0;
+    for (struct instance *each = oldest; each < timings->instances + timings->count; each++) {
+        oldest = each->when < oldest->when ? each : oldest;
+        if (is_same_size(&each->shape, shape)) {
+            oldest_alike = !oldest_alike || each->when < oldest_alike->when ? each : oldest_alike;
+            alike++;
+        }
     }
-    struct instance *oldest = timings->instances;
-    for (size_t i = 1; i < timings->count; i++) {
-        if (timings->instances[i].when < oldest->when)
-            oldest = &timings->instances[i];
-    }
-    return oldest;
+    return alike >= KEPT_OF_ONE_SIZE ? oldest_alike : oldest;
+}
+
+/* Returns an empty instance while there is room, then one to replace; NULL without memory. */
+static struct instance *find_room(struct timings *timings, const struct shape *shape)
+{
+    if (timings->count == TIMINGS_MOST_INSTANCES)
+        return find_dispensable(timings, shape);
+    if (ARRAY_RESERVE(timings->instances, timings->capacity, timings->count + 1) < 0)
+        return NULL;
+    timings->instances[timings->count] = (struct instance){.when = -INFINITY};
+    return &timings->instances[timings->count++];
 }
 
 /* The mean without the slowest: a cold cache or a hiccup only ever adds time, but a kernel whose
@@ -69,7 +85,7 @@ void timings_add(struct timings *timings, const struct shape *shape, double seco
 {
     struct instance *instance = find_same(timings, shape);
     if (!instance || afresh || now - instance->when > STALE_SECONDS + 10 * seconds) {
-        instance = instance ? instance : find_room(timings);
+        instance = instance ? instance : find_room(timings, shape);
         if (!instance)
             return;
         *instance = (struct instance){.shape = *shape};
@@ -85,7 +101,7 @@ void timings_add(struct timings *timings, const struct shape *shape, double seco
 void timings_merge(struct timings *timings, const struct instance *instance)
 {
     struct instance *known = find_same(timings, &instance->shape);
-    known = known ? known : find_room(timings);
+    known = known ? known : find_room(timings, &instance->shape);
     if (known && known->when < instance->when) {
         *known = *instance;
         timings->inherited = true;

@@ -79,6 +79,25 @@ TEST(only_the_first_unknown_launch_of_a_batch_is_measured)
     assert_int_equal(decide(launches + 2, 1, 1).place, 0);
 }
 
+TEST(the_steps_of_a_loop_are_learned_together_and_their_stalls_count)
+{
+    struct scheduler_launch steps[64];
+    struct scheduler_batch batch = {steps, ARRAY_SIZE(steps), .server_count = 0};
+    for (uint64_t work_items = 1000; work_items <= 4000; work_items *= 2) {
+        for (int32_t i = 0; i < 64; i++) {
+            steps[i] = world_launch((struct job){7 + (uint64_t)i % 2, 0, work_items, .scalar = i});
+            steps[i].seconds = (double)work_items * (i < 8 ? 1e-5 : 1e-7);
+        }
+        scheduler_report(world.scheduler, &world.track, &batch,
+                         &(struct scheduler_outcome){.place = SCHEDULER_LOCAL});
+    }
+    for (int i = 0; i < 64; i++)
+        steps[i].work_items = 1000;
+    assert_near(decide(steps, 64, 0).local_seconds, 8 * 1e-2 + 56 * 1e-4, 1e-4);
+    steps[40].kernel = 9;
+    assert_int_equal(decide(steps, 64, 0).measure_first, 41);
+}
+
 TEST(long_loops_send_even_a_first_launch)
 {
     scheduler_add_kernel(world.scheduler, heavy.kernel, "k",
@@ -237,6 +256,7 @@ int main(void)
         WORLD_TEST(heavy_work_goes_after_one_local_run),
         WORLD_TEST(light_work_costs_no_offload_probe_or_build_and_is_not_held),
         WORLD_TEST(only_the_first_unknown_launch_of_a_batch_is_measured),
+        WORLD_TEST(the_steps_of_a_loop_are_learned_together_and_their_stalls_count),
         WORLD_TEST(long_loops_send_even_a_first_launch),
         WORLD_TEST(it_follows_the_bandwidth_down_and_up),
         WORLD_TEST(a_steady_slow_link_is_probed_ever_less),

@@ -40,6 +40,8 @@ void gauge_welcome(struct remote_session *session)
     pthread_mutex_lock(&gauge->lock);
     gauge->link.server_id = XXH3_64bits(identity->data, identity->len);
     gauge->link.round_trip_s = clock_seconds(round_trip_ns);
+    for (size_t i = 0; i < ARRAY_SIZE(gauge->pings_s); i++)
+        gauge->pings_s[i] = gauge->link.round_trip_s;
     gauge->due |= GAUGE_PING; /* both of those times include work on the server */
     pthread_mutex_unlock(&gauge->lock);
 }
@@ -80,10 +82,16 @@ static bool ask(struct remote_session *session, enum gauge_test test, uint64_t u
     return true;
 }
 
+bool gauge_can_probe(struct remote_session *session)
+{
+    return session->gauge.due && !session->gauge.sequence && session->state != REMOTE_CONNECTING &&
+           stream_is_idle(session);
+}
+
 void gauge_probe(struct remote_session *session)
 {
     struct gauge *gauge = &session->gauge;
-    if (gauge->sequence || !stream_is_idle(session))
+    if (!gauge_can_probe(session))
         return;
     pthread_mutex_lock(&gauge->lock);
     enum gauge_test test = gauge->due & -gauge->due;
@@ -91,7 +99,7 @@ void gauge_probe(struct remote_session *session)
     pthread_mutex_unlock(&gauge->lock);
 
     size_t up = test == GAUGE_UP ? bytes : 0;
-    if (!test || !ask(session, test, up, test == GAUGE_DOWN ? bytes : 0))
+    if (!ask(session, test, up, test == GAUGE_DOWN ? bytes : 0))
         return;
     session->stream.padding = up;
     gauge->probing = true;
@@ -164,13 +172,15 @@ static void note_rate(struct remote_session *session, enum gauge_test direction,
 
 static void note_round_trip(struct gauge *gauge, double seconds)
 {
-    double *known = &gauge->link.round_trip_s;
+    /* A slow answer may only mean that this process was not running. */
+    double least = seconds;
+    for (size_t i = ARRAY_SIZE(gauge->pings_s) - 1; i > 0; i--) {
+        gauge->pings_s[i] = gauge->pings_s[i - 1];
+        least = MIN(least, gauge->pings_s[i]);
+    }
+    gauge->pings_s[0] = seconds;
     pthread_mutex_lock(&gauge->lock);
-    if (seconds < *known)
-        *known = seconds;
-    else if (gauge->pinged_ns)
-        *known = (*known + seconds) / 2;
-    gauge->pinged_ns = clock_now_ns();
+    gauge->link.round_trip_s = least;
     pthread_mutex_unlock(&gauge->lock);
 }
 

@@ -5,6 +5,7 @@
 #include "preload/opencl/remote/remote.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum gauge_test {
     GAUGE_PING = 1 << 0,
@@ -23,9 +24,9 @@ struct gauge {
      * locks. */
     pthread_mutex_t lock;
     struct remote_link link;
-    unsigned due; /* tests to run */
+    atomic_uint due; /* tests to run */
     size_t probe_bytes;
-    uint64_t pinged_ns;
+    double pings_s[8]; /* the latest, newest first */
 
     /* The one test under way. */
     uint64_t sequence;
@@ -54,6 +55,9 @@ void gauge_welcome(struct remote_session *session);
 
 /* Starts the next test that is due, if the link is idle. */
 void gauge_probe(struct remote_session *session);
+
+/* Whether gauge_probe would start one. */
+bool gauge_can_probe(struct remote_session *session);
 
 /* Call around a write: first with its size, then with how many of its bytes were sent. */
 struct gauge_mark gauge_begin_upload(struct remote_session *session, size_t size);

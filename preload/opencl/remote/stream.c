@@ -438,8 +438,7 @@ int stream_attend(struct remote_session *session, bool prompt)
 {
     if (connected(session))
         receive(session, prompt);
-    if (session->state != REMOTE_CONNECTING)
-        gauge_probe(session);
+    gauge_probe(session);
     stream_flush(session);
     return session->stream.attended = unattended(session);
 }
@@ -448,5 +447,5 @@ bool stream_lacks_attention(struct remote_session *session)
 {
     int lacking = unattended(session) & ~session->stream.attended;
     session->stream.attended |= lacking;
-    return lacking;
+    return lacking || gauge_can_probe(session);
 }

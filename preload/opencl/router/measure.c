@@ -360,6 +360,8 @@ void measure_end_remote(struct context *context)
         report(context, scheduler, observation);
     }
     learner_unlock();
+    if (learner_learns())
+        look_soon(context);
 }
 
 void measure_drop_remote(struct context *context)
