@@ -30,10 +30,7 @@ struct estimate {
 
 double forecast_own_up_bytes(const struct scheduler_batch *batch)
 {
-    double launches = 0;
-    for (size_t i = 0; i < batch->launch_count; i++)
-        launches += launch_count(&batch->launches[i]);
-    return (double)batch->written_bytes + BYTES_PER_LAUNCH * launches;
+    return (double)batch->written_bytes + BYTES_PER_LAUNCH * batch_launch_count(batch);
 }
 
 /* Where only the other side has seen these scalar arguments, it knows what they do to the time. */

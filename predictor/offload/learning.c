@@ -144,9 +144,7 @@ static double explain_wall_time(const struct lesson *lesson, const struct findin
     double moving = outcome->seconds - findings->device_seconds - latency;
     double expected =
         link_belief_up_seconds(&known->link, up) + link_belief_down_seconds(&known->link, down);
-    double launches = 0;
-    for (size_t i = 0; i < batch->launch_count; i++)
-        launches += launch_count(&batch->launches[i]);
+    double launches = batch_launch_count(batch);
 
     if (findings->cold) {
         learn_warm_up(kernel ? knowledge_find_kernel_on(kernel, known->id) : NULL,
@@ -159,6 +157,15 @@ static double explain_wall_time(const struct lesson *lesson, const struct findin
         return MAX(moving - expected, 0) / launches;
     }
     return 0;
+}
+
+/* The gaps between launches, for each. A lone launch's remainder may be a compilation. */
+static double local_overhead(const struct lesson *lesson, const struct findings *findings)
+{
+    double launches = batch_launch_count(lesson->batch);
+    if (findings->cold || launches < 2)
+        return 0;
+    return MAX(lesson->outcome->seconds - findings->device_seconds, 0) / launches;
 }
 
 static void begin_round(struct scheduler_track *track, const struct scheduler_batch *batch)
@@ -204,6 +211,7 @@ struct findings learning_absorb(struct knowledge *knowledge, struct scheduler_tr
     if (server && track->server == server->id && !findings.cold)
         blend(&kernel->habit.reuploaded, share_of(server->upload_bytes, last->memory_bytes), 0.5);
     learn_times(knowledge, lesson, known,
-                server ? explain_wall_time(lesson, &findings, known, kernel) : 0);
+                server ? explain_wall_time(lesson, &findings, known, kernel)
+                       : local_overhead(lesson, &findings));
     return findings;
 }

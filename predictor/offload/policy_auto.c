@@ -7,6 +7,8 @@
 /* Another place is tried only if it might cost this share or less. */
 #define EXPLORING_PROMISE 0.8
 #define LOSS_TO_DOUBT 4.0
+#define DOUBT_GROWTH 3.0
+#define DOUBT_FADING 0.7
 #define PATIENCE_SHARE 0.1
 #define LEAST_PATIENCE 0.01
 #define MOST_PATIENCE 1.0
@@ -166,7 +168,8 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
 static void note_move(struct scheduler_track *track, uint64_t server)
 {
     if (track->server != 0)
-        track->doubt = track->profit < 0 ? 2 * track->doubt - LOSS_TO_DOUBT * track->profit : 0;
+        track->doubt =
+            track->profit < 0 ? DOUBT_GROWTH * track->doubt - LOSS_TO_DOUBT * track->profit : 0;
     track->has_moved = true;
     track->regret = track->profit = 0;
     track->server = server;
@@ -181,6 +184,9 @@ static void note_regret(struct scheduler_track *track, const struct forecast *fo
     }
     if (!best)
         return;
+    /* A loss that the forecast has come to explain is no reason for doubt. */
+    if (place == SCHEDULER_LOCAL && best->cost > taken->cost)
+        track->doubt *= DOUBT_FADING;
     track->rival = best->server;
     track->regret = MAX(track->regret + taken->cost - best->cost, 0);
 }

@@ -25,4 +25,12 @@ static inline double launch_count(const struct scheduler_launch *launch)
     return 1.0 + launch->repeats;
 }
 
+static inline double batch_launch_count(const struct scheduler_batch *batch)
+{
+    double count = 0;
+    for (size_t i = 0; i < batch->launch_count; i++)
+        count += launch_count(&batch->launches[i]);
+    return count;
+}
+
 #endif

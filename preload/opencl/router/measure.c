@@ -179,6 +179,7 @@ static bool read_timers(struct observation *observation)
                                              NULL) &&
             end >= start) {
             observation->launches[i].seconds = clock_seconds(MAX(end - start, 1));
+            observation->began_ns = observation->began_ns ? observation->began_ns : start;
             observation->ended_ns = end;
         }
         driver->clReleaseEvent(TAKE(observation->timers[i]));
@@ -211,6 +212,10 @@ double measure_collect(struct context *context, struct scheduler *scheduler)
     list_for_each (struct observation, observation, &measures->local, link) {
         if (!read_timers(observation))
             return running_seconds(observation);
+        if (observation->was_held && observation->outcome.seconds == 0 &&
+            observation->ended_ns > observation->began_ns)
+            observation->outcome.seconds =
+                clock_seconds(observation->ended_ns - observation->began_ns);
         report(context, scheduler, observation);
     }
     struct observation *direct = measures->direct;
@@ -303,6 +308,7 @@ void measure_add_local(struct context *context, struct observation *observation,
 {
     if (!observation)
         return;
+    observation->was_held = true;
     if (finished)
         observation->outcome.seconds = clock_seconds(clock_now_ns() - observation->started_ns);
     struct scheduler *scheduler = learner_lock();

@@ -23,10 +23,13 @@ struct observation {
     struct scheduler_outcome outcome;
     double remote_seconds; /* predicted */
     uint64_t started_ns;
-    uint64_t running_ns;           /* when a local launch was first seen to run, or 0 */
-    uint64_t sent_ns;              /* when all of it had been handed to a server */
-    uint64_t awaited_ns;           /* when a wait for that server began */
-    uint64_t ended_ns;             /* of the last launch timed there */
+    uint64_t running_ns; /* when a local launch was first seen to run, or 0 */
+    uint64_t sent_ns;    /* when all of it had been handed to a server */
+    uint64_t awaited_ns; /* when a wait for that server began */
+    /* From the first timed launch to the last, on the clock of the driver that ran them. */
+    uint64_t began_ns;
+    uint64_t ended_ns;
+    bool was_held;                 /* so nothing of the program's own came between its launches */
     struct remote_traffic traffic; /* when it started */
 };
 
