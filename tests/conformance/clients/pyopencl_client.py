@@ -49,7 +49,7 @@ def reductions():
     yield arrays.max(integers)
     yield (integers > 998).any()
     yield pyopencl.reduction.ReductionKernel(
-        context, np.int32, "0", "a ^ b", "x[i] * i", "global const int *x")(integers)
+        context, np.int32, "0", "a ^ b", "x[i] * i", "const int *x")(integers)
 
 
 def scans():
