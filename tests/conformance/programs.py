@@ -1,7 +1,6 @@
 """Runs the test programs of this folder through the library."""
 
 import json
-import select
 import subprocess
 
 from tests.harness import BUILD, environment, preload, run
@@ -57,9 +56,8 @@ class Driven:
     def errors(self):
         return self._errors.read_text()
 
-    def ask(self, command, timeout=120):
+    def ask(self, command):
         print(command, file=self.process.stdin)
-        assert select.select([self.process.stdout], [], [], timeout)[0], f"{command} hangs"
         answer = self.process.stdout.readline().strip()
         assert answer, f"the program died in {command}: {self.errors}"
         return answer

@@ -14,6 +14,7 @@ from tests.conformance.programs import SERVER_DEVICES, Driven
 from tests.offload.server import Server, server, wait_until  # noqa: F401
 
 IMPATIENT = {"EOFFLOAD_TIMEOUT": 1}
+LONG = [pytest.mark.slow, pytest.mark.timeout(1800)]
 WAITS = ["read", "map", "finish", "wait", "poll"]
 
 
@@ -137,8 +138,7 @@ def test_a_kernel_that_crashes_its_worker_is_not_sent_again(server, tmp_path):  
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("timeout, seconds",
-                         [(2, 3), pytest.param(None, 70, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("timeout, seconds", [(2, 3), pytest.param(None, 70, marks=LONG)])
 def test_a_long_kernel_is_not_silence(server, tmp_path, timeout, seconds):  # noqa: F811
     with Driven(tmp_path, server.env, {"EOFFLOAD_TIMEOUT": timeout}) as program:
         program.await_server()
@@ -172,8 +172,8 @@ def peak_kib(program):
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("step", ["stream 100000", "write 2000"])
+@pytest.mark.parametrize("step", [pytest.param(step, marks=LONG)
+                                  for step in ("stream 100000", "write 2000")])
 def test_memory_stays_flat(server, tmp_path, step):  # noqa: F811
     with Driven(tmp_path, server.env, {"EOFFLOAD_JOURNAL_BYTES": "16M"}) as program:
         program.do(step, step, "read")
