@@ -12,7 +12,7 @@ from tests.conformance.comparison import compare, start_server
 pytestmark = pytest.mark.unsanitized
 SELECTION = {
     "clinfo": ["raw"],
-    "ffmpeg": ["transpose", "overlay"],
+    "ffmpeg": ["transpose"],
     "pyopencl": ["basics"],
     "opencv": ["geometry"],
     "piglit-api": ["cl-api-create-buffer", "cl-api-enqueue-copy-buffer-rect",

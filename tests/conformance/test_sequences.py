@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bench.link import Link
 from tests.conformance.programs import (
     DRIVER_CACHE, PROGRAMS, SERVER_DEVICES, run_sequences,
 )
@@ -22,9 +23,9 @@ def test_the_model_agrees_with_the_driver_and_notices_a_wrong_kernel():
     assert ", not " in run(PROGRAMS / "sequences", 1, COUNT, 150, env=wrong, status=1).stderr
 
 
-def check_sequences(folder, seed, *changes):
+def check_sequences(folder, seed, *changes, count=COUNT):
     """Returns how many launches ran here and there."""
-    result = run_sequences(folder, seed, COUNT, *changes)
+    result = run_sequences(folder, seed, count, *changes)
     assert result.stderr == ""
     assert result.report["failovers"] == 0
     counts = result.report["kernels_local"], result.report["kernels_remote"]
@@ -56,3 +57,14 @@ def test_a_small_journal(server, tmp_path, seed):  # noqa: F811
 def test_server_devices(server, tmp_path, seed):  # noqa: F811
     here, _ = check_sequences(tmp_path, seed + 30000, server.env, SERVER_DEVICES)
     assert here == 0
+
+
+@pytest.mark.parametrize("seed", SEEDS[:11])
+@pytest.mark.parametrize("devices", ["local", "server"])
+def test_a_slow_link(server, tmp_path, seed, devices):  # noqa: F811
+    """Only such a link gets compression, and writes that leave out unchanged blocks."""
+    with Link(server.port) as link:
+        link.shape(0, 40)
+        settings = {"EOFFLOAD_SERVERS": link.address, "EOFFLOAD_DEVICES": devices}
+        _, there = check_sequences(tmp_path, seed + 30000, server.env, settings, count=COUNT // 2)
+    assert there > 0
