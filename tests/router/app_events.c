@@ -111,6 +111,34 @@ static void profiling_has_one_clock(struct rig *rig)
     OK(clReleaseCommandQueue(queue));
 }
 
+static cl_ulong profiled(cl_event event, cl_profiling_info name)
+{
+    cl_ulong time;
+    OK(clGetEventProfilingInfo(event, name, sizeof time, &time, NULL));
+    return time;
+}
+
+static void markers_time_what_lies_between(struct rig *rig)
+{
+    cl_command_queue queue =
+        clCreateCommandQueue(rig->context, rig->device, CL_QUEUE_PROFILING_ENABLE, NULL);
+    cl_event markers[2];
+    for (size_t i = 0; i < ARRAY_SIZE(markers); i++) {
+        for (int k = 0; k < 50; k++)
+            rig_launch(queue, rig->add, rig->data, 1, NULL);
+        OK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &markers[i]));
+    }
+    OK(clFinish(queue));
+    for (size_t i = 0; i < ARRAY_SIZE(markers); i++)
+        EXPECT(profiled(markers[i], CL_PROFILING_COMMAND_END) >
+               profiled(markers[i], CL_PROFILING_COMMAND_SUBMIT));
+    EXPECT(profiled(markers[1], CL_PROFILING_COMMAND_END) >
+           profiled(markers[0], CL_PROFILING_COMMAND_END));
+    OK(clReleaseEvent(markers[0]));
+    OK(clReleaseEvent(markers[1]));
+    OK(clReleaseCommandQueue(queue));
+}
+
 static void CL_CALLBACK note_memory(UNUSED cl_mem memory, void *flag)
 {
     *(atomic_bool *)flag = true;
@@ -211,6 +239,7 @@ int main(int argc, char **argv)
         SCENARIO(user_event_gates_work),
         SCENARIO(profiling_has_one_clock),
         {"destructors_run", destructors_run, true},
+        SCENARIO(markers_time_what_lies_between),
         SCENARIO(queries),
         SCENARIO(threads_share_contexts),
     };

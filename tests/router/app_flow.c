@@ -65,6 +65,9 @@ static void host_memory_without_maps(struct rig *rig)
     cl_mem lent = rig_buffer(rig, CL_MEM_USE_HOST_PTR, BYTES, items);
     for (cl_int round = 0; round < 3; round++) {
         count_from(items, ITEMS, round * 100);
+        rig_launch(rig->queue, rig->add, rig->data, 0, NULL);
+        if (round == 2)
+            OK(clEnqueueMigrateMemObjects(rig->queue, 1, &lent, 0, 0, NULL, NULL));
         rig_launch(rig->queue, rig->add, lent, 1, NULL);
         OK(clFinish(rig->queue));
         EXPECT(items[ITEMS - 1] == round * 100 + ITEMS);
@@ -89,6 +92,23 @@ static void constant_host_memory(struct rig *rig)
     OK(clReleaseMemObject(lent));
     OK(clReleaseKernel(look));
     OK(clReleaseProgram(program));
+}
+
+static void scattered_writes(struct rig *rig)
+{
+    enum {
+        COUNT = 4000
+    };
+    static cl_int items[COUNT];
+    count_from(items, COUNT, 0);
+    cl_mem sparse = rig_buffer(rig, 0, sizeof items, NULL);
+    for (size_t i = 0; i < COUNT; i += i < ITEMS ? 1 : 2)
+        OK(clEnqueueWriteBuffer(rig->queue, sparse, CL_FALSE, i * sizeof *items, sizeof *items,
+                                &items[i], 0, NULL, NULL));
+    OK(clFinish(rig->queue));
+    rig_launch(rig->queue, rig->add, sparse, 4, NULL);
+    rig_expect_added(rig->queue, sparse, 4);
+    OK(clReleaseMemObject(sparse));
 }
 
 static void part_of_a_result(struct rig *rig)
@@ -262,6 +282,7 @@ int main(int argc, char **argv)
         SCENARIO(read_feeds_write),
         SCENARIO(host_memory_without_maps),
         SCENARIO(constant_host_memory),
+        SCENARIO(scattered_writes),
         SCENARIO(part_of_a_result),
         SCENARIO(large_checkpoint),
         SCENARIO(long_history),

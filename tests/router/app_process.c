@@ -28,6 +28,12 @@ static void fork_before_first_call(struct rig *rig)
         expect_success(child);
 }
 
+static void fork_after_listing_platforms(struct rig *rig)
+{
+    OK(clGetPlatformIDs(1, &rig->platform, NULL));
+    fork_before_first_call(rig);
+}
+
 /* The driver's own threads do not survive a fork, so the child can only leave. */
 static void fork_with_work_pending(struct rig *rig)
 {
@@ -97,6 +103,7 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         {"use_once", use_once, true},
         {"fork_before_first_call", fork_before_first_call, true},
+        {"fork_after_listing_platforms", fork_after_listing_platforms, true},
         {"count_sockets", count_sockets, true},
         {"release_from_atexit", release_from_atexit, true},
         SCENARIO(fork_with_work_pending),

@@ -154,6 +154,19 @@ static void unknown_extension(struct rig *rig)
     rig_expect_added(rig->queue, rig->data, 2);
 }
 
+/* Calls the driver through a handle's own table, which like an extension's pointer bypasses layers.
+ */
+static void extension_sees_current_arguments(struct rig *rig)
+{
+    rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+    OK(clSetKernelArg(rig->add, 1, sizeof(cl_int), &(cl_int){20}));
+    EXPECT(clGetExtensionFunctionAddressForPlatform(rig->platform, "clSetContentSizeBufferPoCL"));
+    const cl_icd_dispatch *driver = *(const cl_icd_dispatch **)rig->queue;
+    OK(driver->clEnqueueNDRangeKernel(rig->queue, rig->add, 1, NULL, &(size_t){ITEMS},
+                                      &(size_t){16}, 0, NULL, NULL));
+    rig_expect_added(rig->queue, rig->data, 21);
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -169,6 +182,7 @@ int main(int argc, char **argv)
         SCENARIO(program_scope_variable),
         SCENARIO(shared_virtual_memory),
         SCENARIO(unknown_extension),
+        SCENARIO(extension_sees_current_arguments),
     };
     return rig_main(scenarios, ARRAY_SIZE(scenarios), argc, argv);
 }

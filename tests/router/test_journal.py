@@ -30,6 +30,12 @@ def test_only_the_part_that_is_read_is_fetched(shared_server):
     assert report["bytes_sent"] + report["bytes_received"] < 64 * 1024
 
 
+def test_scattered_writes_go_up_as_one(shared_server):
+    report = preloaded(command("flow scattered_writes"), shared_server.env).report
+    assert report["kernels_remote"] == 1
+    assert report["bytes_sent"] < 24000  # the buffer has 16,000; a message for each would be 50,000
+
+
 def test_a_checkpoint_larger_than_the_journal_is_exact(shared_server):
     env = {**shared_server.env, "EOFFLOAD_JOURNAL_BYTES": "1M"}
     report = preloaded(command("flow large_checkpoint"), env).report

@@ -67,6 +67,7 @@ def test_a_machine_with_no_driver_gets_the_servers_devices(shared_server, tmp_pa
 
 @pytest.mark.parametrize("name, remote, stdout", [
     ("fork_before_first_call", [1, 1], ""),
+    ("fork_after_listing_platforms", [1, 1], ""),
     pytest.param("fork_with_work_pending", [2], "", marks=pytest.mark.unsanitized),
     ("release_from_atexit", [2], "released\n"),
     ("exec_with_work_pending", [], "0 sockets\n"),

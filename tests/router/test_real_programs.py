@@ -39,6 +39,14 @@ def test_pyopencl_with_cold_and_warm_caches(shared_server):
         assert preloaded(words, shared_server.env).stdout.split() == [digest, "1"]
 
 
+def test_the_loader_outlives_a_dlclose(shared_server):
+    probe = ("import ctypes, _ctypes; loader = ctypes.CDLL('libOpenCL.so.1');"
+             "loader.clGetPlatformIDs(0, None, (ctypes.c_uint * 1)());"
+             "_ctypes.dlclose(loader._handle)")
+    words = [sys.executable, "-W", "ignore", "-c", probe + SCRIPT]
+    assert preloaded(words, shared_server.env).stdout.split()[1] == "1"
+
+
 def test_ffmpegs_sobel_filter(shared_server):
     words = ("ffmpeg -v error -init_hw_device opencl=cl -filter_hw_device cl -f lavfi"
              " -i testsrc2=size=160x120:duration=0.2"

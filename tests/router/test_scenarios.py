@@ -13,6 +13,7 @@ ALL_REMOTE = [
     "events blocking_write_completes_what_came_before",
     "events callbacks_call_opencl",
     "events profiling_has_one_clock",
+    "events markers_time_what_lies_between",
     "events destructors_run",
     "events queries",
     "events threads_share_contexts",
@@ -64,6 +65,11 @@ def test_a_released_sampler_serves_its_launch(tmp_path):
         env = {**server.env, "EOFFLOAD_DEVICES": "server"}
         report = preloaded(command("flow sampler_is_released_early"), env).report
     assert report["kernels_remote"] == 2
+
+
+def test_a_call_that_bypasses_us_sees_the_programs_arguments(shared_server):
+    words = command("programs extension_sees_current_arguments")
+    assert preloaded(words, shared_server.env).stderr == ""
 
 
 def test_headers_travel_with_the_source(shared_server, tmp_path):

@@ -4,6 +4,7 @@
 #include "preload/opencl/core/core.h"
 #include "preload/opencl/core/setup.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -12,6 +13,14 @@ EXPORT core_layer_entry eoffload_init_layer;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
 static const cl_icd_dispatch *icd;
+
+/* Our threads call the loader, so it must stay even after the program's dlclose. */
+static void pin_loader(const void *entry)
+{
+    Dl_info loader;
+    if (dladdr(entry, &loader))
+        dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
 
 /* A loader that has taken us as an ICD, or a second copy of the loader, gets no layer. */
 const cl_icd_dispatch *eoffload_init_layer(cl_uint entry_count, const cl_icd_dispatch *target)
@@ -22,6 +31,8 @@ const cl_icd_dispatch *eoffload_init_layer(cl_uint entry_count, const cl_icd_dis
     const cl_icd_dispatch *table = started ? NULL : setup_start(&local);
     started = true;
     pthread_mutex_unlock(&lock);
+    if (table)
+        pin_loader(local.clUnloadCompiler);
     return table;
 }
 

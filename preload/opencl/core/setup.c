@@ -22,6 +22,15 @@ static struct {
     cl_icd_dispatch table;
 } setup;
 
+/* PoCL always has the CPU. Asking would start its threads, which a child that is forked later
+ * lacks. */
+static bool is_pocl(const cl_icd_dispatch *local, cl_platform_id platform)
+{
+    char name[64] = "";
+    local->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+    return strcmp(name, "Portable Computing Language") == 0;
+}
+
 static bool has_devices(const cl_icd_dispatch *local)
 {
     cl_platform_id platforms[MOST_PLATFORMS];
@@ -29,6 +38,8 @@ static bool has_devices(const cl_icd_dispatch *local)
     if (!local || local->clGetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS)
         return false;
     for (cl_uint i = 0; i < MIN(count, MOST_PLATFORMS); i++) {
+        if (is_pocl(local, platforms[i]))
+            return true;
         if (local->clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 0, NULL, &devices) ==
                 CL_SUCCESS &&
             devices)

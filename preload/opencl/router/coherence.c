@@ -4,6 +4,9 @@
 
 #include <errno.h>
 
+/* Each range costs a local read and a message to upload, so beyond this many the gaps go up too. */
+#define MOST_RANGES 256
+
 void coherence_init(struct coherence *coherence, bool has_contents)
 {
     *coherence = (struct coherence){.all_defined = has_contents};
@@ -20,8 +23,26 @@ void coherence_free(struct coherence *coherence)
 
 static void define(struct coherence *coherence, struct range range)
 {
-    if (!coherence->all_defined && range_set_add(&coherence->defined, range) < 0)
-        coherence->all_defined = true;
+    if (!coherence->all_defined)
+        coherence->all_defined =
+            range_set_add(&coherence->defined, range) < 0 || coherence->defined.count > MOST_RANGES;
+}
+
+/* Only while nothing is dirty, as the local copy of a gap must be current. */
+static void close_stale_gaps(struct range_set *stale)
+{
+    if (stale->count <= MOST_RANGES)
+        return;
+    /* It replaces many ranges with one, so it cannot fail. */
+    range_set_add(stale,
+                  (struct range){stale->ranges[0].start, stale->ranges[stale->count - 1].end});
+}
+
+void coherence_checkpointed(struct coherence *coherence)
+{
+    range_set_clear(&coherence->dirty);
+    range_set_clear(&coherence->known);
+    close_stale_gaps(&coherence->stale);
 }
 
 void coherence_local_write(struct memory *root, struct range range)
@@ -33,6 +54,7 @@ void coherence_local_write(struct memory *root, struct range range)
         range_set_clear(&coherence->stale);
         range_set_add(&coherence->stale, memory_range(root));
     }
+    close_stale_gaps(&coherence->stale);
 }
 
 int coherence_reset_twin(struct memory *root)

@@ -28,6 +28,9 @@ struct coherence {
 void coherence_init(struct coherence *coherence, bool has_contents);
 void coherence_free(struct coherence *coherence);
 
+/* The local copy has become current. */
+void coherence_checkpointed(struct coherence *coherence);
+
 /* The local driver is about to write there. The root must not be named in the journal. */
 void coherence_local_write(struct memory *root, struct range range);
 

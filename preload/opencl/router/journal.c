@@ -186,8 +186,7 @@ bool journal_is_full(const struct journal *journal, size_t more)
 void journal_clear(struct journal *journal)
 {
     list_for_each (struct memory, root, &journal->roots, coherence.named) {
-        range_set_clear(&root->coherence.dirty);
-        range_set_clear(&root->coherence.known);
+        coherence_checkpointed(&root->coherence);
         list_remove(&root->coherence.named);
     }
     journal->root_count = journal->job_count = journal->bytes = 0;

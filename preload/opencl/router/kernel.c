@@ -54,6 +54,30 @@ cl_int kernel_load_arguments(struct kernel *kernel, const struct argument *argum
     return status;
 }
 
+static bool spells_handle(const struct argument *argument)
+{
+    AUTO_RELEASE struct record *record = argument->value && argument->size == sizeof(void *)
+                                             ? record_find(NULL, *(void **)argument->value)
+                                             : NULL;
+    return record != NULL;
+}
+
+void kernel_restore_all(void)
+{
+    size_t count;
+    AUTO_FREE void **kernels = record_list(&kernel_class, &count);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_RELEASE struct kernel *kernel = kernels[i];
+        pthread_mutex_lock(&kernel->lock);
+        for (cl_uint index = 0; index < kernel->argument_count; index++) {
+            const struct slot *slot = &kernel->slots[index];
+            if (!slot->was_handle || spells_handle(&slot->argument))
+                load_argument(kernel, index, &slot->argument);
+        }
+        pthread_mutex_unlock(&kernel->lock);
+    }
+}
+
 /* Notes an argument that the driver has accepted. */
 static cl_int note_argument(struct kernel *kernel, cl_uint index, size_t size, const void *value,
                             bool is_svm)
@@ -73,6 +97,7 @@ static cl_int note_argument(struct kernel *kernel, cl_uint index, size_t size, c
     slot->argument.serial = slot->in_driver;
     slot->argument.size = size;
     slot->argument.is_svm = is_svm;
+    slot->was_handle = spells_handle(&slot->argument);
     return CL_SUCCESS;
 }
 

@@ -19,6 +19,7 @@ struct slot {
     struct argument argument;
     size_t capacity;
     uint64_t in_driver; /* the serial of what the local driver's kernel holds */
+    bool was_handle;    /* when it was set, its value spelled a live handle */
 };
 
 /* What a kernel can do on a local device. */
@@ -59,5 +60,9 @@ const struct kernel_fit *kernel_fit(struct kernel *kernel, cl_device_id device);
 /* Gives the local driver's kernel these arguments, where it holds others. Needs the kernel's lock.
  */
 cl_int kernel_load_arguments(struct kernel *kernel, const struct argument *arguments);
+
+/* A late launch leaves its own arguments in the driver's kernel. This puts the program's back in
+ * every kernel, for calls that reach the driver without us. */
+void kernel_restore_all(void);
 
 #endif

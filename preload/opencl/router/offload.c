@@ -78,14 +78,20 @@ static bool upload_part(struct memory *root, struct range part)
     return range_set_remove(&root->coherence.stale, part) == 0;
 }
 
-static bool upload(const struct job *job)
+/* Since the last checkpoint the program may have changed any of the memory that it has lent. */
+static bool distrust_lent_memory(const struct job *job)
 {
-    const struct use *end = job->uses + job->use_count;
-    for (const struct use *use = job->uses; use < end; use++) {
-        struct memory *root = use->memory->root;
+    for (size_t i = 0; i < job->use_count; i++) {
+        struct memory *root = job->uses[i].memory->root;
         if (memory_is_lent(root) && !journal_names(root) && coherence_reset_twin(root) < 0)
             return false;
     }
+    return true;
+}
+
+static bool upload(const struct job *job)
+{
+    const struct use *end = job->uses + job->use_count;
     for (const struct use *use = job->uses; use < end; use++) {
         struct memory *root = use->memory->root;
         struct range rest = use->range, part;
@@ -109,6 +115,11 @@ static bool needs_server(const struct job *job)
 
 static enum reason run_here(struct context *context, struct job *job)
 {
+    /* Programs time the work between two events, so this one needs a place in the server's order.
+     */
+    if (job->event && job->queue->profiling)
+        remote_enqueue(context->journal.mirror->queue, &(struct command){.type = CL_COMMAND_MARKER},
+                       no_waits, &job->remote_event);
     if (!command_is_read(&job->command))
         return REASON_NONE;
     cl_command_queue queue = context_private_queue(context, job->device);
@@ -181,6 +192,8 @@ enum reason offload_send(struct context *context, struct job *job)
         return REASON_FAILOVER;
     if (job->kernel && job->kernel->tally->banned)
         return job->kernel->tally->banned;
+    if (!distrust_lent_memory(job))
+        return REASON_NO_MEMORY;
 
     bool remote = needs_server(job);
     struct command command;

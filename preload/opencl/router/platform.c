@@ -3,7 +3,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "preload/opencl/router/batch.h"
-#include "preload/opencl/router/program.h"
+#include "preload/opencl/router/kernel.h"
 #include "preload/opencl/router/queue.h"
 
 /* Programs key their caches of binaries by the driver's version. With this they pass over the
@@ -71,6 +71,7 @@ static void stay_local(const char *name)
         batch_bring_home(contexts[i]);
         record_release(contexts[i]);
     }
+    kernel_restore_all();
 }
 
 static void *vet(const char *name, void *entry)
