@@ -21,6 +21,7 @@ int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(v
 static main_function *program_main;
 static struct browser_config config;
 static struct devtools *devtools;
+static char **volatile changed_argv; /* the browser may use it until the very end */
 
 /* Chromium must have only one thread until it has started its sandbox, which it has by now. */
 static void start_threads(void)
@@ -93,9 +94,9 @@ static int browser_main(int argc, char **argv, UNUSED char **environment)
     /* Chromium sets its title only where its arguments are still the kernel's. */
     bool same_flags =
         !devtools && (arguments_have_users_pipe(argv) || !arguments_find(argv, DEVTOOLS_FLAG));
-    char **changed = same_flags ? NULL : arguments_with_pipe(argv, devtools, &argc);
+    changed_argv = same_flags ? NULL : arguments_with_pipe(argv, devtools, &argc);
     atexit(controller_stop);
-    return program_main(argc, changed ? changed : argv, environ);
+    return program_main(argc, changed_argv ? changed_argv : argv, environ);
 }
 
 /* Renderers come from the other zygote, and so never get the ring. */
