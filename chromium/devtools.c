@@ -10,7 +10,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#define TIMEOUT_S 30
+/* On a small or busy machine, a first start can take most of this. */
+#define TIMEOUT_S 120
 #define MOST_MESSAGE_BYTES (64 * MIB)
 #define READ_BYTES (64 * KIB)
 

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#define PATIENCE_NS (60 * NS_PER_S)
+#define PATIENCE_NS (120 * NS_PER_S)
 #define POLL_US 20000
 
 /* Many pages go on building themselves for a moment after they have loaded. */

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define RESIZE_US 500000
-#define LOG_PATIENCE_NS (20 * NS_PER_S)
+#define LOG_PATIENCE_NS (60 * NS_PER_S)
 
 /* The window's frame is taken to be all at the top, but for equal borders. */
 static const char area_script[] =
