@@ -92,7 +92,8 @@ static struct job *describe_jobs(struct list *jobs, struct observation *observat
                                  size_t most_entries)
 {
     struct scheduler_batch *batch = &observation->batch;
-    batch->launch_count = batch->read_bytes = batch->written_bytes = 0;
+    batch->launch_count = 0;
+    batch->read_bytes = batch->written_bytes = 0;
     struct job *last = NULL;
     struct scheduler *scheduler = learner_lock();
     list_for_each (struct job, job, jobs, link) {
