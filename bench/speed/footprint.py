@@ -91,6 +91,7 @@ class Cost(NamedTuple):
 
 def cost(field: Field, trial: str, size: int) -> Cost:
     with Probe(field.ours()) as probe:
+        Path(f"/proc/{probe.pid}/clear_refs").write_text("5")  # forgets the peak of starting up
         before = peak_mib(probe.pid)
         seconds = [probe.run(trial, size) for _ in range(6)]
         return Cost(statistics.median(seconds[1:]), peak_mib(probe.pid) - before)
