@@ -242,6 +242,24 @@ static void sampler_is_released_early(struct rig *rig)
     OK(clReleaseProgram(program));
 }
 
+static void two_devices(struct rig *rig)
+{
+    EXPECT(rig->device != rig->second_device);
+    cl_command_queue queues[] = {rig->queue,
+                                 clCreateCommandQueue(rig->context, rig->second_device, 0, NULL)};
+    for (int round = 0; round < 8; round++) {
+        cl_event event;
+        rig_launch(queues[round % 2], rig->add, rig->data, round, &event);
+        OK(clEnqueueBarrierWithWaitList(queues[1 - round % 2], 1, &event, NULL));
+        OK(round == 5 ? clWaitForEvents(1, &event) : clFlush(queues[round % 2]));
+        OK(clReleaseEvent(event));
+        if (round == 5)
+            rig_pause();
+    }
+    rig_expect_added(queues[1], rig->data, 28);
+    OK(clReleaseCommandQueue(queues[1]));
+}
+
 static void prints(struct rig *rig)
 {
     cl_program program =
@@ -289,6 +307,7 @@ int main(int argc, char **argv)
         SCENARIO(written_memory_is_reused),
         SCENARIO(same_large_frame),
         SCENARIO(sampler_is_released_early),
+        SCENARIO(two_devices),
         SCENARIO(prints),
         SCENARIO(differs_by_side),
     };

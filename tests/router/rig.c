@@ -29,8 +29,13 @@ cl_mem rig_buffer(const struct rig *rig, cl_mem_flags flags, size_t size, void *
 void rig_open(struct rig *rig)
 {
     OK(clGetPlatformIDs(1, &rig->platform, NULL));
-    OK(clGetDeviceIDs(rig->platform, CL_DEVICE_TYPE_ALL, 1, &rig->device, NULL));
-    rig->context = clCreateContext(NULL, 1, &rig->device, NULL, NULL, NULL);
+    cl_uint count;
+    cl_device_id devices[2];
+    OK(clGetDeviceIDs(rig->platform, CL_DEVICE_TYPE_ALL, 2, devices, &count));
+    count = MIN(count, 2);
+    rig->device = devices[0];
+    rig->second_device = devices[count - 1];
+    rig->context = clCreateContext(NULL, count, devices, NULL, NULL, NULL);
     rig->queue = clCreateCommandQueue(rig->context, rig->device, 0, NULL);
     rig->program = rig_build(
         rig, "kernel void add(global int *data, int n) { data[get_global_id(0)] += n; }", NULL);

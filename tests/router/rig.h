@@ -16,6 +16,7 @@
 struct rig {
     cl_platform_id platform;
     cl_device_id device;
+    cl_device_id second_device; /* the same, where the platform has only one */
     cl_context context;
     cl_command_queue queue;
     cl_program program;

@@ -3,6 +3,7 @@
 import pytest
 
 from bench.link import Link
+from tests.offload.server import Server
 from tests.router.apps import command, preloaded
 
 # On a busy machine a first launch could otherwise reach the journal's bound in time.
@@ -76,6 +77,16 @@ def test_kernel_output_appears_once_and_in_order(server, lose_server):
     outcome = preloaded(command("flow prints"), server.env, server.kill if lose_server else list)
     assert outcome.stdout == "kernel 13\npaused\nkernel 24\n"
     assert outcome.report["kernels_remote"] == (2 if lose_server else 4)
+
+
+@pytest.mark.parametrize("devices, lose_server, remote", [
+    ("local", False, 8), ("local", True, 6), ("server", False, 8)])
+def test_a_context_with_two_devices(tmp_path, devices, lose_server, remote):
+    two = {"POCL_DEVICES": "pthread pthread"}
+    with Server(tmp_path, "--device", "all", env=two) as server:
+        env = {**server.env, **two, "EOFFLOAD_DEVICES": devices}
+        outcome = preloaded(command("flow two_devices"), env, server.kill if lose_server else list)
+    assert outcome.report["kernels_remote"] == remote
 
 
 def test_a_replay_that_contradicts_the_server_is_reported(server):
