@@ -30,6 +30,8 @@ class Client:
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
         )
         if quota:
+            # Cores differ in speed from moment to moment, and the oracle needs the same one.
+            os.sched_setaffinity(self._process.pid, {max(os.sched_getaffinity(0))})
             quota.add(self._process.pid)
 
     def __enter__(self) -> "Client":

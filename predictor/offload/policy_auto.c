@@ -164,7 +164,7 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
 }
 
 /* Forecasts can be wrong in ways that only running shows. Each stay on a server that made a loss
- * more than doubles what the next must promise, so the work does not bounce. */
+ * multiplies what the next must promise, so the work does not bounce. */
 static void note_move(struct scheduler_track *track, uint64_t server)
 {
     if (track->server != 0)
