@@ -10,6 +10,8 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("EOFFLOAD_TEST_BUILD", ROOT / "build"))
 SANITIZE = os.environ.get("EOFFLOAD_TEST_SANITIZE", "")
+# Compiled kernels, for all tests and builds: compiling is slow, above all under a sanitizer.
+KERNEL_CACHES = ROOT / "build" / "test-cache"
 
 
 def run(*command, env=None, status=0, timeout=120, **options):

@@ -6,7 +6,6 @@ from bench.speed import loopback
 from bench.speed.probe import Contender, Probe
 from tests.harness import environment, preload
 from tests.offload.server import Server
-from tests.router.apps import NATIVE
 
 TRIALS = ["finish", "objects", "frame", "random", "unchanged", "patched", "compressible",
           "download", "glimpse"]
@@ -14,7 +13,7 @@ TRIALS = ["finish", "objects", "frame", "random", "unchanged", "patched", "compr
 
 def test_every_trial_gets_right_results_from_a_server(tmp_path):
     with Server(tmp_path, env={"POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"}) as server:
-        env = {**NATIVE, **server.env, "EOFFLOAD_POLICY": "remote",
+        env = {**server.env, "EOFFLOAD_POLICY": "remote",
                "LD_PRELOAD": preload("libeoffload.so")}
         with Probe(Contender("ours", environment(env))) as probe:
             for trial in TRIALS:
@@ -23,7 +22,7 @@ def test_every_trial_gets_right_results_from_a_server(tmp_path):
 
 def test_work_that_stayed_local_is_not_counted():
     with pytest.raises(RuntimeError, match="ran on the wrong side"):
-        Probe(Contender("ours", environment(NATIVE)))
+        Probe(Contender("ours", environment()))
 
 
 def test_the_raw_socket_echoes_and_refuses_an_unknown_trial(capfd):

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import BUILD, environment
+from tests.harness import BUILD, KERNEL_CACHES, environment
 
 # rpcd keeps a cache for each key, so one key for all tests keeps their kernels compiled.
 SHARED_KEY = "eoffload-key-1 " + "5a" * 32 + " tests\n"
-SHARED_CACHE = BUILD / "test-cache" / "rpcd"
+SHARED_CACHE = KERNEL_CACHES / "rpcd"
 
 
 def wait_until(condition, timeout=60):

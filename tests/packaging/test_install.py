@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import BUILD, ROOT, run
 from tests.offload.server import server  # noqa: F401
-from tests.router.apps import NATIVE, command
+from tests.router.apps import command
 
 pytestmark = pytest.mark.unsanitized
 
@@ -29,7 +29,7 @@ def completions(prefix, *words):
 
 def check_offload(prefix, env):
     app = command("process use_once")
-    env = {**NATIVE, **env, "EOFFLOAD_POLICY": "remote"}
+    env = {**env, "EOFFLOAD_POLICY": "remote"}
     summary = run(prefix / "bin/eoffload", "run", "--json", "--", *app, env=env).stderr
     assert json.loads(summary)["kernels_remote"] == 1
     bare = {"LD_PRELOAD": "libeoffload.so", "LD_LIBRARY_PATH": prefix / "lib",

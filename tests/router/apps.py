@@ -11,8 +11,6 @@ import pytest
 from tests.harness import BUILD, environment, preload, run
 from tests.offload.server import Server
 
-NATIVE = {"POCL_CACHE_DIR": BUILD / "test-cache" / "local"}
-
 
 @pytest.fixture(scope="module")
 def shared_server(tmp_path_factory):
@@ -47,14 +45,14 @@ def command(scenario, *arguments):
 
 
 def native(words, **options):
-    return run(*words, env=NATIVE, **options).stdout
+    return run(*words, **options).stdout
 
 
 def preloaded(words, env, at_pause=None, **options):
     """Runs under policy remote unless `env` says otherwise, calling `at_pause` if it pauses."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report"
-        env = {**NATIVE, "LD_PRELOAD": preload("libeoffload.so"), "EOFFLOAD_REPORT": report,
+        env = {"LD_PRELOAD": preload("libeoffload.so"), "EOFFLOAD_REPORT": report,
                "EOFFLOAD_POLICY": "remote", **env}
         if at_pause:
             stdout, stderr = run_with_pause(words, env, at_pause)

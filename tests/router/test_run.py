@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import BUILD, eoffload, run
 from tests.offload.server import write_key
-from tests.router.apps import NATIVE, command, native, preloaded
+from tests.router.apps import command, native, preloaded
 
 APP = command("process use_once")
 
@@ -89,7 +89,7 @@ def test_run_ends_with_what_ran_where_and_why(shared_server, tmp_path):
     flags = ["--servers", shared_server.address, "--key-file", shared_server.key_file,
              "--policy", "remote", "--report", "report"]
     script = f"cd /; {BUILD}/tests/router/app_programs server_cannot_build; echo own; exit 7"
-    result = eoffload("run", *flags, "--", "sh", "-c", script, env=NATIVE, cwd=tmp_path, status=7)
+    result = eoffload("run", *flags, "--", "sh", "-c", script, cwd=tmp_path, status=7)
     assert result.stdout == "own\n"
     assert [" ".join(line.split()) for line in result.stderr.splitlines()[1:]] == [
         "add 2 server: the policy says so", "shift 1 here: the server could not build it"]
@@ -98,7 +98,7 @@ def test_run_ends_with_what_ran_where_and_why(shared_server, tmp_path):
 
 @pytest.mark.unsanitized
 def test_run_adds_up_processes():
-    result = eoffload("run", "--json", *command("process fork_before_first_call"), env=NATIVE)
+    result = eoffload("run", "--json", *command("process fork_before_first_call"))
     summary = json.loads(result.stderr)
     assert (summary["processes"], summary["kernels_local"]) == (2, 2)
 

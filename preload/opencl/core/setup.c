@@ -17,6 +17,8 @@ enum devices {
 static struct {
     struct settings *settings;
     struct remote_pool *pool;
+    struct remote_pool
+        *volatile inherited; /* cannot be freed; kept so that it is not taken for a leak */
     bool server_devices;
     bool started;
     cl_icd_dispatch table;
@@ -59,6 +61,7 @@ static void after_fork_in_child(void)
 {
     if (setup.pool) {
         remote_pool_abandon(setup.pool);
+        setup.inherited = setup.pool;
         if (remote_pool_create(setup.settings, &setup.pool, NULL) < 0)
             setup.pool = NULL;
     }
