@@ -12,6 +12,8 @@
 
 #include <string.h>
 
+#define RECORDING_PATIENCE 5.0
+
 /* Saving waits for the disk, which a program that has done next to no work should not. */
 #define LEAST_WORK_TO_SAVE 0.02
 #define FIRST_SAVE_SECONDS 5.0
@@ -246,6 +248,10 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
     } else {
         decision = decide_by_rule(scheduler, batch, server);
     }
+    /* A recorded offload makes no case without the link's rate, and a short run could end first. */
+    if (scheduler->recorder && decision.place != SCHEDULER_LOCAL && track->server == 0 &&
+        batch->servers[decision.place].up_rate == 0)
+        decision.patience = RECORDING_PATIENCE;
     if (forecast.first_unknown == batch->launch_count) {
         decision.local_seconds = forecast_at(&forecast, SCHEDULER_LOCAL)->seconds;
         decision.remote_seconds =
