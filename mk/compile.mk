@@ -76,7 +76,7 @@ LIBOFFLOAD_MODEL := $(BUILD)/lib/libpredictor-offload.a
 LIBFPS_MODEL := $(BUILD)/lib/libpredictor-fps.a
 LIBENERGY_MODEL := $(BUILD)/lib/libpredictor-energy.a
 LIBCOUNTER := $(BUILD)/lib/libcounter.a
-COUNTER_LIBS := $(call static,bpf elf z seccomp)
+COUNTER_LIBS := $(call static,bpf seccomp) -lelf -lz
 # common/no_stdin.c explains __wrap_stdin.
 COMMON_LIBS := $(call static,inih jansson csv) -lm -u __wrap_stdin
 WIRE_LIBS := $(call static,ssl crypto protobuf-c lz4 xxhash) -luv -ldl
