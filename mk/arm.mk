@@ -16,9 +16,12 @@ build-%/sysroot/ready: scripts/packages/build.txt
 
 # Debian keeps some libraries in folders of their own, which its alternatives would have linked.
 cross-%: build-%/sysroot/ready
-	@$(MAKE) cross-programs BUILD=build-$* AR=$(TRIPLET_$*)-ar WERROR=1 \
+	@$(MAKE) cross-programs BUILD=build-$* AR=$(TRIPLET_$*)-ar \
 		CC='$(TRIPLET_$*)-gcc --sysroot=$(abspath build-$*/sysroot)' \
 		LDFLAGS='$(foreach folder,lib/$(TRIPLET_$*) $(addprefix usr/lib/$(TRIPLET_$*)/,. blas lapack),\
 			-L$(abspath build-$*/sysroot)/$(folder) -Wl,-rpath-link,$(abspath build-$*/sysroot)/$(folder))'
 
-cross-programs: $(PRODUCTS) $(UNIT_TESTS) $(WORKLOADS)
+# As in `make lint`, a conversion is an error in the product but not in the tests.
+cross-programs:
+	@$(MAKE) all WERROR=1
+	@$(MAKE) $(UNIT_TESTS) $(WORKLOADS)
