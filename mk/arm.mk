@@ -7,7 +7,7 @@ TRIPLET_armhf := arm-linux-gnueabihf
 
 test-arm:
 	@scripts/install-packages build test arm
-	@$(MAKE) -j$(JOBS) all cross-arm64 cross-armhf
+	@$(MAKE) -j$(JOBS) all $(WORKLOADS) cross-arm64 cross-armhf
 	EOFFLOAD_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n $(JOBS) -m slow tests/packaging/test_arm.py
 
 build-%/sysroot/ready: scripts/packages/build.txt
