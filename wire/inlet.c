@@ -73,9 +73,9 @@ int inlet_fill(struct inlet *inlet, size_t size)
 {
     while (fifo_size(&inlet->ready) < size) {
         size_t missing = size - fifo_size(&inlet->ready);
-        ssize_t result = inlet->cipher.context ? open_record(inlet, NULL, 0)
-                                               : receive(inlet, NULL, 0, &inlet->ready,
-                                                         MAX(missing, PLAIN_READ_AHEAD));
+        ssize_t result = inlet->cipher.aead ? open_record(inlet, NULL, 0)
+                                            : receive(inlet, NULL, 0, &inlet->ready,
+                                                      MAX(missing, PLAIN_READ_AHEAD));
         if (result < 0)
             return (int)result;
     }
@@ -86,7 +86,7 @@ ssize_t inlet_read(struct inlet *inlet, void *data, size_t size)
 {
     while (fifo_size(&inlet->ready) == 0) {
         ssize_t count;
-        if (inlet->cipher.context)
+        if (inlet->cipher.aead)
             count = open_record(inlet, data, size);
         else
             count = receive(inlet, data, size, &inlet->ready,

@@ -65,7 +65,7 @@ static ssize_t seal_queue(struct outlet *outlet)
 
 int outlet_flush(struct outlet *outlet)
 {
-    if (!outlet->cipher.context)
+    if (!outlet->cipher.aead)
         return (int)transmit(outlet, &outlet->queue, NULL, 0);
     ssize_t result = seal_queue(outlet);
     return (int)(result < 0 ? result : transmit(outlet, &outlet->sealed, NULL, 0));
@@ -73,7 +73,7 @@ int outlet_flush(struct outlet *outlet)
 
 ssize_t outlet_write(struct outlet *outlet, const void *data, size_t size)
 {
-    if (!outlet->cipher.context)
+    if (!outlet->cipher.aead)
         return transmit(outlet, &outlet->queue, data, size);
     ssize_t taken = seal_queue(outlet);
     if (taken == 0)

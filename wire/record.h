@@ -1,14 +1,13 @@
 /*
- * TLS 1.3 records (RFC 8446, section 5) on OpenSSL's ciphers, for a connection whose handshake
+ * TLS 1.3 records (RFC 8446, section 5), for a connection whose handshake
  * OpenSSL has done. An SSL object cannot move to another process, serve two threads, or decrypt
  * into the caller's memory; this can.
  */
 #ifndef WIRE_RECORD_H
 #define WIRE_RECORD_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "wire/aead.h"
+
 #include <sys/types.h>
 
 #define RECORD_SECRET_SIZE 32
@@ -32,11 +31,11 @@ struct record_secrets {
 
 /* One direction of a connection. */
 struct record_cipher {
-    struct evp_cipher_ctx_st *context;
+    struct aead *aead;
     enum record_suite suite;
     bool sealing;
     uint8_t secret[RECORD_SECRET_SIZE];
-    uint8_t iv[12];
+    uint8_t iv[AEAD_NONCE_SIZE];
     uint64_t sequence;
     uint64_t records_per_key;
 };
