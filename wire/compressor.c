@@ -8,6 +8,11 @@
 #define ASSUMED_LINK_RATE 100000000
 #define SMALLEST_CHUNK 512
 
+/* A link that measures faster than this was timed by the processors at its ends, which expanding
+ * and every page fault hold up too. Only a clear gain there is a real one. */
+#define PROCESSOR_BOUND_RATE 500e6
+#define CLEAR_GAIN 4
+
 /* Random data is tried once in this many bytes, and data that begins to compress is noticed as
  * soon. */
 #define LONGEST_PAUSE (8 * MIB)
@@ -34,7 +39,8 @@ size_t compressor_try(struct compressor *compressor, const void *chunk, size_t s
     double spent = cpu_seconds() - start;
 
     double rate = compressor->link_rate ? (double)compressor->link_rate : ASSUMED_LINK_RATE;
-    if (packed > 0 && (double)(size - packed) / rate > spent) {
+    double margin = rate > PROCESSOR_BOUND_RATE ? CLEAR_GAIN : 1;
+    if (packed > 0 && (double)(size - packed) / rate > margin * spent) {
         compressor->pause = 0;
     } else {
         /* A link that is slow beside LZ4 loses nothing by a try, and much by a missed chunk. */

@@ -13,7 +13,9 @@
 #define UPLOAD_PAUSE_NS (100 * NS_PER_MS)
 
 /* Compressed bytes that move faster than this may have waited for LZ4 rather than for the link. */
-#define COMPRESSOR_BYTES_PER_S 200e6
+#define COMPRESSOR_BYTES_PER_S 100e6
+#define LONGEST_DOUBT_PAUSE_NS (10 * NS_PER_S)
+#define MOST_DOUBT_BYTES (2 * MIB)
 
 /* Two clocks drift apart by less than one part in this. */
 #define DRIFT_BOUND 10000
@@ -54,7 +56,7 @@ struct remote_link remote_session_link(struct remote_session *session)
     return link;
 }
 
-void remote_session_probe(struct remote_session *session, size_t bytes)
+static void request_probe(struct remote_session *session, unsigned directions, size_t bytes)
 {
     struct gauge *gauge = &session->gauge;
     pthread_mutex_lock(&gauge->lock);
@@ -62,11 +64,16 @@ void remote_session_probe(struct remote_session *session, size_t bytes)
     if (!under_way) {
         gauge->probe_bytes = MIN(MAX(bytes, KIB), MOST_PROBE_BYTES);
         /* The rates are only as good as the round trip that is taken off their times. */
-        gauge->due |= GAUGE_PING | GAUGE_UP | GAUGE_DOWN;
+        gauge->due |= GAUGE_PING | directions;
     }
     pthread_mutex_unlock(&gauge->lock);
     if (!under_way)
         session->home->summon(session->home);
+}
+
+void remote_session_probe(struct remote_session *session, size_t bytes)
+{
+    request_probe(session, GAUGE_UP | GAUGE_DOWN, bytes);
 }
 
 static bool ask(struct remote_session *session, enum gauge_test test, uint64_t up, uint64_t down)
@@ -145,6 +152,26 @@ bool gauge_expects(const struct gauge *gauge, uint64_t sequence, uint64_t size)
            size == (gauge->test == GAUGE_DOWN ? gauge->bytes : 0);
 }
 
+/* A transfer that may have waited for LZ4 shows only that the link is at least so fast, and taking
+ * that for its rate would keep LZ4 on for ever. A probe as long as the transfer tells the rest.
+ * Returns whether it was such a transfer. */
+static bool doubt_rate(struct remote_session *session, enum gauge_test direction, uint64_t bytes,
+                       uint64_t wire_bytes, double seconds)
+{
+    /* LZ4 that saves less than half turns itself off even at the rate that it lets through. */
+    if (2 * wire_bytes >= bytes || (double)bytes < COMPRESSOR_BYTES_PER_S * seconds)
+        return false;
+    struct gauge *gauge = &session->gauge;
+    uint64_t now_ns = clock_now_ns();
+    if (wire_bytes >= WIRE_CHUNK_LIMIT / 2 && now_ns - gauge->doubted_ns >= gauge->doubt_pause_ns) {
+        /* Soon again at first, as a probe too may be held up. */
+        gauge->doubted_ns = now_ns;
+        gauge->doubt_pause_ns = MIN(2 * gauge->doubt_pause_ns + NS_PER_MS, LONGEST_DOUBT_PAUSE_NS);
+        request_probe(session, direction, (size_t)MIN(wire_bytes, MOST_DOUBT_BYTES));
+    }
+    return true;
+}
+
 static void note_rate(struct remote_session *session, enum gauge_test direction, uint64_t bytes,
                       uint64_t wire_bytes, double seconds)
 {
@@ -153,8 +180,8 @@ static void note_rate(struct remote_session *session, enum gauge_test direction,
         direction == GAUGE_UP ? &gauge->link.up_bytes_per_s : &gauge->link.down_bytes_per_s;
     seconds = MAX(seconds, 1e-6);
     double sample = (double)wire_bytes / seconds;
-    if (wire_bytes < bytes && (double)bytes / seconds > COMPRESSOR_BYTES_PER_S)
-        sample = (double)bytes / seconds;
+    if (doubt_rate(session, direction, bytes, wire_bytes, seconds) && sample < *rate)
+        return;
 
     pthread_mutex_lock(&gauge->lock);
     /* The mean of the times, so that a link that has become slow is believed quickly. Noise only
@@ -211,6 +238,8 @@ static void end_test(struct remote_session *session)
     else if (gauge->probing || gauge->download.ns)
         note_rate(session, gauge->test, gauge->bytes, gauge->wire_bytes,
                   MAX(seconds - gauge->link.round_trip_s, seconds / 20));
+    else /* the answer lay unread, so the time is too long for a rate */
+        doubt_rate(session, gauge->test, gauge->bytes, gauge->wire_bytes, seconds);
     if (gauge->probing)
         session->home->summon(session->home); /* for the next test */
     gauge_cancel(gauge, gauge->sequence);
@@ -224,7 +253,7 @@ void gauge_end_data(struct remote_session *session, uint64_t sequence, size_t si
     if (sequence == gauge->sequence)
         end_test(session);
     else if (gauge->download.ns && wire_bytes >= LEAST_TIMED_BYTES)
-        note_rate(session, GAUGE_DOWN, size < 2 * wire_bytes ? wire_bytes : size, wire_bytes,
+        note_rate(session, GAUGE_DOWN, size, wire_bytes,
                   clock_seconds(clock_now_ns() - gauge->download.ns));
 }
 

@@ -38,6 +38,8 @@ struct gauge {
 
     struct gauge_mark download;
     uint64_t upload_timed_ns;
+    uint64_t doubted_ns; /* when LZ4 last caused a probe */
+    uint64_t doubt_pause_ns;
     uint64_t greeted_ns;
     uint64_t handshake_ns; /* how long TLS took, or 0 */
 
