@@ -49,6 +49,17 @@ def test_killed_in_the_middle_of_a_kernel(server, tmp_path, wait):  # noqa: F811
     assert program.report["failovers"] == 1
 
 
+def test_a_slow_round_that_reads_everything_needs_no_replay(server, tmp_path):  # noqa: F811
+    with Link(server.port) as link, \
+            Driven(tmp_path, server.env, {"EOFFLOAD_SERVERS": link.address}) as program:
+        link.shape(100)
+        program.await_server()
+        program.do("write", "launch 3", "read", "launch 2", "read")
+        server.kill()
+        program.do("launch", "read")
+    assert program.report["kernels_replayed"] == 0 < program.report["failovers"]
+
+
 def signal_workers(rpcd, number):
     for pid in rpcd.workers():
         try:

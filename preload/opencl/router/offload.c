@@ -19,6 +19,12 @@
 #define BYTES_PER_DOWNLOADED 32
 #define BYTES_PER_STORED 3
 
+/* What storing a checkpoint is taken to cost on a small board, and the share of a wait that it may.
+ */
+#define STORED_BYTES_PER_S 1e9
+#define SECONDS_PER_STORED_ROOT 100e-6
+#define STORING_SHARE 0.03
+
 static const struct wait_list no_waits;
 
 void offload_begin(struct context *context, struct mirror *mirror)
@@ -221,11 +227,21 @@ void offload_flush(struct context *context)
         remote_driver()->clFlush(context->journal.mirror->queue);
 }
 
-static bool checkpoint_is_due(const struct journal *journal)
+/* A round that reads all its results can leave them here too. When the link then fails or slows
+ * down, nothing has to be replayed or fetched again. */
+static bool checkpoint_is_nearly_free(const struct context *context, struct journal_debt debt)
 {
+    double seconds = (double)debt.dirty / STORED_BYTES_PER_S +
+                     (double)context->journal.root_count * SECONDS_PER_STORED_ROOT;
+    return debt.download == 0 && seconds <= STORING_SHARE * context->last_wait_seconds;
+}
+
+static bool checkpoint_is_due(const struct context *context)
+{
+    const struct journal *journal = &context->journal;
     struct journal_debt debt = journal_debt(journal);
     /* Another batch like this one would overflow it; now, the reads in flight can still be used. */
-    if (journal->lends_memory || debt.dirty == 0 ||
+    if (journal->lends_memory || debt.dirty == 0 || checkpoint_is_nearly_free(context, debt) ||
         journal_is_full(journal,
                         debt.retained + journal->borrowed_bytes + journal->in_flight_bytes))
         return true;
@@ -303,7 +319,7 @@ void offload_settle(struct context *context, enum settle how)
     if (journal_is_empty(journal))
         return;
     bool checkpoint =
-        how == SETTLE_CHECKPOINT || checkpoint_is_due(journal) || !offload_return_memory(context);
+        how == SETTLE_CHECKPOINT || checkpoint_is_due(context) || !offload_return_memory(context);
     bool succeeded = wait_for_server(context, checkpoint);
 
     /* Output cannot be taken back, so it is shown only once no replay could print it again. */
