@@ -172,6 +172,16 @@ void channel_set_link_rate(struct channel *channel, uint64_t bytes_per_second)
     channel->compressor.link_rate = bytes_per_second;
 }
 
+void channel_time_arrivals(struct channel *channel)
+{
+    setsockopt(channel_fd(channel), SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int));
+}
+
+uint64_t channel_arrival_ns(const struct channel *channel)
+{
+    return inlet_arrival_ns(&channel->inlet);
+}
+
 /* Passes over heartbeats, and leaves the next frame's header at the front. */
 static int peek_frame(struct channel *channel, struct frame *frame)
 {

@@ -60,6 +60,11 @@ void channel_set_link_rate(struct channel *channel, uint64_t bytes_per_second);
 
 /* ---- Receiving ---- */
 
+/* After the first, the second says when the operating system got the bytes last taken from the
+ * socket, on clock_now_ns(). It returns 0 if that is not known. */
+void channel_time_arrivals(struct channel *channel);
+uint64_t channel_arrival_ns(const struct channel *channel);
+
 /*
  * Decodes the next message, which lasts until the next call; do not free it. Fields that hold
  * messages may be NULL, but not the chosen one of a oneof. Poll only after -EAGAIN: the channel

@@ -1,8 +1,10 @@
 #include "wire/inlet.h"
 
+#include "common/clock.h"
 #include "common/macros.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #define SEALED_READ_AHEAD (160 * KIB)
@@ -13,6 +15,24 @@
 /* Behind bulk bytes comes the next chunk's header, or a few commands. */
 #define BULK_READ_AHEAD 512
 
+static struct timespec arrival_of(const struct msghdr *message)
+{
+    struct timespec arrival = {0};
+    const struct cmsghdr *header = CMSG_FIRSTHDR(message);
+    if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_TIMESTAMPNS &&
+        header->cmsg_len == CMSG_LEN(sizeof arrival))
+        memcpy(&arrival, CMSG_DATA(header), sizeof arrival);
+    return arrival;
+}
+
+uint64_t inlet_arrival_ns(const struct inlet *inlet)
+{
+    struct timespec calendar;
+    clock_gettime(CLOCK_REALTIME, &calendar);
+    uint64_t now_ns = clock_now_ns(), age_ns = clock_ns(calendar) - clock_ns(inlet->arrival);
+    return inlet->arrival.tv_sec && age_ns < now_ns ? now_ns - age_ns : 0;
+}
+
 /* Receives into `data` and then up to `ahead` bytes into `fifo`. Returns the count in `data`. */
 static ssize_t receive(struct inlet *inlet, void *data, size_t size, struct fifo *fifo,
                        size_t ahead)
@@ -20,7 +40,11 @@ static ssize_t receive(struct inlet *inlet, void *data, size_t size, struct fifo
     struct iovec parts[] = {{data, size}, {fifo_reserve(fifo, ahead), ahead}};
     if (!parts[1].iov_base)
         return -ENOMEM;
-    struct msghdr message = {.msg_iov = parts, .msg_iovlen = ARRAY_SIZE(parts)};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof inlet->arrival)];
+    struct msghdr message = {.msg_iov = parts,
+                             .msg_iovlen = ARRAY_SIZE(parts),
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
     ssize_t count;
     do
         count = recvmsg(inlet->fd, &message, MSG_DONTWAIT);
@@ -28,6 +52,7 @@ static ssize_t receive(struct inlet *inlet, void *data, size_t size, struct fifo
     if (count <= 0)
         return count == 0 ? -ECONNRESET : -errno;
     atomic_fetch_add_explicit(&inlet->received, (uint64_t)count, memory_order_relaxed);
+    inlet->arrival = arrival_of(&message);
     size_t direct = MIN((size_t)count, size);
     fifo_commit(fifo, (size_t)count - direct);
     return (ssize_t)direct;

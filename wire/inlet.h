@@ -6,6 +6,7 @@
 #include "wire/record.h"
 
 #include <stdatomic.h>
+#include <time.h>
 
 struct inlet {
     int fd;
@@ -13,6 +14,7 @@ struct inlet {
     struct fifo sealed;          /* records not yet opened */
     struct fifo ready;           /* the owner takes from this */
     _Atomic uint64_t received;
+    struct timespec arrival; /* on the calendar's clock; zero unless the socket gives it */
 };
 
 /* Returns 0 once `ready` holds at least `size` bytes. */
@@ -20,6 +22,9 @@ int inlet_fill(struct inlet *inlet, size_t size);
 
 /* Like read(2), passing by `ready` where it can. The end of the stream is -ECONNRESET. */
 ssize_t inlet_read(struct inlet *inlet, void *data, size_t size);
+
+/* See channel_arrival_ns. */
+uint64_t inlet_arrival_ns(const struct inlet *inlet);
 
 /* Leaves the socket open. */
 void inlet_destroy(struct inlet *inlet);

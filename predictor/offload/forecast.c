@@ -4,6 +4,7 @@
 
 /* Until they are measured. The speed-up is hopeful, or no server would ever be tried. */
 #define HOPED_SPEED_UP 8.0
+#define HOPED_SPEED_UP_OVER_RIVALS 2.0
 #define ASSUMED_BUILD_SECONDS 0.7
 
 #define BATCH_OVERHEAD_SECONDS 200e-6
@@ -92,12 +93,19 @@ static void estimate_launch(const struct outlook *outlook, struct known_server *
     estimate->doubtful = kernel && !kernel->local.inherited && kernel->server_count == 0 &&
                          kernel->local.launches < TRIAL_LAUNCHES && *local < MOST_TRIAL_SECONDS;
 
+    double best_rival = INFINITY;
+    for (size_t i = 0; i < count; i++)
+        best_rival = remote[i] > 0 ? MIN(best_rival, remote[i]) : best_rival;
+
     /* A server may have been busy when it was measured; so may this machine, long ago. */
     estimate->least_seconds[0] = *local;
     for (size_t i = 0; i < count; i++) {
+        double hope = *local / HOPED_SPEED_UP;
+        if (remote[i] == 0 && servers[i]->speed_up == 0)
+            hope = MIN(hope, best_rival / HOPED_SPEED_UP_OVER_RIVALS);
         if (remote[i] == 0)
             remote[i] = *local / speed_up_of(servers[i]);
-        estimate->least_seconds[1 + i] = MIN(remote[i], *local / HOPED_SPEED_UP);
+        estimate->least_seconds[1 + i] = MIN(remote[i], hope);
         if (outlook->now - measured > FRESH_SECONDS)
             estimate->least_seconds[0] = MIN(estimate->least_seconds[0], remote[i]);
     }

@@ -11,6 +11,7 @@
 #define TELLING_BYTES (16.0 * KIB)
 #define TELLING_BYTES_PER_LAUNCH (1.0 * KIB)
 #define TELLING_SECONDS 1e-3
+#define MOST_LONE_OVERHEAD 0.25
 
 static void blend(double *average, double value, double rate)
 {
@@ -159,13 +160,16 @@ static double explain_wall_time(const struct lesson *lesson, const struct findin
     return 0;
 }
 
-/* The gaps between launches, for each. A lone launch's remainder may be a compilation. */
+/* The gaps between launches, and the local driver's copies, for each launch. A lone launch's
+ * remainder may be a compilation, so only a little of it counts. */
 static double local_overhead(const struct lesson *lesson, const struct findings *findings)
 {
-    double launches = batch_launch_count(lesson->batch);
-    if (findings->cold || launches < 2)
+    if (findings->cold)
         return 0;
-    return MAX(lesson->outcome->seconds - findings->device_seconds, 0) / launches;
+    double launches = batch_launch_count(lesson->batch);
+    double remainder = MAX(lesson->outcome->seconds - findings->device_seconds, 0);
+    return launches < 2 ? MIN(remainder, MOST_LONE_OVERHEAD * findings->device_seconds)
+                        : remainder / launches;
 }
 
 static void begin_round(struct scheduler_track *track, const struct scheduler_batch *batch)

@@ -2,12 +2,11 @@
 
 #define ASSUMED_RATE 1e6
 #define BIG_CHANGE 1.4
-#define CLOCK_SLACK 0.005 /* an age is read a little before the clock is */
 
 #define FIRST_PROBE_BYTES (64.0 * KIB)
 #define LEAST_PROBE_BYTES (16.0 * KIB)
 #define MOST_PROBE_BYTES (1.0 * MIB)
-#define LEAST_PROBE_SECONDS 0.06 /* a busy client may notice the reply this late by half */
+#define LEAST_PROBE_SECONDS 0.03
 /* The time between probes: some times their own length, and a share of how long the link has been
  * steady, so that a steady one is soon left in peace. */
 #define PROBE_SPACING 4.0
@@ -38,10 +37,15 @@ static void adopt(struct link_belief *link, double up_rate, double down_rate, do
 void link_belief_refresh(struct link_belief *link, const struct scheduler_server *server,
                          double now)
 {
-    double when = now - server->rate_age;
-    if (server->up_rate > 0 && server->down_rate > 0 &&
-        (link->up_rate == 0 || when > link->measured + CLOCK_SLACK))
-        adopt(link, server->up_rate, server->down_rate, when);
+    bool is_first = link->up_rate == 0;
+    bool up_is_new = is_first || server->up_serial > link->up_serial;
+    bool down_is_new = is_first || server->down_serial > link->down_serial;
+    if (server->up_rate <= 0 || server->down_rate <= 0 || !(up_is_new || down_is_new))
+        return;
+    adopt(link, up_is_new ? server->up_rate : link->up_rate,
+          down_is_new ? server->down_rate : link->down_rate, now);
+    link->up_serial = MAX(link->up_serial, server->up_serial);
+    link->down_serial = MAX(link->down_serial, server->down_serial);
 }
 
 bool link_belief_contradicts(const struct link_belief *link, const struct scheduler_server *server)
@@ -55,6 +59,7 @@ void link_belief_observe(struct link_belief *link, double up_bytes, double down_
     double up = link_belief_up_seconds(link, 1), down = link_belief_down_seconds(link, 1);
     double speed_up = (up * up_bytes + down * down_bytes) / seconds;
     adopt(link, speed_up / up, speed_up / down, now);
+    link->probed = now; /* one that is still due would only be in the work's way */
 }
 
 double link_belief_up_seconds(const struct link_belief *link, double bytes)

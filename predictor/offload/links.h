@@ -11,10 +11,12 @@ struct link_belief {
     double measured;     /* when */
     double steady_since; /* when the rates last changed by much */
     unsigned changes;    /* big ones, in a row */
-    double probed;       /* when a probe was last asked for */
+    double probed;       /* when a probe was last asked for, or work stood in for one */
+    uint64_t up_serial;  /* of the server's figures that have been taken */
+    uint64_t down_serial;
 };
 
-/* Takes the server's own figures if they are the newer. */
+/* Takes those of the server's own figures that are new. */
 void link_belief_refresh(struct link_belief *link, const struct scheduler_server *server,
                          double now);
 

@@ -238,12 +238,14 @@ static void judge_kernels(const struct outlook *outlook, const struct forecast *
 /* Whether a server that was not used could win on a better link. */
 static bool link_matters(const struct forecast *forecast, int taken)
 {
-    double cost = forecast_at(forecast, taken)->cost;
+    double cost = forecast_at(forecast, taken)->cost, bar = EXPLORING_PROMISE * cost;
     bool matters = forecast->server_count == 0 && cost > MOST_DIRECT_SECONDS;
     for (int place = 0; place < forecast->server_count; place++) {
         const struct prospect *server = forecast_at(forecast, place);
-        matters |=
-            place != taken && server->least_cost - server->transfer_cost < EXPLORING_PROMISE * cost;
+        /* One that is worth a trial as it is waits for that, not for a better link. */
+        double hope =
+            server->link_is_known && server->least_cost < bar ? server->cost : server->least_cost;
+        matters |= place != taken && hope - server->transfer_cost < bar;
     }
     return matters;
 }

@@ -69,11 +69,12 @@ struct scheduler_launch {
 
 /* A server that is ready for work. */
 struct scheduler_server {
-    uint64_t id; /* the same in every run, and not 0: a hash of its address and device */
+    uint64_t id; /* the same in every run, not 0, and no other server's */
     double round_trip;
     double up_rate; /* bytes a second; both are 0 until measured */
     double down_rate;
-    double rate_age;       /* how long ago they were measured */
+    uint64_t up_serial; /* each grows whenever its rate is measured */
+    uint64_t down_serial;
     uint64_t upload_bytes; /* resident data that must go up before the batch can run there */
     bool needs_build;      /* one of the batch's programs is not yet built there */
 };

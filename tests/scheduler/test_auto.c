@@ -1,3 +1,4 @@
+#include "predictor/offload/links.h"
 #include "tests/scheduler/world.h"
 #include "tests/unit.h"
 
@@ -26,7 +27,8 @@ static int close_world(UNUSED void **state)
 static struct scheduler_decision decide(const struct scheduler_launch *launches, size_t count,
                                         size_t server_count)
 {
-    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, LAN_RATE, 0, 0, true};
+    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, LAN_RATE,
+                                            .needs_build = true};
     const struct scheduler_batch batch = {launches, count, .servers = &server,
                                           .server_count = server_count};
     return scheduler_decide(world.scheduler, &world.track, &batch);
@@ -121,6 +123,21 @@ TEST(it_follows_the_bandwidth_down_and_up)
     assert_int_equal(world.decision.reason, SCHEDULER_REASON_LINK_TOO_SLOW);
     world.servers[0].rate = LAN_RATE;
     assert_in_range(world_run(&world, frame, 30), 26, 30);
+}
+
+TEST(a_rate_from_before_a_fall_is_not_believed_again)
+{
+    struct link_belief link = {0};
+    struct scheduler_server server = {1,   LAN_ROUND_TRIP, 6e6,
+                                      6e6, .up_serial = 1, .down_serial = 2};
+    link_belief_refresh(&link, &server, 10);
+    link_belief_observe(&link, 1e6, 1e6, 2, 12);
+
+    server.down_rate = 0.5e6;
+    server.down_serial++;
+    link_belief_refresh(&link, &server, 13);
+    assert_near(link_belief_up_seconds(&link, 1e6), 1, 1e-3);
+    assert_near(link_belief_down_seconds(&link, 1e6), 2, 1e-3);
 }
 
 TEST(a_steady_slow_link_is_probed_ever_less)
@@ -233,6 +250,24 @@ TEST(the_best_of_two_servers_wins_for_each_kernel)
     assert_int_equal(world.place, 0);
 }
 
+TEST(a_good_server_does_not_hide_a_better_one)
+{
+    world.servers[0] = (struct world_server){0.001, 100e6, .speed_up = 10};
+    world.servers[1] = (struct world_server){0.002, 100e6, .speed_up = 100};
+    world.server_count = 2;
+    world_run(&world, heavy, 400);
+    assert_int_equal(world.place, 1);
+}
+
+TEST(a_link_is_not_probed_for_a_server_that_is_too_slow)
+{
+    world.servers[0].speed_up = 0.5;
+    world_run(&world, heavy, 10);
+    int probes = world.probes;
+    world_run(&world, heavy, 100);
+    assert_int_equal(world.probes, probes);
+}
+
 TEST(energy_can_favour_the_slower_side)
 {
     world.servers[0].rate = 2.5e6;
@@ -259,6 +294,7 @@ int main(void)
         WORLD_TEST(the_steps_of_a_loop_are_learned_together_and_their_stalls_count),
         WORLD_TEST(long_loops_send_even_a_first_launch),
         WORLD_TEST(it_follows_the_bandwidth_down_and_up),
+        cmocka_unit_test(a_rate_from_before_a_fall_is_not_believed_again),
         WORLD_TEST(a_steady_slow_link_is_probed_ever_less),
         WORLD_TEST(transfers_in_batches_of_their_own_count_too),
         WORLD_TEST(a_server_that_was_busy_is_tried_again_within_the_budget),
@@ -269,6 +305,8 @@ int main(void)
         WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),
         WORLD_TEST(a_scalar_argument_can_decide),
         WORLD_TEST(the_best_of_two_servers_wins_for_each_kernel),
+        WORLD_TEST(a_good_server_does_not_hide_a_better_one),
+        WORLD_TEST(a_link_is_not_probed_for_a_server_that_is_too_slow),
         WORLD_TEST(energy_can_favour_the_slower_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

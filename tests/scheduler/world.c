@@ -52,7 +52,8 @@ static struct scheduler_server describe(const struct world *world, size_t index,
         .round_trip = server->round_trip,
         .up_rate = server->probed_rate,
         .down_rate = server->probed_rate,
-        .rate_age = world->clock - server->probed,
+        .up_serial = server->probes,
+        .down_serial = server->probes,
         .upload_bytes = world->place == (int)index ? 0 : resident,
         .needs_build = !server->built,
     };
@@ -65,7 +66,7 @@ static void prepare(struct world *world, uint64_t kernel)
         world->servers[i].built |= scheduler_wants_build(world->scheduler, &server, kernel, 0);
         if (scheduler_wants_probe(world->scheduler, &server, 0) > 0) {
             world->servers[i].probed_rate = world->servers[i].rate;
-            world->servers[i].probed = world->clock + 0.01;
+            world->servers[i].probes++;
             world->clock += 0.01;
             world->probes++;
         }
@@ -112,8 +113,6 @@ static void run_batch(struct world *world, struct job job, bool launches, uint64
     }
     outcome.seconds += launch.seconds;
     world->clock += outcome.seconds;
-    for (size_t i = 0; i < world->server_count; i++)
-        servers[i].rate_age += outcome.seconds;
     world->moves += decision.place != world->place;
     world->place = decision.place;
     if (launches)

@@ -14,7 +14,7 @@ struct world_server {
     double speed_up;
     double stall; /* added to each batch, but seen by no probe or device timer */
     double probed_rate;
-    double probed;
+    uint64_t probes;
     bool built;
     bool warm;
 };

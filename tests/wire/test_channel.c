@@ -1,9 +1,12 @@
+#include "common/clock.h"
 #include "common/random.h"
 #include "tests/unit.h"
 #include "wire/channel.h"
 #include "wire/frame.h"
 
 #include <errno.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 static const struct record_secrets aes = {RECORD_AES_128_GCM, {1}, {1}};
@@ -175,6 +178,43 @@ TEST(a_peer_that_hung_up_gives_an_error_and_no_signal)
     channel_close(pair.sender);
 }
 
+static struct pair open_tcp_pair(void)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr *any = (struct sockaddr *)&address;
+    AUTO_CLOSE int listener = socket(AF_INET, SOCK_STREAM, 0);
+    int caller = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(bind(listener, any, sizeof address), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    assert_int_equal(getsockname(listener, any, &(socklen_t){sizeof address}), 0);
+    assert_int_equal(connect(caller, any, sizeof address), 0);
+    return (struct pair){channel_open(caller, NULL),
+                         channel_open(accept(listener, NULL, NULL), NULL)};
+}
+
+TEST(an_arrival_is_timed_when_it_happens_and_not_when_it_is_read)
+{
+    struct pair pair = open_tcp_pair();
+    channel_time_arrivals(pair.receiver);
+    uint64_t sent_ns = 0, seen_ns = 0;
+    /* The operating system takes a moment to begin. */
+    for (int try = 0; try < 100 && channel_arrival_ns(pair.receiver) == 0; try++) {
+        sent_ns = clock_now_ns();
+        channel_put_heartbeat(pair.sender);
+        assert_int_equal(channel_flush(pair.sender), 0);
+        assert_int_equal(poll(&(struct pollfd){channel_fd(pair.receiver), POLLIN, 0}, 1, -1), 1);
+        seen_ns = clock_now_ns();
+        usleep(50000);
+        assert_int_equal(receive_any(pair.receiver), -EAGAIN);
+    }
+    /* The least of a few, as being preempted between the two clocks makes one late. */
+    uint64_t arrived_ns = UINT64_MAX;
+    for (int i = 0; i < 5; i++)
+        arrived_ns = MIN(arrived_ns, channel_arrival_ns(pair.receiver));
+    assert_in_range(arrived_ns, sent_ns - NS_PER_MS, seen_ns + NS_PER_MS);
+    close_pair(pair);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +223,7 @@ int main(void)
         cmocka_unit_test(bad_frames_are_refused_from_their_header),
         cmocka_unit_test(a_change_to_any_encrypted_byte_is_noticed),
         cmocka_unit_test(a_peer_that_hung_up_gives_an_error_and_no_signal),
+        cmocka_unit_test(an_arrival_is_timed_when_it_happens_and_not_when_it_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,6 +9,8 @@
 #define LEAST_TIMED_BYTES (64 * KIB)
 #define MOST_PROBE_BYTES (16 * MIB)
 
+#define BIG_CHANGE 1.5
+
 /* Timing a write takes a reply of its own, so not every one is timed. */
 #define UPLOAD_PAUSE_NS (100 * NS_PER_MS)
 
@@ -184,16 +186,18 @@ static void note_rate(struct remote_session *session, enum gauge_test direction,
         return;
 
     pthread_mutex_lock(&gauge->lock);
-    /* The mean of the times, so that a link that has become slow is believed quickly. Noise only
-     * slows a probe down, so one that was much faster is believed at once. */
-    bool recovered = gauge->probing && sample > *rate * 1.5;
-    *rate = *rate > 0 && !recovered ? 2 / (1 / *rate + 1 / sample) : sample;
-    gauge->link.measured_ns = clock_now_ns();
+    /* A link that has become much slower is believed at once. So is a much faster probe, since
+     * noise only slows one down. */
+    bool changed = sample < *rate / BIG_CHANGE || (gauge->probing && sample > *rate * BIG_CHANGE);
+    *rate = *rate > 0 && !changed ? 2 / (1 / *rate + 1 / sample) : sample;
+    *(direction == GAUGE_UP ? &gauge->link.up_measured_ns : &gauge->link.down_measured_ns) =
+        clock_now_ns();
+    gauge->due &= ~(unsigned)direction;
     pthread_mutex_unlock(&gauge->lock);
 
     if (direction == GAUGE_UP)
         channel_set_link_rate(session->stream.channel, (uint64_t)*rate);
-    else if (*rate > gauge->told_rate * 1.5 || *rate < gauge->told_rate / 1.5)
+    else if (*rate > gauge->told_rate * BIG_CHANGE || *rate < gauge->told_rate / BIG_CHANGE)
         gauge->link_due = true;
 }
 
@@ -229,16 +233,23 @@ void gauge_begin_data(struct remote_session *session, bool prompt)
                                                   channel_bytes_received(session->stream.channel)};
 }
 
+/* A busy program may come to read an answer long after it has arrived. */
+static double seconds_until_arrival(const struct remote_session *session, uint64_t since_ns)
+{
+    uint64_t arrived_ns = channel_arrival_ns(session->stream.channel);
+    return clock_seconds((arrived_ns > since_ns ? arrived_ns : clock_now_ns()) - since_ns);
+}
+
 static void end_test(struct remote_session *session)
 {
     struct gauge *gauge = &session->gauge;
-    double seconds = clock_seconds(clock_now_ns() - gauge->start.ns);
+    double seconds = seconds_until_arrival(session, gauge->start.ns);
     if (gauge->test == GAUGE_PING)
         note_round_trip(gauge, seconds);
     else if (gauge->probing || gauge->download.ns)
         note_rate(session, gauge->test, gauge->bytes, gauge->wire_bytes,
                   MAX(seconds - gauge->link.round_trip_s, seconds / 20));
-    else /* the answer lay unread, so the time is too long for a rate */
+    else /* it lay unread, and later replies may have joined it, so the time may be too long */
         doubt_rate(session, gauge->test, gauge->bytes, gauge->wire_bytes, seconds);
     if (gauge->probing)
         session->home->summon(session->home); /* for the next test */
@@ -254,7 +265,7 @@ void gauge_end_data(struct remote_session *session, uint64_t sequence, size_t si
         end_test(session);
     else if (gauge->download.ns && wire_bytes >= LEAST_TIMED_BYTES)
         note_rate(session, GAUGE_DOWN, size, wire_bytes,
-                  clock_seconds(clock_now_ns() - gauge->download.ns));
+                  seconds_until_arrival(session, gauge->download.ns));
 }
 
 void gauge_tell_server(struct remote_session *session)

@@ -79,7 +79,8 @@ struct remote_link {
     double round_trip_s;
     double up_bytes_per_s;
     double down_bytes_per_s;
-    uint64_t measured_ns; /* when a rate was last measured */
+    uint64_t up_measured_ns; /* when */
+    uint64_t down_measured_ns;
 };
 
 struct remote_link remote_session_link(struct remote_session *session);

@@ -81,6 +81,7 @@ void stream_attach(struct remote_session *session, struct channel *channel)
 {
     struct stream *stream = &session->stream;
     stream->channel = channel;
+    channel_time_arrivals(channel);
     waiter_init(&stream->waiter, channel_fd(channel));
     stream->counted_sent = stream->counted_received = 0;
     stream->heard_ns = stream->spoke_ns = session->gauge.greeted_ns = clock_now_ns();

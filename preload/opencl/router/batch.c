@@ -75,6 +75,7 @@ static void run_part(struct context *context, struct list *jobs)
         measure_add_remote(context, placement.observation, as_planned);
         return;
     }
+    bool blocks = placement.last->command.blocking && command_is_read(&placement.last->command);
     for (bool last = false; !last;) {
         struct job *job = first_job(jobs);
         last = job == placement.last;
@@ -84,7 +85,7 @@ static void run_part(struct context *context, struct list *jobs)
     bool waits = !list_empty(jobs);
     if (waits)
         queue_finish_all(context);
-    measure_add_local(context, placement.observation, waits);
+    measure_add_local(context, placement.observation, waits || blocks);
 }
 
 /* What goes to a server may stay buffered, so that it shares a packet with the wait for it. */

@@ -6,6 +6,8 @@
 #include "preload/opencl/router/pacer.h"
 #include "preload/opencl/router/tally.h"
 
+#include <xxhash.h>
+
 #define DIRECT_ENTRIES 32
 
 /* Soon enough that a probe or a build overlaps a heavy kernel's first run. */
@@ -135,6 +137,19 @@ bool observation_add(struct observation *observation, struct scheduler *schedule
     return true;
 }
 
+/* Two of a host's rpcds, or one by two paths, say that they are the same, but differ in load and
+ * link. */
+static uint64_t distinct_id(const struct remote_link *link, const struct scheduler_server *others,
+                            size_t count)
+{
+    uint64_t id = MAX(link->server_id, 1);
+    for (size_t i = 0; i < count; i++) {
+        if (others[i].id == id)
+            id = XXH3_64bits_withSeed(link->address, strlen(link->address), id) | 1;
+    }
+    return id;
+}
+
 size_t measure_servers(struct scheduler_server *servers, size_t *indexes)
 {
     size_t count = 0;
@@ -142,14 +157,14 @@ size_t measure_servers(struct scheduler_server *servers, size_t *indexes)
         struct remote_session *session = remote_pool_session(router.pool, index);
         if (session && remote_session_state(session) == REMOTE_READY) {
             struct remote_link link = remote_session_link(session);
+            uint64_t id = distinct_id(&link, servers, count);
             indexes[count] = index;
-            servers[count++] = (struct scheduler_server){
-                .id = link.server_id ? link.server_id : 1,
-                .round_trip = link.round_trip_s,
-                .up_rate = link.up_bytes_per_s,
-                .down_rate = link.down_bytes_per_s,
-                .rate_age =
-                    link.measured_ns ? clock_seconds(clock_now_ns() - link.measured_ns) : 0};
+            servers[count++] = (struct scheduler_server){.id = id,
+                                                         .round_trip = link.round_trip_s,
+                                                         .up_rate = link.up_bytes_per_s,
+                                                         .down_rate = link.down_bytes_per_s,
+                                                         .up_serial = link.up_measured_ns,
+                                                         .down_serial = link.down_measured_ns};
             tally_note_link(link.up_bytes_per_s);
         }
         remote_session_release(session);
@@ -287,10 +302,10 @@ void measure_add_bytes(struct context *context, size_t written, size_t read)
     learner_unlock();
 }
 
-void measure_end_direct(struct context *context)
+bool measure_end_direct(struct context *context)
 {
     if (!learner_learns())
-        return;
+        return false;
     struct scheduler *scheduler = learner_lock();
     close_direct(context);
     bool launched = false;
@@ -298,10 +313,11 @@ void measure_end_direct(struct context *context)
         if ((launched = observation->batch.launch_count > 0))
             break;
     }
-    measure_collect(context, scheduler);
+    bool is_running = measure_collect(context, scheduler) >= 0;
     learner_unlock();
     if (launched)
         look_soon(context);
+    return is_running;
 }
 
 void measure_add_local(struct context *context, struct observation *observation, bool finished)
@@ -309,7 +325,7 @@ void measure_add_local(struct context *context, struct observation *observation,
     if (!observation)
         return;
     observation->was_held = true;
-    if (finished)
+    if (finished && !observation->is_behind)
         observation->outcome.seconds = clock_seconds(clock_now_ns() - observation->started_ns);
     struct scheduler *scheduler = learner_lock();
     list_append(&context->measures.local, &observation->link);

@@ -29,6 +29,7 @@ struct observation {
     /* From the first timed launch to the last, on the clock of the driver that ran them. */
     uint64_t began_ns;
     uint64_t ended_ns;
+    bool is_behind;                /* earlier local work was still running when it began */
     bool was_held;                 /* so nothing of the program's own came between its launches */
     struct remote_traffic traffic; /* when it started */
 };
@@ -72,8 +73,9 @@ size_t measure_servers(struct scheduler_server *servers, size_t *indexes);
 void measure_add_direct(struct context *context, const struct job *job, cl_event timer);
 void measure_add_bytes(struct context *context, size_t written, size_t read);
 
-/* The program has waited, which ends the batch of direct work. Reports whatever has finished. */
-void measure_end_direct(struct context *context);
+/* The program has waited, which ends the batch of direct work. Reports whatever has finished, and
+ * returns whether anything has not. */
+bool measure_end_direct(struct context *context);
 
 /* Reports the local batches that have finished. Returns for how long the oldest other has been
  * running, or a negative number. Needs the learner's lock. */

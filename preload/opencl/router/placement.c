@@ -194,10 +194,11 @@ struct placement placement_decide(struct context *context, struct list *jobs)
         return all_local(jobs, obstacle);
     if (launches > 0 && waits_for_servers())
         remote_pool_wait(router.pool);
-    measure_end_direct(context);
+    bool is_behind = measure_end_direct(context);
     struct observation *observation = observation_create(launches);
     if (!observation)
         return all_local(jobs, REASON_NO_MEMORY);
+    observation->is_behind = is_behind;
 
     struct placement placement = {.observation = observation,
                                   .last = describe_jobs(jobs, observation, SIZE_MAX)};
