@@ -162,6 +162,15 @@ static double tail_cost(const struct outlook *outlook)
     return power->tail * MIN(power->tail_seconds, idle) / power->computing;
 }
 
+/* The habit may come from another size, so a batch's own reads are believed unless more usually
+ * follow them. */
+static double bytes_read(const struct scheduler_batch *batch, const struct habit *habit,
+                         double memory)
+{
+    double own = (double)batch->read_bytes, further = MAX(memory * habit->read - own, 0);
+    return own + further * (own > 0 ? MIN(habit->reads, 1) : 1);
+}
+
 static void price_server(const struct outlook *outlook, const struct scheduler_server *server,
                          const struct known_server *known, double distrust,
                          struct prospect *prospect)
@@ -176,8 +185,7 @@ static void price_server(const struct outlook *outlook, const struct scheduler_s
     double memory = (double)last->memory_bytes;
     double recurring = MAX((double)outlook->written_before, memory * habit.reuploaded);
     double up_bytes = forecast_own_up_bytes(batch) + recurring;
-    double down_bytes =
-        MAX((double)batch->read_bytes, memory * habit.read) + (double)batch->checkpoint_bytes;
+    double down_bytes = bytes_read(batch, &habit, memory) + (double)batch->checkpoint_bytes;
     double sending = link_belief_up_seconds(link, up_bytes * habit.sent_share);
     double receiving = link_belief_down_seconds(link, down_bytes * habit.received_share);
     double round_trips = 1 + habit.reads + (batch->checkpoint_bytes > 0);

@@ -250,6 +250,21 @@ TEST(the_best_of_two_servers_wins_for_each_kernel)
     assert_int_equal(world.place, 0);
 }
 
+TEST(what_a_small_size_reads_is_not_scaled_up_to_a_large_one)
+{
+    struct job small = frame, large = frame;
+    small.work_items /= 2;
+    small.seconds /= 2;
+    small.written = 1000;
+    small.read = 100000;
+    large.read = 1000;
+    world.servers[0].rate = 1.8e6;
+    world_run(&world, large, 100);
+    world_run(&world, small, 30);
+    world_run(&world, large, 1);
+    assert_near(world.decision.remote_seconds, 0.02 + LAN_ROUND_TRIP + 251000 / 1.8e6, 0.005);
+}
+
 TEST(a_good_server_does_not_hide_a_better_one)
 {
     world.servers[0] = (struct world_server){0.001, 100e6, .speed_up = 10};
@@ -305,6 +320,7 @@ int main(void)
         WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),
         WORLD_TEST(a_scalar_argument_can_decide),
         WORLD_TEST(the_best_of_two_servers_wins_for_each_kernel),
+        WORLD_TEST(what_a_small_size_reads_is_not_scaled_up_to_a_large_one),
         WORLD_TEST(a_good_server_does_not_hide_a_better_one),
         WORLD_TEST(a_link_is_not_probed_for_a_server_that_is_too_slow),
         WORLD_TEST(energy_can_favour_the_slower_side),

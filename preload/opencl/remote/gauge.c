@@ -186,9 +186,10 @@ static void note_rate(struct remote_session *session, enum gauge_test direction,
         return;
 
     pthread_mutex_lock(&gauge->lock);
-    /* A link that has become much slower is believed at once. So is a much faster probe, since
-     * noise only slows one down. */
-    bool changed = sample < *rate / BIG_CHANGE || (gauge->probing && sample > *rate * BIG_CHANGE);
+    /* A link that has become much slower is believed at once. So is a much faster test, since noise
+     * only slows one down. A plain download may only have piled up unread. */
+    bool is_test = gauge->probing || direction == GAUGE_UP;
+    bool changed = sample < *rate / BIG_CHANGE || (is_test && sample > *rate * BIG_CHANGE);
     *rate = *rate > 0 && !changed ? 2 / (1 / *rate + 1 / sample) : sample;
     *(direction == GAUGE_UP ? &gauge->link.up_measured_ns : &gauge->link.down_measured_ns) =
         clock_now_ns();
