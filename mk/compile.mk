@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
 SANITIZE_thread := -fsanitize=thread -O1
 # Optional, and only on x86-64: see wire/wide_gcm.h.
-IPSEC_MB := $(shell grep -sl aes_gcm_init_128_vaes_avx512 "$$($(CC) -print-file-name=libIPSec_MB.a)")
+IPSEC_MB := $(shell grep -sl aes_gcm_init_128_vaes_avx512 "$$($(CC) -print-file-name=libIPSec_MB.a 2>/dev/null)")
 PROJECT_CPPFLAGS := -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DCL_TARGET_OPENCL_VERSION=300 -DEOFFLOAD_VERSION='"$(VERSION)"' \
 	-DHAVE_IPSEC_MB=$(if $(IPSEC_MB),1,0)
