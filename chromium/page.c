@@ -1,5 +1,6 @@
 #include "chromium/page.h"
 
+#include "common/json.h"
 #include "common/macros.h"
 
 #include <errno.h>
@@ -10,12 +11,6 @@ static const char features_script[] = {
 #include "chromium/features.js.inc"
     0};
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 /* Only a tab knows whether it is in front, and all that it shares with its page is the URL. */
 static bool is_in_front(const json_t *target, const json_t *targets)
 {
@@ -23,8 +18,8 @@ static bool is_in_front(const json_t *target, const json_t *targets)
     const json_t *tab;
     json_array_foreach (targets, i, tab) {
         if (json_is_true(json_object_get(json_object_get(tab, "embedderData"), "tabActive")) &&
-            strcmp(text_at(tab, "url"), text_at(target, "url")) == 0)
-            return strcmp(text_at(target, "type"), "page") == 0;
+            strcmp(json_text_at(tab, "url"), json_text_at(target, "url")) == 0)
+            return strcmp(json_text_at(target, "type"), "page") == 0;
     }
     return false;
 }
@@ -39,7 +34,7 @@ static int attach(struct page *page, const char *target)
     if (!result)
         return -EIO;
     snprintf(page->target, sizeof page->target, "%s", target);
-    snprintf(page->session, sizeof page->session, "%s", text_at(result, "sessionId"));
+    snprintf(page->session, sizeof page->session, "%s", json_text_at(result, "sessionId"));
     return 0;
 }
 
@@ -61,18 +56,18 @@ int page_attach_to_front(struct page *page)
     size_t i;
     json_t *target;
     json_array_foreach (targets, i, target) {
-        bool present = strcmp(text_at(target, "targetId"), page->target) == 0;
+        bool present = strcmp(json_text_at(target, "targetId"), page->target) == 0;
         if (is_in_front(target, targets))
             json_array_insert(candidates, present ? 0 : json_array_size(candidates), target);
     }
     if (json_array_size(candidates) == 0)
         return -ENOENT;
     for (i = 0; json_array_size(candidates) > 1 && i < json_array_size(candidates); i++) {
-        if (attach(page, text_at(json_array_get(candidates, i), "targetId")) == 0 &&
+        if (attach(page, json_text_at(json_array_get(candidates, i), "targetId")) == 0 &&
             has_focus(page))
             return 0;
     }
-    return attach(page, text_at(json_array_get(candidates, 0), "targetId"));
+    return attach(page, json_text_at(json_array_get(candidates, 0), "targetId"));
 }
 
 void page_detach(struct page *page)
@@ -113,12 +108,12 @@ static json_t *read_resources(struct page *page)
     size_t i;
     const json_t *resource;
     json_array_foreach (resources, i, resource) {
-        bytes += json_number_value(json_object_get(resource, "contentSize"));
-        if (strcmp(text_at(resource, "type"), "Stylesheet") != 0)
+        bytes += json_number_at(resource, "contentSize");
+        if (strcmp(json_text_at(resource, "type"), "Stylesheet") != 0)
             continue;
         json_auto_t *sheet = devtools_call(
             page->devtools, page->session, "Page.getResourceContent",
-            json_pack("{ss ss}", "frameId", page->target, "url", text_at(resource, "url")));
+            json_pack("{ss ss}", "frameId", page->target, "url", json_text_at(resource, "url")));
         if (json_is_false(json_object_get(sheet, "base64Encoded")))
             json_array_append(sheets, json_object_get(sheet, "content"));
     }

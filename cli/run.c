@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/report/lines.h"
 #include "cli/report/offload_summary.h"
+#include "common/file.h"
 #include "common/json.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -19,28 +20,19 @@ static int pass_on(const char *variable, const char *value)
     return value && setenv(variable, value, 1) < 0 ? command_fail("out of memory") : STATUS_DONE;
 }
 
-/* The program, or one that it starts, may change folder before it reads the key. */
-static char *absolute(const char *path)
-{
-    AUTO_FREE char *folder = path && path[0] != '/' ? getcwd(NULL, 0) : NULL;
-    return folder ? text_format("%s/%s", folder, path) : path ? strdup(path) : NULL;
-}
-
 static char *configured_report(const char *program)
 {
     AUTO_FREE char *copy = strdup(program);
     struct settings *settings = NULL;
     settings_load(copy ? basename(copy) : program, &settings, NULL);
-    char *path = settings ? absolute(settings_get(settings, SETTING_REPORT)) : NULL;
+    char *path = settings ? file_absolute_path(settings_get(settings, SETTING_REPORT)) : NULL;
     settings_free(settings);
     return path;
 }
 
 static char *create_temporary(void)
 {
-    const char *folder = getenv("TMPDIR");
-    AUTO_FREE char *path =
-        text_format("%s/eoffload-XXXXXX", folder && folder[0] == '/' ? folder : "/tmp");
+    AUTO_FREE char *path = text_format("%s/eoffload-XXXXXX", file_temporary_folder());
     AUTO_CLOSE int fd = path ? mkstemp(path) : -1;
     if (fd < 0)
         command_fail("cannot create a temporary file: %s; set TMPDIR", strerror(errno));
@@ -111,8 +103,9 @@ int run_main(int argc, char **argv)
     if (status != OPTIONS_GO_ON)
         return status;
 
-    AUTO_FREE char *key_path = absolute(key_file);
-    AUTO_FREE char *kept = report ? absolute(report) : configured_report(argv[0]);
+    /* The program, or one that it starts, may change folder before it reads the key. */
+    AUTO_FREE char *key_path = file_absolute_path(key_file);
+    AUTO_FREE char *kept = report ? file_absolute_path(report) : configured_report(argv[0]);
     if (child_preload("libeoffload.so") < 0)
         return STATUS_FAILED;
     AUTO_FREE char *temporary = create_temporary();

@@ -92,13 +92,8 @@ static void sync_parent(const char *path)
         fsync(fd);
 }
 
-int file_write_atomic(const char *path, const void *data, size_t size, mode_t mode)
+static int replace(const char *path, const void *data, size_t size, mode_t mode)
 {
-    /* Renaming would replace a device such as /dev/stdout rather than write to it. */
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return file_append(path, data, size);
-
     AUTO_FREE char *temporary =
         text_format("%s.%d.%" PRIx64 ".tmp", path, getpid(), clock_now_ns());
     if (!temporary)
@@ -114,6 +109,46 @@ int file_write_atomic(const char *path, const void *data, size_t size, mode_t mo
     else
         sync_parent(path);
     return result;
+}
+
+static bool are_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+int file_write_atomic(const char *path, const void *data, size_t size, mode_t mode)
+{
+    struct stat status, stream;
+    if (stat(path, &status) < 0)
+        return replace(path, data, size, mode);
+    if (!S_ISREG(status.st_mode))
+        return file_append(path, data, size);
+    /* /dev/stdout leads to a regular file where the shell has redirected it. */
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fstat(fd, &stream) == 0 && are_same(&status, &stream))
+            return file_write_all(fd, data, size);
+    }
+    AUTO_FREE char *target = realpath(path, NULL);
+    return target ? replace(target, data, size, mode & status.st_mode) : -errno;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           are_same(&first, &second);
+}
+
+char *file_absolute_path(const char *path)
+{
+    AUTO_FREE char *folder = path && path[0] != '/' ? getcwd(NULL, 0) : NULL;
+    return folder ? text_format("%s/%s", folder, path) : path ? strdup(path) : NULL;
+}
+
+const char *file_temporary_folder(void)
+{
+    const char *folder = secure_getenv("TMPDIR");
+    return folder && folder[0] == '/' ? folder : "/tmp";
 }
 
 int file_append(const char *path, const void *data, size_t size)

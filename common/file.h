@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -17,7 +18,8 @@ int file_read_text(const char *path, size_t limit, char **text, struct error *er
 /* Writes everything, and raises neither SIGPIPE nor SIGXFSZ. */
 int file_write_all(int fd, const void *data, size_t size);
 
-/* Replaces `path` whole or not at all, durably. `mode` is subject to the umask. */
+/* Replaces the file that `path` leads to, whole or not at all, durably. `mode` is cut by the umask
+ * and by the old file's. A device, a pipe, and standard output or error are only written to. */
 int file_write_atomic(const char *path, const void *data, size_t size, mode_t mode);
 
 /* Appends in one write, so lines from several processes do not interleave. */
@@ -25,6 +27,15 @@ int file_append(const char *path, const void *data, size_t size);
 
 /* Like mkdir -p. */
 int file_make_directories(const char *path, mode_t mode);
+
+/* Whether both lead to one regular file. */
+bool file_is_same(const char *a, const char *b);
+
+/* Returns a malloc'd path that still holds after a change of folder, or NULL. Accepts NULL. */
+char *file_absolute_path(const char *path);
+
+/* $TMPDIR, or /tmp. */
+const char *file_temporary_folder(void);
 
 enum user_directory {
     USER_CONFIG,

@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 json_t *json_text(const char *text)
@@ -15,6 +16,25 @@ json_t *json_text(const char *text)
             *at = '?';
     }
     return ascii ? json_string(ascii) : string;
+}
+
+json_int_t json_count_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    double real = json_real_value(value);
+    return json_is_real(value) && fabs(real) < 0x1p63 ? (json_int_t)real
+                                                      : json_integer_value(value);
+}
+
+double json_number_at(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+const char *json_text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
 }
 
 int json_append_line(const char *path, const json_t *value)

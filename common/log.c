@@ -1,6 +1,7 @@
 #include "common/log.h"
 
 #include "common/file.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -39,10 +40,7 @@ void log_write(enum log_level level, const char *format, ...)
     vsnprintf(line + length, sizeof line - length, format, arguments);
     va_end(arguments);
 
-    for (; line[length]; length++) {
-        if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
-            line[length] = ' ';
-    }
+    length = strlen(text_make_printable(line));
     line[length++] = '\n';
     file_write_all(STDERR_FILENO, line, length);
     errno = saved_errno;

@@ -60,3 +60,9 @@ unsigned numeral_marks(const char *text)
     return (numeral_parse(text, NUMERAL_POINT, &value) == 0 ? NUMERAL_POINT : 0U) |
            (numeral_parse(text, NUMERAL_COMMA, &value) == 0 ? NUMERAL_COMMA : 0U);
 }
+
+int numeral_parse_typed(const char *text, double *value)
+{
+    return numeral_parse(
+        text, strchr(text, ',') && !strchr(text, '.') ? NUMERAL_COMMA : NUMERAL_POINT, value);
+}

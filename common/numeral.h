@@ -15,4 +15,8 @@ unsigned numeral_marks(const char *text);
 /* Reads `text` with the one decimal mark `mark`. Returns 0, -EINVAL or -ERANGE. */
 int numeral_parse(const char *text, unsigned mark, double *value);
 
+/* Reads a number that a person typed, in which a lone comma is the decimal mark. Returns the same.
+ */
+int numeral_parse_typed(const char *text, double *value);
+
 #endif

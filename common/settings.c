@@ -1,17 +1,16 @@
 #include "common/settings.h"
 
+#include "common/array.h"
 #include "common/file.h"
+#include "common/inifile.h"
 #include "common/log.h"
 #include "common/text.h"
 
 #include <errno.h>
-#include <ini.h>
 #include <string.h>
 
 #define SYSTEM_FILE "/etc/eoffload/config.ini"
 #define FILE_LIMIT MIB
-#define LINE_LIMIT 4096
-#define FORMAT_VERSION "1"
 #define VARIABLE_PREFIX "EOFFLOAD_"
 
 static const char *const variables[] = {
@@ -34,6 +33,8 @@ struct value {
 
 struct settings {
     struct value values[SETTING_COUNT];
+    char **programs;
+    size_t program_count, program_capacity;
 };
 
 enum {
@@ -47,159 +48,113 @@ enum {
 struct reader {
     struct settings *settings;
     const char *program;
-    const char *path;
-    const char *rest;
-    int line;
-    int rank;
+    int rank; /* of the file being read */
     int result;
-    struct error *error;
+    struct error *error; /* NULL after the first fault */
 };
 
-#define reader_fail(reader, code, ...)                                        \
-    do {                                                                      \
-        if ((reader)->result == 0)                                            \
-            (reader)->result = error_set((reader)->error, code, __VA_ARGS__); \
-    } while (0)
-
-/* Takes over `text` and `origin`. */
-static void store(struct reader *reader, int setting, int rank, char *text, char *origin)
+static void note(struct reader *reader, int result)
 {
-    struct value offered = {text, origin, rank};
-    struct value *value = &reader->settings->values[setting];
-    if (!text || !origin) {
-        reader_fail(reader, -ENOMEM, "out of memory while reading the settings");
-    } else if (rank >= value->rank) {
+    if (result < 0 && reader->result == 0) {
+        reader->result = result;
+        reader->error = NULL;
+    }
+}
+
+static int lack_memory(struct error *error)
+{
+    return error_set(error, -ENOMEM, "out of memory while reading the settings");
+}
+
+/* Takes over the offer's texts. */
+static int store(struct value *value, struct value offered, struct error *error)
+{
+    int result = offered.text && offered.origin ? 0 : lack_memory(error);
+    if (result == 0 && offered.rank >= value->rank) {
         struct value replaced = *value;
         *value = offered;
         offered = replaced;
     }
     free(offered.text);
     free(offered.origin);
+    return result;
 }
 
-/* A file's value as a shell user would expect it: quotes come off, and ~/ is the home folder. */
-static char *expand(const char *text)
+static char *expand_home(const char *text)
 {
-    size_t length = strlen(text);
-    if (length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0]) {
-        text++;
-        length -= 2;
-    }
     const char *home = secure_getenv("HOME");
-    if (home && strncmp(text, "~/", 2) == 0)
-        return text_format("%s%.*s", home, (int)length - 1, text + 1);
-    return strndup(text, length);
+    return home && strncmp(text, "~/", 2) == 0 ? text_format("%s%s", home, text + 1) : strdup(text);
 }
 
-static bool is_general(const char *section)
+/* Only a run of pairs is listed once, which keeps a long file quick to read. */
+static int list_program(struct settings *settings, const char *name, struct error *error)
 {
-    static const char *const names[] = {"", "eoffload", "default", "general", NULL};
-    return text_find_name(names, section) >= 0;
+    size_t count = settings->program_count;
+    if (count > 0 && text_same_name(settings->programs[count - 1], name))
+        return 0;
+    if (ARRAY_RESERVE(settings->programs, settings->program_capacity, count + 1) < 0 ||
+        !(settings->programs[count] = strdup(name)))
+        return lack_memory(error);
+    settings->program_count++;
+    return 0;
 }
 
-static int take_pair(void *argument, const char *section, const char *name, const char *text)
+static int reject_name(const struct inifile_pair *pair, struct error *error)
 {
-    struct reader *reader = argument;
-    if (text_same_name(name, "format")) {
-        if (strcmp(text, FORMAT_VERSION) != 0)
-            reader_fail(reader, -EINVAL,
-                        "%s:%d: format \"%s\" is not " FORMAT_VERSION "; upgrade eoffload",
-                        reader->path, reader->line, text);
-        return 1;
+    bool has_prefix = strncasecmp(pair->name, VARIABLE_PREFIX, strlen(VARIABLE_PREFIX)) == 0;
+    const char *meant = text_suggest(has_prefix ? variables : keys, pair->name);
+    return error_set(error, -EINVAL, "%s:%d: unknown setting \"%s\"; %s%s%s", pair->path,
+                     pair->line, pair->name, meant ? "did you mean " : "remove it",
+                     meant ? meant : "", meant ? "?" : "");
+}
+
+static int take_pair(void *context, const struct inifile_pair *pair, struct error *error)
+{
+    static const char *const general[] = {"", "eoffload", "default", "general", NULL};
+    struct reader *reader = context;
+    int setting = MAX(text_find_name(keys, pair->name), text_find_name(variables, pair->name));
+    if (setting < 0)
+        return reject_name(pair, error);
+
+    int rank = reader->rank;
+    if (text_find_name(general, pair->section) < 0) {
+        const char *program = basename(pair->section);
+        int result = list_program(reader->settings, program, error);
+        if (result < 0 || !text_same_name(program, reader->program))
+            return result;
+        rank += RANK_PROGRAM_BONUS;
     }
-    int setting = MAX(text_find_name(keys, name), text_find_name(variables, name));
-    if (setting < 0) {
-        const char *meant = text_suggest(keys, name);
-        reader_fail(reader, -EINVAL, "%s:%d: unknown setting \"%s\"; %s%s%s", reader->path,
-                    reader->line, name, meant ? "did you mean " : "remove it", meant ? meant : "",
-                    meant ? "?" : "");
-        return 1;
-    }
-    AUTO_FREE char *padded = strdup(section);
-    const char *title = padded ? text_trim(padded) : section;
-    if (is_general(title) || text_same_name(title, reader->program))
-        store(reader, setting, reader->rank + (is_general(title) ? 0 : RANK_PROGRAM_BONUS),
-              expand(text), text_format("%s:%d: %s", reader->path, reader->line, name));
-    return 1;
-}
-
-/* Feeds inih a line, whichever way it ends, without the indent that inih takes for a continuation.
- */
-static char *next_line(char *line, int size, void *argument)
-{
-    struct reader *reader = argument;
-    if (!*reader->rest)
-        return NULL;
-    const char *start = reader->rest + strspn(reader->rest, " \t");
-    size_t length = strcspn(start, "\r\n");
-    reader->rest = start + length;
-    reader->rest += *reader->rest == '\r';
-    reader->rest += *reader->rest == '\n';
-    reader->line++;
-    if (length + 2 > (size_t)size) {
-        reader_fail(reader, -EINVAL, "%s:%d: the line is longer than %d bytes", reader->path,
-                    reader->line, size - 2);
-        length = 0;
-    }
-    snprintf(line, (size_t)size, "%.*s", (int)length, start);
-    return line;
-}
-
-static void read_text(struct reader *reader, const char *path, const char *text, int rank)
-{
-    /* Options of Debian's inih. It is linked statically, so they are ours alone. */
-    ini_max_line = LINE_LIMIT + 2;
-    ini_inline_comment_prefixes = ";#";
-
-    reader->path = path;
-    reader->rest = text;
-    reader->line = 0;
-    reader->rank = rank;
-    int bad_line = ini_parse_stream(next_line, reader, take_pair, reader);
-    if (bad_line != 0)
-        reader_fail(reader, -EINVAL, "%s:%d: expected \"name = value\" or \"[program]\"", path,
-                    bad_line);
+    char *origin = text_format("%s:%d: %s", pair->path, pair->line, pair->name);
+    return store(&reader->settings->values[setting],
+                 (struct value){expand_home(pair->value), origin, rank}, error);
 }
 
 static void read_file(struct reader *reader, const char *path, int rank)
 {
     AUTO_FREE char *text = NULL;
-    size_t size;
-    int result = file_read(path, FILE_LIMIT, &text, &size);
-    if (result == -ENOENT || result == -ENOTDIR)
-        return;
+    int result = file_read_text(path, FILE_LIMIT, &text, reader->error);
+    reader->rank = rank;
     if (result == 0)
-        result = text_to_utf8(&text, &size);
-    if (result == -EILSEQ)
-        reader_fail(reader, result, "\"%s\" is not a text file; save it as UTF-8", path);
-    else if (result < 0)
-        reader_fail(reader, result, "cannot read \"%s\": %s", path, strerror(-result));
-    else
-        read_text(reader, path, text, rank);
+        result = inifile_parse(path, text, take_pair, reader, reader->error);
+    note(reader, result == -ENOENT || result == -ENOTDIR ? 0 : result);
 }
 
 static void read_environment(struct reader *reader)
 {
     for (int setting = 0; setting < SETTING_COUNT; setting++) {
-        const char *text = secure_getenv(variables[setting]);
+        const char *name = variables[setting], *text = secure_getenv(name);
         if (text)
-            store(reader, setting, RANK_ENVIRONMENT, strdup(text), strdup(variables[setting]));
+            note(reader, store(&reader->settings->values[setting],
+                               (struct value){strdup(text), strdup(name), RANK_ENVIRONMENT},
+                               reader->error));
     }
-}
-
-static int reader_start(struct reader *reader, const char *program, struct settings **settings,
-                        struct error *error)
-{
-    *settings = calloc(1, sizeof **settings);
-    *reader = (struct reader){.settings = *settings, .program = program, .error = error};
-    return *settings ? 0 : error_set(error, -ENOMEM, "out of memory while reading the settings");
 }
 
 int settings_load(const char *program, struct settings **settings, struct error *error)
 {
-    struct reader reader;
-    if (reader_start(&reader, program, settings, error) < 0)
-        return -ENOMEM;
+    if (!(*settings = calloc(1, sizeof **settings)))
+        return lack_memory(error);
+    struct reader reader = {.settings = *settings, .program = program, .error = error};
     read_file(&reader, SYSTEM_FILE, RANK_SYSTEM_FILE);
     AUTO_FREE char *user_file = file_user_path(USER_CONFIG, "config.ini");
     if (user_file)
@@ -207,20 +162,47 @@ int settings_load(const char *program, struct settings **settings, struct error 
     read_environment(&reader);
 
     int level = LOG_LEVEL_WARN;
-    int result = settings_get_choice(*settings, SETTING_LOG, log_level_names, &level,
-                                     reader.result < 0 ? NULL : error);
+    note(&reader,
+         settings_get_choice(*settings, SETTING_LOG, log_level_names, &level, reader.error));
     log_set_level((enum log_level)level);
-    return reader.result < 0 ? reader.result : result;
+    return reader.result;
 }
 
 int settings_parse(const char *program, const char *path, const char *text,
                    struct settings **settings, struct error *error)
 {
-    struct reader reader;
-    if (reader_start(&reader, program, settings, error) < 0)
-        return -ENOMEM;
-    read_text(&reader, path, text, RANK_USER_FILE);
-    return reader.result;
+    AUTO_FREE char *copy = strdup(text);
+    if (!(*settings = copy ? calloc(1, sizeof **settings) : NULL))
+        return lack_memory(error);
+    struct reader reader = {.settings = *settings, .program = program, .rank = RANK_USER_FILE};
+    return inifile_parse(path, copy, take_pair, &reader, error);
+}
+
+int settings_check_variables(struct error *error)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncasecmp(*entry, "EO", 2) != 0)
+            continue;
+        char name[48];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
+        /* Where the right one is set too, this is a variable of the user's own. */
+        const char *meant = text_suggest(variables, name);
+        if (meant && !getenv(meant))
+            return error_set(error, -EINVAL, "%s is not a setting; did you mean %s?", name, meant);
+    }
+    return 0;
+}
+
+void settings_warn_of_variables(void)
+{
+    struct error error;
+    if (settings_check_variables(&error) < 0)
+        log_warn("%s", error.message);
+}
+
+const char *settings_program(const struct settings *settings, size_t index)
+{
+    return index < settings->program_count ? settings->programs[index] : NULL;
 }
 
 void settings_free(struct settings *settings)
@@ -231,6 +213,9 @@ void settings_free(struct settings *settings)
         free(settings->values[setting].text);
         free(settings->values[setting].origin);
     }
+    for (size_t i = 0; i < settings->program_count; i++)
+        free(settings->programs[i]);
+    free(settings->programs);
     free(settings);
 }
 

@@ -58,6 +58,15 @@ int settings_load(const char *program, struct settings **settings, struct error 
 int settings_parse(const char *program, const char *path, const char *text,
                    struct settings **settings, struct error *error);
 
+/* Returns -EINVAL if the environment has what looks like a slip for one of our variables. */
+int settings_check_variables(struct error *error);
+
+/* Logs that. It is no fault, since the variable may be somebody else's. */
+void settings_warn_of_variables(void);
+
+/* The programs that have a section in a file, from 0, and then NULL. One may come twice. */
+const char *settings_program(const struct settings *settings, size_t index);
+
 /* Accepts NULL. */
 void settings_free(struct settings *settings);
 

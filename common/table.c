@@ -444,6 +444,17 @@ int table_number(const struct table *table, size_t row, int column, double *valu
     return 0;
 }
 
+int table_count(const struct table *table, size_t row, int column, double *value,
+                struct error *error)
+{
+    const char *text = table_text(table, row, column), *mark = strpbrk(text, ".,");
+    bool is_grouped = mark && !table->column_marks[column] && numeral_marks(text) == NUMERAL_EITHER;
+    int result = is_grouped
+                     ? numeral_parse(text, *mark == '.' ? NUMERAL_COMMA : NUMERAL_POINT, value)
+                     : table_number(table, row, column, value, NULL);
+    return result < 0 || *value < 0 ? table_reject(table, row, column, "a count", error) : 0;
+}
+
 int table_reject(const struct table *table, size_t row, int column, const char *expected,
                  struct error *error)
 {

@@ -53,6 +53,10 @@ const char *table_text(const struct table *table, size_t row, int column);
 int table_number(const struct table *table, size_t row, int column, double *value,
                  struct error *error);
 
+/* A number that is not negative, where a mark that leaves doubt groups thousands. */
+int table_count(const struct table *table, size_t row, int column, double *value,
+                struct error *error);
+
 /* Says that the cell, which it quotes, is not `expected` ("a positive number"). Returns -EINVAL. */
 int table_reject(const struct table *table, size_t row, int column, const char *expected,
                  struct error *error);

@@ -85,14 +85,36 @@ int text_to_utf8(char **text, size_t *size)
     return result == 0 && strlen(*text) != *size ? -EILSEQ : result;
 }
 
-char *text_printable(const char *text)
+char *text_make_printable(char *text)
 {
-    char *copy = strdup(text);
-    for (char *at = copy; at && *at; at++) {
+    for (char *at = text; at && *at; at++) {
         if ((unsigned char)*at < ' ' || *at == '\x7f')
             *at = ' ';
     }
-    return copy;
+    return text;
+}
+
+char *text_printable(const char *text)
+{
+    return text_make_printable(strdup(text));
+}
+
+char *text_next_line(char **rest)
+{
+    char *line = *rest, *end = line + strcspn(line, "\r\n"), *kept = line;
+    if (!*line)
+        return NULL;
+    /* adb turns CR LF into CR CR LF. */
+    *rest = end + (strncmp(end, "\r\r\n", 3) == 0 ? 3
+                   : strncmp(end, "\r\n", 2) == 0 ? 2
+                                                  : *end != 0);
+    for (const char *at = line; at < end; at++) {
+        bool is_no_break_space = at[0] == '\xc2' && at[1] == '\xa0';
+        at += is_no_break_space;
+        *kept++ = is_no_break_space ? ' ' : *at;
+    }
+    *kept = '\0';
+    return line;
 }
 
 static int fold(char c)

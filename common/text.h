@@ -18,9 +18,15 @@ char *text_trim(char *text);
  * Returns 0, -ENOMEM, or -EILSEQ if it is not text. */
 int text_to_utf8(char **text, size_t *size);
 
-/* Returns a malloc'd copy with spaces for control characters, which a terminal would obey, or NULL.
- */
+/* Puts spaces for control characters, which a terminal would obey. Returns `text`, even NULL. */
+char *text_make_printable(char *text);
+
+/* The same in a malloc'd copy, or NULL. */
 char *text_printable(const char *text);
+
+/* Cuts the next line off `*rest`, whichever way it ends, or returns NULL after the last. No-break
+ * spaces, as in text pasted from a web page, become plain ones. */
+char *text_next_line(char **rest);
 
 /* Ignores ASCII letter case, and takes '-', '_' and ' ' as the same. */
 bool text_same_name(const char *a, const char *b);

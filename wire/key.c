@@ -16,16 +16,13 @@
 #define FORMAT_WORD FORMAT_PREFIX "1"
 
 #define KEY_FILE_LIMIT MIB
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 
 /* Names go into logs and metrics. */
 static void set_name(struct key *key, const char *name)
 {
     snprintf(key->name, sizeof key->name, "%s", name);
-    for (char *letter = key->name; *letter; letter++) {
-        if ((unsigned char)*letter < ' ')
-            *letter = ' ';
-    }
+    text_make_printable(key->name);
 }
 
 int key_create_file(const char *path, const char *name, struct error *error)
@@ -77,8 +74,9 @@ static const char *parse_line(char *line, struct key *key)
 
 static int add_lines(struct key_ring *ring, const char *path, char *text, struct error *error)
 {
-    for (size_t number = 1; text; number++) {
-        char *line = text_trim(strsep(&text, "\n"));
+    char *line;
+    for (size_t number = 1; (line = text_next_line(&text)); number++) {
+        line = text_trim(line);
         if (!line[0] || line[0] == '#')
             continue;
         if (ARRAY_RESERVE(ring->keys, ring->capacity, ring->count + 1) < 0)

@@ -141,6 +141,11 @@ static int resume(struct collection *collection, int *lock_fd, struct error *err
     status = fps_samples_read(samples, output, error);
     if (status < 0 && status != -ENOENT)
         return status;
+    if (samples->has_notes && count_left(collection) > 0)
+        return error_set(error, -EEXIST,
+                         "the tables in \"%s\" have columns of your own, which going on would "
+                         "drop; keep a copy, and remove them",
+                         output);
     const char *machine = collection->placement.machine.name;
     if (samples->page_count > 0 && strcmp(samples->machine, machine) != 0)
         return error_set(error, -EXDEV,

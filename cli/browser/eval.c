@@ -1,6 +1,7 @@
 /* eoffload fps eval */
 #include "cli/browser/fps.h"
 #include "cli/command.h"
+#include "common/json.h"
 #include "predictor/fps/training/evaluate.h"
 
 #include <math.h>
@@ -90,8 +91,8 @@ static void print_row(const char *title, const json_t *row, const char *format)
 static void print_table(const json_t *result)
 {
     printf("Mean error on unseen pages: %d folds of %.0f pages, on %s\n\n%26s", FPS_FOLDS,
-           json_number_value(json_object_get(result, "pages")),
-           json_string_value(json_object_get(result, "machine")), "");
+           json_number_at(result, "pages"), json_string_value(json_object_get(result, "machine")),
+           "");
     for (size_t i = 0; i < FPS_SUBSET_COUNT; i++)
         printf("%10s", subsets[i].title);
     print_row("samples", json_object_get(result, "samples"), "%10.0f");
@@ -104,7 +105,7 @@ static void print_table(const json_t *result)
     size_t i;
     const json_t *feature;
     json_array_foreach (json_object_get(result, "features"), i, feature)
-        printf("%6.2f%%  %s\n", json_number_value(json_object_get(feature, "effect_percent")),
+        printf("%6.2f%%  %s\n", json_number_at(feature, "effect_percent"),
                json_string_value(json_object_get(feature, "name")));
 }
 

@@ -52,8 +52,7 @@ int browser_prepare(struct browser *browser, struct error *error)
     struct sigaction action = {.sa_handler = note_interruption};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
+    const char *parent = file_temporary_folder();
     AUTO_FREE char *folder = text_format("%s/eoffload-XXXXXX", parent);
     if (!folder || !mkdtemp(folder))
         return error_set(error, -errno, "cannot make a folder in \"%s\": %s", parent,

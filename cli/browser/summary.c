@@ -1,5 +1,6 @@
 #include "cli/browser/summary.h"
 
+#include "common/json.h"
 #include "predictor/fps/gesture.h"
 
 #include <math.h>
@@ -14,27 +15,23 @@ struct totals {
     json_t *settings; /* counts by name */
 };
 
-static double number_at(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 static void add_gesture(struct totals *totals, const json_t *gesture)
 {
     totals->count++;
-    totals->rate_px_s += number_at(gesture, "rate_px_s");
-    double fps = number_at(gesture, "fps");
+    totals->rate_px_s += json_number_at(gesture, "rate_px_s");
+    double fps = json_number_at(gesture, "fps");
     if (fps > 0) {
         totals->drawn++;
         totals->fps += fps;
-        totals->violation += fmax(0, 1 - fps / number_at(gesture, "target_fps"));
+        totals->violation += fmax(0, 1 - fps / json_number_at(gesture, "target_fps"));
     }
     const char *cluster = json_string_value(json_object_get(gesture, "cluster"));
     char name[64] = "left to the governor";
     if (cluster)
         snprintf(name, sizeof name, "on %.16s at %.0f MHz", cluster,
-                 number_at(gesture, "khz") / 1e3);
-    json_object_set_new(totals->settings, name, json_real(number_at(totals->settings, name) + 1));
+                 json_number_at(gesture, "khz") / 1e3);
+    json_object_set_new(totals->settings, name,
+                        json_real(json_number_at(totals->settings, name) + 1));
 }
 
 static void print_totals(FILE *stream, const char *kind, const struct totals *totals)

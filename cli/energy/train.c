@@ -2,17 +2,10 @@
 #include "cli/energy/energy.h"
 #include "cli/energy/report.h"
 #include "cli/energy/tables.h"
+#include "common/file.h"
 #include "predictor/energy/model_file.h"
 
 #include <string.h>
-#include <sys/stat.h>
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
 
 static int train(const struct training_input *input, struct energy_model *model, const char *path,
                  bool json)
@@ -57,7 +50,7 @@ int energy_train_main(int argc, char **argv)
     if (!output)
         return options_wrong_call(&options, "say where the model goes with -o MODEL");
     for (int i = 0; i < argc; i++) {
-        if (is_same_file(argv[i], output))
+        if (file_is_same(argv[i], output))
             return options_wrong_call(&options, "-o would overwrite the table %s", argv[i]);
     }
     struct energy_model model = {0};

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/hwctl/hwctl.h"
 #include "common/log.h"
+#include "common/numeral.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -32,12 +33,9 @@ static int parse_frequency(const char *text, uint64_t *khz)
     if (length >= sizeof number)
         return -EINVAL;
     snprintf(number, sizeof number, "%.*s", (int)length, text);
-    char *comma = strchr(number, ',');
-    if (comma)
-        *comma = '.';
     int unit = text_find_name(units, text + length + strspn(text + length, " "));
     double value;
-    if (unit < 0 || text_parse_double(number, &value) < 0)
+    if (unit < 0 || numeral_parse_typed(number, &value) < 0)
         return -EINVAL;
     *khz = (uint64_t)llround(fmin(value * pow(1000, unit - 1), UINT32_MAX));
     return 0;

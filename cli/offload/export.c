@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum format {
     FORMAT_CSV,
@@ -65,17 +64,6 @@ static int export(const struct recorded_cases *cases, enum format format, const 
                       : STATUS_DONE;
 }
 
-static bool is_among(const char *path, char *const *others)
-{
-    struct stat file, other;
-    for (bool exists = stat(path, &file) == 0; exists && *others; others++) {
-        if (stat(*others, &other) == 0 && other.st_dev == file.st_dev &&
-            other.st_ino == file.st_ino)
-            return true;
-    }
-    return false;
-}
-
 static int format_of(const char *output)
 {
     const char *dot = output ? strrchr(output, '.') : NULL;
@@ -104,8 +92,11 @@ int offload_export_main(int argc, char **argv)
     int format = format_name ? text_find_name(format_names, format_name) : format_of(output);
     if (format < 0)
         return options_wrong_call(&options, "--format \"%s\" is not csv or arff", format_name);
-    if (output && is_among(output, argv))
-        return options_wrong_call(&options, "--output \"%s\" would replace the recording", output);
+    for (int i = 0; output && i < argc; i++) {
+        if (file_is_same(output, argv[i]))
+            return options_wrong_call(&options, "--output \"%s\" would replace the recording",
+                                      output);
+    }
 
     struct recorded_cases cases;
     status = recorded_cases_read(argv, &cases);

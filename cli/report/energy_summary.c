@@ -26,7 +26,7 @@ struct energy_part *energy_summary_parts(const json_t *report, size_t *count)
         double share = json_number_value(value);
         if (fabs(share) >= SMALLEST_SHARE)
             parts[(*count)++] =
-                (struct energy_part){name, share, share * number_of(report, "joules")};
+                (struct energy_part){name, share, share * json_number_at(report, "joules")};
     }
     qsort(parts, *count, sizeof *parts, compare_parts);
     return parts;
@@ -34,10 +34,10 @@ struct energy_part *energy_summary_parts(const json_t *report, size_t *count)
 
 void energy_summary_print(FILE *stream, const json_t *report)
 {
-    AUTO_FREE char *device = text_printable(text_of(report, "device"));
+    AUTO_FREE char *device = text_printable(json_text_at(report, "device"));
     fprintf(stream, "energy: estimated %.4g J (%.4g to %.4g J) on %s\n",
-            number_of(report, "joules"), number_of(report, "low_joules"),
-            number_of(report, "high_joules"), device ? device : "");
+            json_number_at(report, "joules"), json_number_at(report, "low_joules"),
+            json_number_at(report, "high_joules"), device ? device : "");
     size_t count;
     AUTO_FREE struct energy_part *parts = energy_summary_parts(report, &count);
     for (size_t i = 0; i < count; i++) {

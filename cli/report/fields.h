@@ -1,8 +1,9 @@
-/* Fields of a report. One that is missing, or of another type, reads as 0 or as no text. */
+/* The kinds of report, and how their fields tell them apart. */
 #ifndef CLI_REPORT_FIELDS_H
 #define CLI_REPORT_FIELDS_H
 
-#include <jansson.h>
+#include "common/json.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -13,25 +14,9 @@ enum report_kind {
     REPORT_KINDS
 };
 
-static inline json_int_t count_of(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
-static inline double number_of(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
-static inline const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static inline bool ran_on_server(const json_t *reason)
 {
-    return strcmp(text_of(reason, "where"), "remote") == 0;
+    return strcmp(json_text_at(reason, "where"), "remote") == 0;
 }
 
 /* REPORT_KINDS for an object that is none of ours. */

@@ -10,7 +10,7 @@ static void add_counts(json_t *sum, const json_t *part, const char *const *keys)
 {
     for (; *keys; keys++) {
         json_int_t total;
-        if (!__builtin_add_overflow(count_of(sum, *keys), count_of(part, *keys), &total))
+        if (!__builtin_add_overflow(json_count_at(sum, *keys), json_count_at(part, *keys), &total))
             json_object_set_new(sum, *keys, json_integer(total));
     }
 }
@@ -20,8 +20,8 @@ static void add_reason(json_t *reasons, const json_t *reason)
     size_t index;
     json_t *known;
     json_array_foreach (reasons, index, known) {
-        if (strcmp(text_of(known, "where"), text_of(reason, "where")) == 0 &&
-            strcmp(text_of(known, "reason"), text_of(reason, "reason")) == 0) {
+        if (strcmp(json_text_at(known, "where"), json_text_at(reason, "where")) == 0 &&
+            strcmp(json_text_at(known, "reason"), json_text_at(reason, "reason")) == 0) {
             add_counts(known, reason, (const char *const[]){"launches", NULL});
             return;
         }
@@ -31,12 +31,13 @@ static void add_reason(json_t *reasons, const json_t *reason)
 
 static void add_kernel(json_t *by_name, const json_t *kernel)
 {
-    const char *name = text_of(kernel, "name"), *saved = "predicted_seconds_saved";
+    const char *name = json_text_at(kernel, "name"), *saved = "predicted_seconds_saved";
     if (!json_object_get(by_name, name))
         json_object_set_new(by_name, name, json_pack("{ss s[]}", "name", name, "reasons"));
     json_t *sum = json_object_get(by_name, name), *reason;
     add_counts(sum, kernel, (const char *const[]){"local", "remote", NULL});
-    json_object_set_new(sum, saved, json_real(number_of(sum, saved) + number_of(kernel, saved)));
+    json_object_set_new(sum, saved,
+                        json_real(json_number_at(sum, saved) + json_number_at(kernel, saved)));
     size_t index;
     json_array_foreach (json_object_get(kernel, "reasons"), index, reason)
         add_reason(json_object_get(sum, "reasons"), reason);
@@ -76,16 +77,16 @@ static void print_bytes(FILE *stream, const char *before, json_int_t bytes)
 
 static void print_kernel(FILE *stream, const json_t *kernel)
 {
-    AUTO_FREE char *name = text_printable(text_of(kernel, "name"));
+    AUTO_FREE char *name = text_printable(json_text_at(kernel, "name"));
     size_t index;
     json_t *reason;
     json_array_foreach (json_object_get(kernel, "reasons"), index, reason) {
-        AUTO_FREE char *why = text_printable(text_of(reason, "why"));
+        AUTO_FREE char *why = text_printable(json_text_at(reason, "why"));
         fprintf(stream, "  %-*s %7" JSON_INTEGER_FORMAT " %-7s %s\n", NAME_WIDTH,
-                index || !name ? "" : name, count_of(reason, "launches"),
+                index || !name ? "" : name, json_count_at(reason, "launches"),
                 ran_on_server(reason) ? "server:" : "here:", why ? why : "");
     }
-    double saved = number_of(kernel, "predicted_seconds_saved");
+    double saved = json_number_at(kernel, "predicted_seconds_saved");
     if (saved >= SMALLEST_SAVING_SHOWN)
         fprintf(stream, "  %-*s %7s saved about %.3g s, by the scheduler's estimate\n", NAME_WIDTH,
                 "", "", saved);
@@ -94,9 +95,10 @@ static void print_kernel(FILE *stream, const json_t *kernel)
 static int compare_launches(const void *a, const void *b)
 {
     const json_t *first = *(json_t *const *)a, *second = *(json_t *const *)b;
-    json_int_t more = count_of(second, "local") + count_of(second, "remote") -
-                      count_of(first, "local") - count_of(first, "remote");
-    return more ? (more > 0) - (more < 0) : strcmp(text_of(first, "name"), text_of(second, "name"));
+    json_int_t more = json_count_at(second, "local") + json_count_at(second, "remote") -
+                      json_count_at(first, "local") - json_count_at(first, "remote");
+    return more ? (more > 0) - (more < 0)
+                : strcmp(json_text_at(first, "name"), json_text_at(second, "name"));
 }
 
 static void print_busiest(FILE *stream, const json_t *kernels, size_t most)
@@ -117,7 +119,7 @@ static void print_busiest(FILE *stream, const json_t *kernels, size_t most)
 void offload_summary_print(FILE *stream, const json_t *reports, size_t most_kernels)
 {
     json_auto_t *sum = offload_summary_merge(reports);
-    if (count_of(sum, "processes") == 0) {
+    if (json_count_at(sum, "processes") == 0) {
         fputs("eoffload: no report: the program did not use OpenCL, or did not exit normally\n",
               stream);
         return;
@@ -125,13 +127,13 @@ void offload_summary_print(FILE *stream, const json_t *reports, size_t most_kern
     fprintf(stream,
             "eoffload: kernel launches: %" JSON_INTEGER_FORMAT
             " on the server, %" JSON_INTEGER_FORMAT " here",
-            count_of(sum, "kernels_remote"), count_of(sum, "kernels_local"));
-    print_bytes(stream, "; sent ", count_of(sum, "bytes_sent"));
-    print_bytes(stream, ", received ", count_of(sum, "bytes_received"));
-    if (count_of(sum, "failovers"))
-        fprintf(stream, "; failovers: %" JSON_INTEGER_FORMAT, count_of(sum, "failovers"));
+            json_count_at(sum, "kernels_remote"), json_count_at(sum, "kernels_local"));
+    print_bytes(stream, "; sent ", json_count_at(sum, "bytes_sent"));
+    print_bytes(stream, ", received ", json_count_at(sum, "bytes_received"));
+    if (json_count_at(sum, "failovers"))
+        fprintf(stream, "; failovers: %" JSON_INTEGER_FORMAT, json_count_at(sum, "failovers"));
     fputc('\n', stream);
-    if (count_of(sum, "replay_contradictions"))
+    if (json_count_at(sum, "replay_contradictions"))
         fputs("  Warning: a replay gave other results than the program had read from the server.\n",
               stream);
     print_busiest(stream, json_object_get(sum, "kernels"), most_kernels);

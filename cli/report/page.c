@@ -13,12 +13,12 @@ static void write_kernel(FILE *page, const json_t *kernel)
 {
     size_t index;
     json_t *reason;
-    double saved = number_of(kernel, "predicted_seconds_saved");
+    double saved = json_number_at(kernel, "predicted_seconds_saved");
     json_array_foreach (json_object_get(kernel, "reasons"), index, reason) {
-        html_text(page, "<tr><td>", index ? "" : text_of(kernel, "name"), "");
+        html_text(page, "<tr><td>", index ? "" : json_text_at(kernel, "name"), "");
         fprintf(page, "<td class=number>%" JSON_INTEGER_FORMAT "<td>%s",
-                count_of(reason, "launches"), ran_on_server(reason) ? "server" : "here");
-        html_text(page, "<td>", text_of(reason, "why"), "<td class=number>");
+                json_count_at(reason, "launches"), ran_on_server(reason) ? "server" : "here");
+        html_text(page, "<td>", json_text_at(reason, "why"), "<td class=number>");
         if (index == 0 && saved > 0)
             fprintf(page, "%.3g s", saved);
         fputc('\n', page);
@@ -33,19 +33,21 @@ static void write_timeline(FILE *page, const json_t *report)
     AUTO_FREE struct bar *link = calloc(count + 1, sizeof *link);
     if (!launches || !link || count == 0)
         return;
-    double seconds = number_of(report, "timeline_step_s"), end_s = number_of(report, "seconds");
+    double seconds = json_number_at(report, "timeline_step_s"),
+           end_s = json_number_at(report, "seconds");
     bool measured = false;
     json_array_foreach (timeline, index, step) {
-        double at_s = number_of(step, "at_s"), rate = number_of(step, "link_bytes_per_s") / 1e6;
+        double at_s = json_number_at(step, "at_s"),
+               rate = json_number_at(step, "link_bytes_per_s") / 1e6;
         double until_s =
-            index + 1 < count ? number_of(json_array_get(timeline, index + 1), "at_s") : end_s;
-        launches[index] =
-            (struct bar){at_s, seconds, {number_of(step, "remote"), number_of(step, "local")}};
+            index + 1 < count ? json_number_at(json_array_get(timeline, index + 1), "at_s") : end_s;
+        launches[index] = (struct bar){
+            at_s, seconds, {json_number_at(step, "remote"), json_number_at(step, "local")}};
         link[index] = (struct bar){at_s, until_s - at_s, {rate, 0}};
         measured |= rate > 0;
     }
-    html_text(page, "<h3>", text_of(report, "program"), "");
-    fprintf(page, ", process %" JSON_INTEGER_FORMAT "</h3>\n", count_of(report, "pid"));
+    html_text(page, "<h3>", json_text_at(report, "program"), "");
+    fprintf(page, ", process %" JSON_INTEGER_FORMAT "</h3>\n", json_count_at(report, "pid"));
     html_chart(page,
                &(struct chart){"Launches", {"on the server", "here"}, launches, count, end_s});
     if (measured)
@@ -59,9 +61,9 @@ static void write_offload(FILE *page, const json_t *reports)
             "<h2>Offload</h2>\n<p>Kernel launches: %" JSON_INTEGER_FORMAT
             " on the server, %" JSON_INTEGER_FORMAT
             " here. Sent %.3g MB and received %.3g MB. Failovers: %" JSON_INTEGER_FORMAT ".\n",
-            count_of(sum, "kernels_remote"), count_of(sum, "kernels_local"),
-            number_of(sum, "bytes_sent") / 1e6, number_of(sum, "bytes_received") / 1e6,
-            count_of(sum, "failovers"));
+            json_count_at(sum, "kernels_remote"), json_count_at(sum, "kernels_local"),
+            json_number_at(sum, "bytes_sent") / 1e6, json_number_at(sum, "bytes_received") / 1e6,
+            json_count_at(sum, "failovers"));
     fputs("<table><tr><th>Kernel<th class=number>Launches<th>Where<th>Why<th class=number>Saved "
           "(estimate)\n",
           page);
@@ -78,14 +80,14 @@ static void write_offload(FILE *page, const json_t *reports)
 
 static void write_gesture(FILE *page, const json_t *gesture, double origin_s)
 {
-    fprintf(page, "<tr><td class=number>%.1f s", number_of(gesture, "start_s") - origin_s);
-    html_text(page, "<td>", text_of(gesture, "kind"), "");
+    fprintf(page, "<tr><td class=number>%.1f s", json_number_at(gesture, "start_s") - origin_s);
+    html_text(page, "<td>", json_text_at(gesture, "kind"), "");
     fprintf(page, "<td class=number>%.0f<td class=number>%.0f<td class=number>%.0f",
-            number_of(gesture, "rate_px_s"), number_of(gesture, "fps"),
-            number_of(gesture, "target_fps"));
-    html_text(page, "<td>", text_of(gesture, "cluster"), "");
-    if (number_of(gesture, "khz") > 0)
-        fprintf(page, " at %.0f MHz\n", number_of(gesture, "khz") / 1e3);
+            json_number_at(gesture, "rate_px_s"), json_number_at(gesture, "fps"),
+            json_number_at(gesture, "target_fps"));
+    html_text(page, "<td>", json_text_at(gesture, "cluster"), "");
+    if (json_number_at(gesture, "khz") > 0)
+        fprintf(page, " at %.0f MHz\n", json_number_at(gesture, "khz") / 1e3);
     else
         fputs(" left to the governor\n", page);
 }
@@ -99,14 +101,14 @@ static void write_browser(FILE *page, const json_t *report)
     fprintf(page, "<h2>Browser</h2>\n<p>Gestures: %zu.\n", count);
     if (!frames || !clocks || count == 0)
         return;
-    double origin_s = number_of(json_array_get(gestures, 0), "start_s"), end_s = 0;
+    double origin_s = json_number_at(json_array_get(gestures, 0), "start_s"), end_s = 0;
     json_array_foreach (gestures, index, gesture) {
-        double start_s = number_of(gesture, "start_s") - origin_s,
-               seconds = number_of(gesture, "seconds");
-        double fps = number_of(gesture, "fps"),
-               short_by = fps > 0 ? number_of(gesture, "target_fps") - fps : 0;
+        double start_s = json_number_at(gesture, "start_s") - origin_s,
+               seconds = json_number_at(gesture, "seconds");
+        double fps = json_number_at(gesture, "fps"),
+               short_by = fps > 0 ? json_number_at(gesture, "target_fps") - fps : 0;
         frames[index] = (struct bar){start_s, seconds, {fps, short_by}};
-        clocks[index] = (struct bar){start_s, seconds, {number_of(gesture, "khz") / 1e3, 0}};
+        clocks[index] = (struct bar){start_s, seconds, {json_number_at(gesture, "khz") / 1e3, 0}};
         end_s = fmax(end_s, start_s + seconds);
     }
     html_chart(page,
@@ -125,9 +127,9 @@ static void write_energy(FILE *page, const json_t *report)
 {
     fprintf(page,
             "<h2>Energy</h2>\n<p>Estimated, not measured: %.4g J (%.4g to %.4g J) over %.3g s",
-            number_of(report, "joules"), number_of(report, "low_joules"),
-            number_of(report, "high_joules"), number_of(report, "duration_s"));
-    html_text(page, ", on ", text_of(report, "device"), ".\n");
+            json_number_at(report, "joules"), json_number_at(report, "low_joules"),
+            json_number_at(report, "high_joules"), json_number_at(report, "duration_s"));
+    html_text(page, ", on ", json_text_at(report, "device"), ".\n");
     size_t index, count;
     json_t *warning;
     json_array_foreach (json_object_get(report, "warnings"), index, warning)

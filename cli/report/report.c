@@ -9,7 +9,6 @@
 #include "common/file.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #define NEWEST_VERSION 1
 
@@ -31,26 +30,19 @@ static int sort_by_kind(const struct explanation *explanation)
         if (kind == REPORT_KINDS)
             return command_fail("\"%s\": object %zu is not an offload, browser or energy report",
                                 explanation->path, index + 1);
-        if (count_of(report, "version") > NEWEST_VERSION)
+        if (json_count_at(report, "version") > NEWEST_VERSION)
             return command_fail("\"%s\": report %zu has version %" JSON_INTEGER_FORMAT
                                 "; upgrade eoffload",
-                                explanation->path, index + 1, count_of(report, "version"));
+                                explanation->path, index + 1, json_count_at(report, "version"));
         if (json_array_append(explanation->by_kind[kind], report) < 0)
             return command_fail("out of memory");
     }
     return STATUS_DONE;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static int save(const struct explanation *explanation, const char *path, bool as_page)
 {
-    if (is_same_file(path, explanation->path))
+    if (file_is_same(path, explanation->path))
         return command_fail("\"%s\" is the report itself; choose another name", path);
     AUTO_FREE char *text = NULL;
     size_t size = 0;

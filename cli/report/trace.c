@@ -52,20 +52,22 @@ static void add_counter(const struct tracer *tracer, const char *name, double at
 
 static void trace_offload(const struct tracer *tracer, const json_t *report)
 {
-    add_name(tracer, "process_name", TRACK_MAIN, text_of(report, "program"));
+    add_name(tracer, "process_name", TRACK_MAIN, json_text_at(report, "program"));
     add_name(tracer, "thread_name", TRACK_MAIN, "here");
     add_name(tracer, "thread_name", TRACK_SERVER, "server");
     size_t index;
     json_t *step;
     json_array_foreach (json_object_get(report, "timeline"), index, step) {
-        double at_s = number_of(step, "at_s");
+        double at_s = json_number_at(step, "at_s");
         for (enum track track = TRACK_MAIN; track <= TRACK_SERVER; track++) {
-            json_int_t launches = count_of(step, track == TRACK_MAIN ? "local" : "remote");
+            json_int_t launches = json_count_at(step, track == TRACK_MAIN ? "local" : "remote");
             if (launches > 0)
-                add_slice(tracer, track, "launches", at_s, number_of(report, "timeline_step_s"),
+                add_slice(tracer, track, "launches", at_s,
+                          json_number_at(report, "timeline_step_s"),
                           json_pack("{sI}", "launches", launches));
         }
-        add_counter(tracer, "bandwidth, MB/s", at_s, number_of(step, "link_bytes_per_s") / 1e6);
+        add_counter(tracer, "bandwidth, MB/s", at_s,
+                    json_number_at(step, "link_bytes_per_s") / 1e6);
     }
 }
 
@@ -76,20 +78,20 @@ static void trace_browser(const struct tracer *tracer, const json_t *report)
     json_t *gestures = json_object_get(report, "gestures"), *gesture;
     size_t index;
     json_array_foreach (gestures, index, gesture) {
-        double at_s =
-            number_of(gesture, "start_s") - number_of(json_array_get(gestures, 0), "start_s");
-        add_slice(tracer, TRACK_MAIN, text_of(gesture, "kind"), at_s, number_of(gesture, "seconds"),
-                  json_incref(gesture));
-        add_counter(tracer, "FPS", at_s, number_of(gesture, "fps"));
-        add_counter(tracer, "frequency, MHz", at_s, number_of(gesture, "khz") / 1e3);
+        double at_s = json_number_at(gesture, "start_s") -
+                      json_number_at(json_array_get(gestures, 0), "start_s");
+        add_slice(tracer, TRACK_MAIN, json_text_at(gesture, "kind"), at_s,
+                  json_number_at(gesture, "seconds"), json_incref(gesture));
+        add_counter(tracer, "FPS", at_s, json_number_at(gesture, "fps"));
+        add_counter(tracer, "frequency, MHz", at_s, json_number_at(gesture, "khz") / 1e3);
     }
 }
 
 static void trace_energy(const struct tracer *tracer, const json_t *report)
 {
     add_name(tracer, "process_name", TRACK_MAIN, "energy");
-    add_slice(tracer, TRACK_MAIN, "run", 0, number_of(report, "duration_s"),
-              json_pack("{sf sO}", "estimated_joules", number_of(report, "joules"), "shares",
+    add_slice(tracer, TRACK_MAIN, "run", 0, json_number_at(report, "duration_s"),
+              json_pack("{sf sO}", "estimated_joules", json_number_at(report, "joules"), "shares",
                         json_object_get(report, "shares")));
 }
 

@@ -1,5 +1,7 @@
 #include "predictor/energy/record.h"
 
+#include "common/json.h"
+
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -41,7 +43,7 @@ static int read_record(const json_t *record, struct energy_sample *sample, struc
     json_t *counts = json_object_get(record, "syscalls"), *count;
     if (!format || strcmp(format, FORMAT) != 0 || !json_is_object(counts))
         return error_set(error, -EINVAL, "this is no saved run");
-    if (json_integer_value(json_object_get(record, "version")) != VERSION)
+    if (json_number_at(record, "version") != VERSION)
         return error_set(error, -EINVAL, "this eoffload reads only runs of format version %d",
                          VERSION);
     const char *name;
@@ -70,13 +72,16 @@ static size_t line_of(const char *text, const char *place)
     return line;
 }
 
-/* Returns the brace that opens the next record, whose first field names the format, or NULL. */
+/* Returns the brace that opens the next record, or NULL. A tool may have reordered its fields. */
 static const char *find_record(const char *text)
 {
     for (const char *mark; (mark = strstr(text, "\"" FORMAT "\"")); text = mark + 1) {
-        const char *brace = memrchr(text, '{', (size_t)(mark - text));
-        if (brace)
-            return brace;
+        size_t depth = 0;
+        for (const char *at = mark; at > text;) {
+            depth += *--at == '}';
+            if (*at == '{' && depth-- == 0)
+                return at;
+        }
     }
     return NULL;
 }

@@ -41,9 +41,6 @@ struct reader {
 
 static struct words split_words(char *line)
 {
-    /* Text pasted from a web page has no-break spaces. */
-    for (char *space = line; (space = strstr(space, "\xc2\xa0"));)
-        space[0] = space[1] = ' ';
     struct words words = {0};
     char *rest;
     for (char *word = strtok_r(line, SPACES, &rest); word; word = strtok_r(NULL, SPACES, &rest)) {
@@ -172,24 +169,14 @@ static int read_line(struct reader *reader, char *line)
     return 0;
 }
 
-/* Cuts off the next line. adb ends lines with CR LF or CR CR LF, and old Macs with CR alone. */
-static char *next_line(char **text)
-{
-    char *line = *text, *end = line + strcspn(line, "\r\n");
-    *text = end + strspn(end, "\r");
-    *text += **text == '\n';
-    *end = '\0';
-    return line;
-}
-
 int energy_strace_parse(const char *path, char *text, struct energy_tally *tally,
                         struct error *doubt, struct error *error)
 {
     struct reader reader = {.path = path, .tally = tally, .doubt = doubt, .error = error};
     doubt->message[0] = '\0';
-    while (*text) {
+    for (char *line; (line = text_next_line(&text));) {
         reader.line++;
-        int result = read_line(&reader, next_line(&text));
+        int result = read_line(&reader, line);
         if (result < 0)
             return result;
     }

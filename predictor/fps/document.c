@@ -13,16 +13,20 @@
 int fps_document_read(const char *path, const char *format, json_t **document, struct error *error)
 {
     AUTO_FREE char *text = NULL;
-    size_t size;
-    int status = file_read(path, MOST_BYTES, &text, &size);
+    int status = file_read_text(path, MOST_BYTES, &text, error);
     if (status < 0)
-        return error_set(error, status, "cannot read \"%s\": %s", path, strerror(-status));
-    json_auto_t *parsed = text_to_utf8(&text, &size) < 0 ? NULL : json_loadb(text, size, 0, NULL);
+        return status;
+
+    json_error_t fault;
+    json_auto_t *parsed = json_loads(text, 0, &fault);
+    if (!parsed)
+        return error_set(error, -EINVAL, "\"%s\" is damaged at line %d, column %d: %s", path,
+                         fault.line, fault.column, fault.text);
     const char *found;
     int version;
     if (json_unpack(parsed, "{ss si}", "format", &found, "version", &version) < 0 ||
         strcmp(found, format) != 0)
-        return error_set(error, -EINVAL, "\"%s\" is damaged, or is no %s file", path, format);
+        return error_set(error, -EINVAL, "\"%s\" is no %s file", path, format);
     if (version != VERSION)
         return error_set(error, -ENOTSUP, "\"%s\" has format version %d; upgrade eoffload", path,
                          version);

@@ -1,5 +1,6 @@
 #include "predictor/fps/model.h"
 
+#include "common/json.h"
 #include "predictor/fps/search.h"
 
 #include <math.h>
@@ -26,7 +27,7 @@ float fps_range_scale(struct fps_range range, double value)
 
 double fps_feature_value(const json_t *features, const char *name)
 {
-    return log1p(fmax(json_number_value(json_object_get(features, name)), 0));
+    return log1p(fmax(json_number_at(features, name), 0));
 }
 
 struct fps_page_vector fps_model_project(const struct fps_model *model, const json_t *features)

@@ -2,6 +2,8 @@
 
 #include "common/array.h"
 #include "common/file.h"
+#include "common/json.h"
+#include "common/numeral.h"
 #include "common/table.h"
 #include "common/text.h"
 
@@ -81,18 +83,30 @@ static int add_sample(struct fps_samples *samples, const struct fps_sample *samp
 
 /* Reading */
 
-static int read_features(const struct table *table, size_t row, const int *columns,
-                         json_t *features, struct error *error)
+/* A column of the user's own: it has text, and not one number. */
+static bool holds_notes(const struct table *table, int column)
+{
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        if (numeral_marks(table_text(table, row, column)))
+            return false;
+    }
+    return true;
+}
+
+static int read_features(struct fps_samples *samples, const struct table *table, size_t row,
+                         const int *columns, json_t *features, struct error *error)
 {
     for (int column = 0; column < table_column_count(table); column++) {
         if (column == columns[PAGE_VERSION] || column == columns[PAGE_MACHINE] ||
             column == columns[PAGE_NAME] || !*table_text(table, row, column))
             continue;
         double count;
-        if (table_number(table, row, column, &count, error) < 0)
-            return -EINVAL;
-        if (count < 0)
-            return table_reject(table, row, column, "a count", error);
+        if (table_count(table, row, column, &count, error) < 0) {
+            if (!holds_notes(table, column))
+                return -EINVAL;
+            samples->has_notes = true;
+            continue;
+        }
         AUTO_FREE char *name = strdup(table_column_name(table, column));
         for (char *letter = name; letter && *letter; letter++)
             *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
@@ -118,7 +132,7 @@ static int read_page(struct fps_samples *samples, const struct table *table, siz
     if (fps_samples_find_page(samples, name) >= 0)
         return table_reject(table, row, columns[PAGE_NAME], "a page with only one row", error);
     json_auto_t *features = json_object();
-    int status = read_features(table, row, columns, features, error);
+    int status = read_features(samples, table, row, columns, features, error);
     return status < 0 ? status : add_page(samples, name, features, error);
 }
 
@@ -135,6 +149,7 @@ static int read_sample(struct fps_samples *samples, const struct table *table, s
         [SAMPLE_SPEED] = {1e-4, 1, "a speed above 0 and up to 1"},
         [SAMPLE_FPS] = {0, 1000, "a frame rate from 0 to 1000"},
     };
+    samples->has_notes |= table_column_count(table) > SAMPLE_COLUMN_COUNT;
     int page = fps_samples_find_page(samples, table_text(table, row, columns[SAMPLE_PAGE]));
     if (page < 0)
         return table_reject(table, row, columns[SAMPLE_PAGE], "a page in pages.csv", error);
@@ -223,7 +238,7 @@ static void print_pages(FILE *stream, const struct fps_samples *samples)
         fputc(',', stream);
         table_write_text(stream, samples->pages[i].name);
         json_object_foreach (all, name, count) {
-            double value = json_number_value(json_object_get(samples->pages[i].features, name));
+            double value = json_number_at(samples->pages[i].features, name);
             fprintf(stream, value == 0 ? "," : ",%.0f", value);
         }
     }

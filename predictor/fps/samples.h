@@ -9,6 +9,7 @@
 #include "predictor/fps/machine.h"
 
 #include <jansson.h>
+#include <stdbool.h>
 
 #define FPS_MOST_PAGES 2000
 #define FPS_MOST_SAMPLES 200000
@@ -31,6 +32,7 @@ struct fps_samples {
     size_t page_count, page_capacity;
     struct fps_sample *items;
     size_t count, capacity;
+    bool has_notes; /* the files have columns of the user's own, which recording would drop */
 };
 
 /* `path` is the folder or its samples.csv. -ENOENT if nothing has been collected there. The

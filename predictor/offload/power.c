@@ -1,14 +1,14 @@
 #include "predictor/offload/power.h"
 
 #include "common/file.h"
+#include "common/inifile.h"
+#include "common/numeral.h"
 #include "common/text.h"
 
 #include <errno.h>
-#include <ini.h>
 #include <string.h>
 
 #define MOST_BYTES (64 * KIB)
-#define FORMAT "1"
 #define LARGEST_VALUE 1e6
 
 const struct power_profile power_profile_flat = {1, 1, 1, 1, 0, 0};
@@ -22,93 +22,45 @@ const struct power_profile power_profile_default = {
     .tail_seconds = 0.2,
 };
 
-struct reader {
-    const char *path;
-    struct power_profile profile;
-    int result;
-    struct error *error;
-};
+static const char *const keys[] = {"computing_watts",
+                                   "waiting_watts",
+                                   "sending_watts",
+                                   "receiving_watts",
+                                   "tail_watts",
+                                   "tail_seconds",
+                                   NULL};
 
-static int read_pair(struct reader *reader, const char *key, const char *text)
+static int read_pair(void *context, const struct inifile_pair *pair, struct error *error)
 {
-    static const char *const keys[] = {"computing_watts",
-                                       "waiting_watts",
-                                       "sending_watts",
-                                       "receiving_watts",
-                                       "tail_watts",
-                                       "tail_seconds",
-                                       NULL};
-    struct power_profile *profile = &reader->profile;
+    struct power_profile *profile = context;
     double *const fields[] = {&profile->computing, &profile->waiting, &profile->sending,
                               &profile->receiving, &profile->tail,    &profile->tail_seconds};
-    if (text_same_name(key, "format"))
-        return strcmp(text, FORMAT) == 0
-                   ? 0
-                   : error_set(reader->error, -EINVAL,
-                               "power profile \"%s\": format \"%s\" is not " FORMAT
-                               "; upgrade eoffload",
-                               reader->path, text);
-    int index = text_find_name(keys, key);
+    int index = text_find_name(keys, pair->name);
     if (index < 0)
-        return error_set(reader->error, -EINVAL,
-                         "power profile \"%s\": unknown key \"%s\"; the keys are computing_watts, "
+        return error_set(error, -EINVAL,
+                         "%s:%d: unknown key \"%s\"; a power profile has computing_watts, "
                          "waiting_watts, sending_watts, receiving_watts, tail_watts, tail_seconds",
-                         reader->path, key);
+                         pair->path, pair->line, pair->name);
 
-    char number[32];
-    snprintf(number, sizeof number, "%.*s", (int)strcspn(text, "#"), text);
-    char *comma = strchr(number, ',');
-    if (comma)
-        *comma = '.';
-    bool divides = fields[index] == &profile->computing;
-    if (text_parse_double(text_trim(number), fields[index]) < 0 || *fields[index] > LARGEST_VALUE ||
-        *fields[index] < (divides ? 1 / LARGEST_VALUE : 0))
-        return error_set(reader->error, -EINVAL, "power profile \"%s\": %s is \"%s\"; give a %s",
-                         reader->path, key, text,
-                         divides ? "number above 0" : "number that is 0 or more");
+    AUTO_FREE char *number = strndup(pair->value, strcspn(pair->value, "#"));
+    double *value = fields[index];
+    bool divides = value == &profile->computing;
+    if (!number || numeral_parse_typed(number, value) < 0 || *value > LARGEST_VALUE ||
+        *value < (divides ? 1 / LARGEST_VALUE : 0))
+        return error_set(error, -EINVAL, "%s:%d: %s is \"%s\"; give a number %s", pair->path,
+                         pair->line, pair->name, pair->value,
+                         divides ? "above 0" : "that is 0 or more");
     return 0;
-}
-
-static int take_pair(void *argument, UNUSED const char *section, const char *key, const char *text)
-{
-    struct reader *reader = argument;
-    if (reader->result == 0)
-        reader->result = read_pair(reader, key, text);
-    return 1;
-}
-
-/* inih takes an indented line for a continuation, and does not know a lone CR as a line's end. */
-static void tidy_lines(char *text)
-{
-    char *tidy = text;
-    for (const char *next = text; *next; next++) {
-        bool at_start = tidy == text || tidy[-1] == '\n';
-        if (*next == '\r' && next[1] != '\n')
-            *tidy++ = '\n';
-        else if (!at_start || (*next != ' ' && *next != '\t'))
-            *tidy++ = *next;
-    }
-    *tidy = '\0';
 }
 
 int power_profile_load(const char *path, struct power_profile *profile, struct error *error)
 {
     AUTO_FREE char *text = NULL;
-    size_t size;
-    int result = file_read(path, MOST_BYTES, &text, &size);
+    struct power_profile changed = *profile;
+    int result = file_read_text(path, MOST_BYTES, &text, error);
     if (result == 0)
-        result = text_to_utf8(&text, &size);
-    if (result < 0)
-        return error_set(error, result, "cannot read power profile \"%s\": %s", path,
-                         result == -EILSEQ ? "it is not text" : strerror(-result));
-    tidy_lines(text);
-    struct reader reader = {path, *profile, 0, error};
-    int line = ini_parse_string(text, take_pair, &reader);
-    if (reader.result < 0)
-        return reader.result;
-    if (line != 0)
-        return error_set(error, -EINVAL, "power profile \"%s\": line %d is not KEY = VALUE", path,
-                         line);
-    *profile = reader.profile;
-    return 0;
+        result = inifile_parse(path, text, read_pair, &changed, error);
+    if (result == 0)
+        *profile = changed;
+    return result;
 }

@@ -176,3 +176,18 @@ def test_other_programs_are_untouched(tmp_path):
     result = run("id", "-ru", env=env)
     assert (int(result.stdout), result.stderr) == (int(run("id", "-ru").stdout) + 7, "")
     assert not (tmp_path / "report").exists()
+
+
+def test_a_column_of_notes_is_no_feature_and_is_never_dropped(tree, tmp_path):
+    def train(folder):
+        eoffload("fps", "train", folder, "-o", tmp_path / "model")
+        return (tmp_path / "model").read_text()
+
+    saved = shutil.copytree(FIXTURES / "samples-v1", tmp_path / "samples")
+    header, first, second = (saved / "pages.csv").read_text().splitlines()
+    text = f"{header},Remarks\n{first},checked\n{second},\n"
+    (saved / "pages.csv").write_text(text)
+    assert train(saved) == train(FIXTURES / "samples-v1")
+    (tmp_path / "new.html").touch()
+    result = eoffload("fps", "collect", tmp_path, saved, env=tree.environment(), status=1)
+    assert "columns of your own" in result.stderr and (saved / "pages.csv").read_text() == text

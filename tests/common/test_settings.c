@@ -31,11 +31,13 @@ TEST(files_read_the_same_however_they_were_saved)
 {
     expect_policy("\xef\xbb\xbflog = warn\r\n  Policy = \"paper\" # why\r\n", "paper");
     expect_policy("format = 1\r[ FFmpeg ]\rEOFFLOAD_POLICY=paper", "paper");
+    expect_policy("format = \"1\"\n[/usr/bin/ffmpeg]\npolicy\xc2\xa0=\xc2\xa0paper", "paper");
 }
 
 TEST(faults_name_the_line)
 {
     expect_error("\npolcy = auto\n", "c.ini:2: unknown setting \"polcy\"; did you mean POLICY?");
+    expect_error("EOFFLOAD_SERVER = a:1", "did you mean EOFFLOAD_SERVERS?");
     expect_error("policy auto\n", "c.ini:1: expected");
     expect_error("format = 2\n", "upgrade eoffload");
     char line[5000] = {0};
@@ -62,12 +64,24 @@ TEST(the_environment_comes_before_the_file)
     settings_free(settings);
 }
 
+TEST(a_mistyped_variable_gets_a_suggestion)
+{
+    struct error error;
+    setenv("EOFFLOAD_KEYFILE", "k", 1);
+    assert_int_equal(settings_check_variables(&error), -EINVAL);
+    assert_string_equal(error.message,
+                        "EOFFLOAD_KEYFILE is not a setting; did you mean EOFFLOAD_KEY_FILE?");
+    setenv("EOFFLOAD_KEY_FILE", "k", 1);
+    assert_int_equal(settings_check_variables(&error), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_programs_section_comes_first),
         cmocka_unit_test(files_read_the_same_however_they_were_saved),
         cmocka_unit_test(faults_name_the_line),
+        cmocka_unit_test(a_mistyped_variable_gets_a_suggestion),
         cmocka_unit_test(the_environment_comes_before_the_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -138,11 +138,25 @@ TEST(written_text_is_no_formula_and_reads_back)
     }
 }
 
+TEST(a_counts_doubtful_mark_groups_thousands)
+{
+    static const char *const files[] = {"name;run_time\na;4.000\n", "name,run_time\na,\"4,000\"\n",
+                                        "name,run_time\na,4000.0\n"};
+    for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+        struct table *table = parse(files[i]);
+        double count = 0;
+        assert_int_equal(table_count(table, 0, 1, &count, NULL), 0);
+        assert_true(count == 4000);
+        table_free(table);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_reads_alike),
         cmocka_unit_test(a_doubtful_mark_follows_the_other_numbers),
+        cmocka_unit_test(a_counts_doubtful_mark_groups_thousands),
         cmocka_unit_test(a_row_of_totals_is_no_data),
         cmocka_unit_test(faults_name_their_place),
         cmocka_unit_test(limits_are_stated),

@@ -82,3 +82,11 @@ def test_commands_take_turns_after_a_warm_up(tmp_path):
 ])
 def test_faults(operands, status, words):
     assert words in energy("compare", *operands, status=status).stderr
+
+
+def test_runs_that_a_tool_has_rewritten_read_the_same(tmp_path):
+    runs = [json.loads(line, parse_int=float)
+            for line in (DATA / "runs-1.json").read_text().splitlines()]
+    (tmp_path / "runs").write_text(json.dumps([dict(reversed(run.items())) for run in runs]))
+    result = energy_json("compare", MODEL, DATA / "runs-1.json", tmp_path / "runs")
+    assert result["after"] == result["before"] and result["after"]["runs"] == 2

@@ -148,9 +148,9 @@ TEST(a_power_profile_reads_as_people_write_it)
     assert_true(profile.sending == power_profile_default.sending);
 
     static const char *const faults[][2] = {
-        {"computing_watts = 0", "above 0"}, {"tail_watts = -1", "\"-1\""},
-        {"sending = 1", "unknown key"},     {"format = 2", "upgrade"},
-        {"tail_watts = 1\noops", "line 2"},
+        {"computing_watts = 0", "above 0"},      {"tail_watts = -1", "\"-1\""},
+        {"sending = 1", "unknown key"},          {"format = 2", "upgrade"},
+        {"tail_watts = 1\noops", "power.ini:2"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
         assert_int_equal(load_profile(faults[i][0], &profile, &error), -EINVAL);

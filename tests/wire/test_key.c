@@ -24,7 +24,7 @@ TEST(a_version_1_key_keeps_its_id)
 
 TEST(a_file_from_another_editor_holds_the_same_keys)
 {
-    save("\xef\xbb\xbf# keys\r\n\r\n  EOFFLOAD-KEY-1\t" ONE "\tone \r\neoffload-key-1 " ONE
+    save("\xef\xbb\xbf# keys\r  EOFFLOAD-KEY-1\xc2\xa0\t" ONE "\tone \r\neoffload-key-1 " ONE
          " again\r\neoffload-key-1 " TWO);
     struct key_ring ring = {0};
     assert_int_equal(key_ring_add_file(&ring, "key", NULL), 0);

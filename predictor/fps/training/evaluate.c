@@ -1,5 +1,6 @@
 #include "predictor/fps/training/evaluate.h"
 
+#include "common/json.h"
 #include "common/random.h"
 #include "predictor/fps/training/baselines.h"
 #include "predictor/fps/training/train.h"
@@ -162,7 +163,7 @@ static int score_fold(const struct learners *learners, const struct fps_training
     }
     for (size_t i = 0; i < model->feature_count && count > 0; i++) {
         const char *name = model->features[i].name;
-        double before = json_number_value(json_object_get(evaluation->importance, name));
+        double before = json_number_at(evaluation->importance, name);
         json_object_set_new(evaluation->importance, name,
                             json_real(before + slopes[i] / (double)count / FPS_FOLDS));
     }

@@ -3,7 +3,6 @@
 #include "common/file.h"
 #include "common/json.h"
 #include "common/log.h"
-#include "common/text.h"
 #include "preload/opencl/router/tally.h"
 
 #include <errno.h>
@@ -20,8 +19,7 @@ bool report_open(const struct settings *settings)
     if (!given)
         return false;
     /* The program may change its folder before it exits. */
-    AUTO_FREE char *folder = given[0] == '/' ? NULL : getcwd(NULL, 0);
-    path = folder ? text_format("%s/%s", folder, given) : strdup(given);
+    path = file_absolute_path(given);
     policy = settings_get(settings, SETTING_POLICY);
     first_process = getpid();
     tally_enable();
