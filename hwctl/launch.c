@@ -37,12 +37,24 @@ static char *find_own_file(void)
     return realpath(in_library ? map->l_name : "/proc/self/exe", NULL);
 }
 
-/* Root must not run what a stranger has left near a build folder, say in /tmp. */
-static bool is_trusted_program(const char *path, uid_t our_owner)
+static bool is_trusted(const struct stat *status, uid_t our_owner)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0 &&
-           (status.st_uid == 0 || status.st_uid == geteuid() || status.st_uid == our_owner);
+    return status->st_uid == 0 || status->st_uid == geteuid() || status->st_uid == our_owner;
+}
+
+/* Root must not run what a stranger has left near a build folder, say in /tmp. The owner of a link
+ * or of the folder could put another program there after the check. */
+static char *find_daemon_in(const char *given, uid_t our_owner)
+{
+    AUTO_FREE char *folder = realpath(given, NULL);
+    AUTO_FREE char *path = folder ? text_format("%s/hwctld", folder) : NULL;
+    struct stat place, link, file;
+    if (!path || stat(folder, &place) < 0 || lstat(path, &link) < 0 || stat(path, &file) < 0)
+        return NULL;
+    bool trusted = is_trusted(&place, our_owner) && is_trusted(&link, our_owner) &&
+                   is_trusted(&file, our_owner);
+    return trusted && S_ISREG(file.st_mode) && access(path, X_OK) == 0 ? realpath(path, NULL)
+                                                                       : NULL;
 }
 
 static char *find_daemon(void)
@@ -55,10 +67,11 @@ static char *find_daemon(void)
     uid_t owner = own_file && stat(own_file, &status) == 0 ? status.st_uid : 0;
     const char *own_folder = own_file ? dirname(own_file) : "/usr/bin";
     for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-        AUTO_FREE char *path =
-            text_format("%s/%s/hwctld", folders[i][0] == '/' ? "" : own_folder, folders[i]);
-        if (path && is_trusted_program(path, owner))
-            return realpath(path, NULL);
+        AUTO_FREE char *folder =
+            text_format("%s/%s", folders[i][0] == '/' ? "" : own_folder, folders[i]);
+        char *path = folder ? find_daemon_in(folder, owner) : NULL;
+        if (path)
+            return path;
     }
     return NULL;
 }

@@ -14,7 +14,7 @@ import pytest
 
 from tests.harness import BUILD, preload, run
 from tests.hwctl.rig import BIG, CPUFREQ, LITTLE, Rig, affinities, eventually
-from tests.hwctl.trees import BIG_STEPS, LITTLE_STEPS, Policy
+from tests.hwctl.trees import BIG_STEPS, LITTLE_STEPS, Policy, make_tree
 
 HELLO, METHOD, FREQUENCY, PIN_PROCESS, PIN_THREAD, CHECK, RELEASE, RESTORE = range(1, 9)
 POLICIES = [Policy([0], LITTLE_STEPS), Policy([1], BIG_STEPS)]
@@ -250,3 +250,24 @@ def test_two_users_who_can_write_the_files_take_turns(shared_rig):
     second.hold(BIG, 800_000)
     assert second.release() == 0
     assert shared_rig.requests() == FOUND
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.parametrize("owned", ["bin", "bin/hwctld"])
+def test_a_strangers_link_to_a_program_is_not_run(tmp_path, owned):
+    tree = make_tree(tmp_path / "sys")
+    for folder in ("bin", "lib"):
+        (tmp_path / folder).mkdir()
+    shutil.copy(BUILD / "eoffload", tmp_path / "lib")
+    (tmp_path / "roots").write_text(f"#!/bin/sh\n>{tmp_path}/ran; echo no\n")
+    (tmp_path / "roots").chmod(0o755)
+    (tmp_path / "bin/hwctld").symlink_to(tmp_path / "roots")
+
+    def is_run():
+        (tmp_path / "ran").unlink(missing_ok=True)
+        run(tmp_path / "lib/eoffload", "hwctl", "show", env={"EOFFLOAD_SYSFS": tree})
+        return (tmp_path / "ran").exists()
+
+    assert is_run()
+    os.lchown(tmp_path / owned, STRANGER, STRANGER)
+    assert not is_run()
