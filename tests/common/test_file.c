@@ -23,7 +23,7 @@ TEST(replacing_keeps_a_link_and_a_private_mode)
     assert_int_equal(symlink("target", "link"), 0);
     assert_int_equal(file_write_atomic("link", "new", 3, 0666), 0);
     expect_contents("target", "new");
-    struct stat status;
+    struct stat status = {0};
     assert_true(is_link("link") && stat("target", &status) == 0);
     assert_int_equal(status.st_mode & 0777, 0600);
 }

@@ -1,5 +1,6 @@
 #include "common/file.h"
 #include "common/settings.h"
+#include "tests/fixture.h"
 #include "tests/unit.h"
 
 #include <errno.h>
@@ -32,6 +33,40 @@ TEST(files_read_the_same_however_they_were_saved)
     expect_policy("\xef\xbb\xbflog = warn\r\n  Policy = \"paper\" # why\r\n", "paper");
     expect_policy("format = 1\r[ FFmpeg ]\rEOFFLOAD_POLICY=paper", "paper");
     expect_policy("format = \"1\"\n[/usr/bin/ffmpeg]\npolicy\xc2\xa0=\xc2\xa0paper", "paper");
+}
+
+TEST(a_version_1_file_opens_whole)
+{
+    static const char *const expected[SETTING_COUNT] = {
+        [SETTING_LOG] = "info",
+        [SETTING_REPORT] = "/var/log/report.json",
+        [SETTING_SERVERS] = "gpu-host:7457, [::1]:7458",
+        [SETTING_KEY_FILE] = "/etc/a key",
+        [SETTING_INSECURE] = "no",
+        [SETTING_TIMEOUT] = "2.5",
+        [SETTING_POLICY] = "paper",
+        [SETTING_DEVICES] = "local",
+        [SETTING_OBJECTIVE] = "energy",
+        [SETTING_POWER_PROFILE] = "/etc/power.ini",
+        [SETTING_RECORD] = "/var/log/decisions.csv",
+        [SETTING_JOURNAL_BYTES] = "64M",
+        [SETTING_JOURNAL_SECONDS] = "10",
+        [SETTING_ENERGY_MODEL] = "phone",
+        [SETTING_SYSFS] = "/sys",
+        [SETTING_FPS_MODEL] = "none",
+        [SETTING_BROWSER_POLICY] = "observe",
+        [SETTING_GESTURE_LOG] = "/var/log/gestures.json",
+        [SETTING_OPERATING_POINTS] = "/etc/points.csv",
+        [SETTING_MIN_FPS] = "scroll@300=24,pinch=30",
+    };
+    AUTO_FREE char *text = read_fixture("tests/common/config-1.ini");
+    struct settings *settings;
+    assert_int_equal(settings_parse("chromium", "c.ini", text, &settings, NULL), 0);
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        if (expected[setting])
+            assert_string_equal(settings_get(settings, setting), expected[setting]);
+    }
+    settings_free(settings);
 }
 
 TEST(faults_name_the_line)
@@ -80,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_programs_section_comes_first),
         cmocka_unit_test(files_read_the_same_however_they_were_saved),
+        cmocka_unit_test(a_version_1_file_opens_whole),
         cmocka_unit_test(faults_name_the_line),
         cmocka_unit_test(a_mistyped_variable_gets_a_suggestion),
         cmocka_unit_test(the_environment_comes_before_the_file),

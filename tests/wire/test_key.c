@@ -1,4 +1,5 @@
 #include "common/file.h"
+#include "tests/fixture.h"
 #include "tests/unit.h"
 #include "wire/key.h"
 
@@ -14,7 +15,8 @@ static void save(const char *text)
 
 TEST(a_version_1_key_keeps_its_id)
 {
-    save("eoffload-key-1 " ONE " the lab's board\n");
+    AUTO_FREE char *text = read_fixture("tests/wire/key-1.txt");
+    save(text);
     struct key key;
     assert_int_equal(key_load("key", &key, NULL), 0);
     assert_string_equal(key.id, "9c596600030605c7933a5e9df5d14396");
