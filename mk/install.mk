@@ -27,7 +27,7 @@ INSTALL_DATA := \
 	packaging/hwctl.pc.in:$(LIBDIR)/pkgconfig \
 	packaging/eoffload.icd.in:$(DATADIR)/eoffload \
 	packaging/config.ini:$(DATADIR)/eoffload \
-	packaging/completion/eoffload:$(DATADIR)/bash-completion/completions \
+	$(addsuffix :$(DATADIR)/bash-completion/completions,$(wildcard packaging/completion/*)) \
 	packaging/rpcd.service.in:$(UNITDIR) \
 	packaging/hwctld.service.in:$(UNITDIR) \
 	packaging/sysusers/eoffload.conf:$(LIBDIR)/sysusers.d \

@@ -21,10 +21,10 @@ def files_under(folder):
     return [path for path in folder.rglob("*") if not path.is_dir()]
 
 
-def completions(prefix, *words):
-    script = (f'. {prefix}/share/bash-completion/completions/eoffload; COMP_WORDS=("$@");'
+def completions(prefix, program, *words):
+    script = (f'. {prefix}/share/bash-completion/completions/{program}; COMP_WORDS=("$@");'
               ' COMP_CWORD=$(($# - 1)); _eoffload "$1"; echo "${COMPREPLY[*]}"')
-    return run("bash", "-c", script, "bash", prefix / "bin/eoffload", *words).stdout.split()
+    return run("bash", "-c", script, "bash", prefix / "bin" / program, *words).stdout.split()
 
 
 def check_offload(prefix, env):
@@ -49,9 +49,11 @@ def check_hwctl_library(prefix, folder):
 
 def check_example_configuration(prefix, home):
     example = (prefix / "share/eoffload/config.ini").read_text()
+    names = re.findall(r"^ +X\((\w+)\)", (ROOT / "common/settings.h").read_text(), re.M)
+    assert set(re.findall(r"^#(\w+) =", example, re.M)) == {name.lower() for name in names}
     config = home / "config/eoffload/config.ini"
     config.parent.mkdir(parents=True)
-    config.write_text(re.sub(r"^#(?! |servers)", "", example, flags=re.M))
+    config.write_text(re.sub(r"^#(?! |servers|operating_points)", "", example, flags=re.M))
     checks = json.loads(run(prefix / "bin/eoffload", "doctor", "--json").stdout)["checks"]
     assert (checks[0]["check"], checks[0]["status"]) == ("settings", "ok")
 
@@ -68,8 +70,9 @@ def test_an_installed_tree_stands_alone(tmp_path, private_home, server):  # noqa
     check_hwctl_library(prefix, tmp_path)
     check_example_configuration(prefix, private_home)
     assert ".SS eoffload hwctl show\n" in (prefix / "share/man/man1/eoffload.1").read_text()
-    assert completions(prefix, "hwctl", "re") == ["restore"]
-    assert completions(prefix, "run", "--po") == ["--policy"]
+    assert completions(prefix, "eoffload", "hwctl", "re") == ["restore"]
+    assert completions(prefix, "eoffload", "run", "--po") == ["--policy"]
+    assert completions(prefix, "rpcd", "--key") == ["--key-file"]
 
     make("uninstall", stage)
     assert files_under(stage) == []
