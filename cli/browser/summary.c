@@ -1,6 +1,7 @@
 #include "cli/browser/summary.h"
 
 #include "common/json.h"
+#include "common/text.h"
 #include "predictor/fps/gesture.h"
 
 #include <math.h>
@@ -28,10 +29,11 @@ static void add_gesture(struct totals *totals, const json_t *gesture)
     const char *cluster = json_string_value(json_object_get(gesture, "cluster"));
     char name[64] = "left to the governor";
     if (cluster)
-        snprintf(name, sizeof name, "on %.16s at %.0f MHz", cluster,
+        snprintf(name, sizeof name, "on %.24s at %.0f MHz", cluster,
                  json_number_at(gesture, "khz") / 1e3);
-    json_object_set_new(totals->settings, name,
-                        json_real(json_number_at(totals->settings, name) + 1));
+    text_make_printable(name);
+    json_object_set_new_nocheck(totals->settings, name,
+                                json_real(json_number_at(totals->settings, name) + 1));
 }
 
 static void print_totals(FILE *stream, const char *kind, const struct totals *totals)
@@ -54,6 +56,9 @@ void browser_summary_print(FILE *stream, const json_t *report)
     const json_t *gestures = json_object_get(report, "gestures");
     size_t count = json_array_size(gestures);
     fprintf(stream, "browser: %zu gesture%s\n", count, count == 1 ? "" : "s");
+    if (json_count_at(report, "gestures_omitted") > 0)
+        fprintf(stream, "  after %.0f that the report no longer holds\n",
+                json_number_at(report, "gestures_omitted"));
     for (size_t kind = 0; kind < FPS_GESTURE_COUNT; kind++) {
         struct totals totals = {.settings = json_object()};
         for (size_t i = 0; i < count; i++) {

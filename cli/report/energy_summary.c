@@ -38,7 +38,16 @@ void energy_summary_print(FILE *stream, const json_t *report)
     fprintf(stream, "energy: estimated %.4g J (%.4g to %.4g J) on %s\n",
             json_number_at(report, "joules"), json_number_at(report, "low_joules"),
             json_number_at(report, "high_joules"), device ? device : "");
-    size_t count;
+    if (json_object_get(report, "measured_joules"))
+        fprintf(stream, "  measured %.4g J, for all that the sensor covers\n",
+                json_number_at(report, "measured_joules"));
+    size_t count, index;
+    json_t *warning;
+    json_array_foreach (json_object_get(report, "warnings"), index, warning) {
+        AUTO_FREE char *words =
+            json_is_string(warning) ? text_printable(json_string_value(warning)) : NULL;
+        fprintf(stream, "  Warning: %s.\n", words ? words : "");
+    }
     AUTO_FREE struct energy_part *parts = energy_summary_parts(report, &count);
     for (size_t i = 0; i < count; i++) {
         AUTO_FREE char *name = text_printable(parts[i].name);

@@ -22,12 +22,13 @@ static inline bool ran_on_server(const json_t *reason)
 /* REPORT_KINDS for an object that is none of ours. */
 static inline enum report_kind report_kind(const json_t *report)
 {
-    if (json_object_get(report, "kernels_remote"))
+    if (json_is_number(json_object_get(report, "kernels_remote")))
         return REPORT_OFFLOAD;
-    if (json_object_get(report, "gestures"))
+    if (json_is_array(json_object_get(report, "gestures")))
         return REPORT_BROWSER;
-    return json_object_get(report, "joules") && json_object_get(report, "shares") ? REPORT_ENERGY
-                                                                                  : REPORT_KINDS;
+    if (json_is_number(json_object_get(report, "joules")) && json_object_get(report, "shares"))
+        return REPORT_ENERGY;
+    return REPORT_KINDS;
 }
 
 #endif

@@ -1,44 +1,58 @@
 #include "cli/report/lines.h"
 
 #include "common/file.h"
-#include "common/text.h"
+#include "common/log.h"
 
 #include <errno.h>
 #include <string.h>
 
 #define FILE_LIMIT (256 * MIB)
+#define BLANKS " \t\r\n"
+
+static size_t line_of(const char *text, const char *place)
+{
+    size_t line = 1;
+    for (; text < place; text++)
+        line += *text == '\n';
+    return line;
+}
+
+/* An object, or a list of them. Other output may start with a bracket too: "[ 50%] Building". */
+static bool starts_reports(const char *text)
+{
+    if (*text == '[')
+        text += 1 + strspn(text + 1, BLANKS);
+    return *text == '{' && text[1 + strspn(text + 1, BLANKS)] == '"';
+}
 
 int report_lines_read(const char *path, json_t **reports, struct error *error)
 {
     AUTO_FREE char *text = NULL;
-    size_t size;
-    int result = file_read(path, FILE_LIMIT, &text, &size);
-    if (result == -EFBIG)
-        return error_set(error, result, "\"%s\" is larger than %zu MiB; split it", path,
-                         FILE_LIMIT / MIB);
+    int result = file_read_text(path, FILE_LIMIT, &text, error);
     if (result < 0)
-        return error_set(error, result, "cannot read \"%s\": %s", path, strerror(-result));
-    if (text_to_utf8(&text, &size) < 0)
-        return error_set(error, -EINVAL, "\"%s\" is not a text file", path);
+        return result;
 
-    /* Object by object rather than line by line, so that a pretty-printed report reads too. */
+    /* Value by value rather than line by line, so that a pretty-printed report reads too. */
     json_auto_t *found = json_array();
-    for (size_t at = 0; (at += strspn(text + at, " \t\r\n")) < size;) {
-        json_error_t failure;
-        json_t *report = json_loadb(text + at, size - at, JSON_DISABLE_EOF_CHECK, &failure);
-        if (!json_is_object(report)) {
-            size_t line = 1;
-            for (size_t i = 0; i < at; i++)
-                line += text[i] == '\n';
-            result = error_set(error, -EINVAL, "%s:%zu: not a report: %s", path, line,
-                               report ? "expected an object" : failure.text);
-            json_decref(report);
-            return result;
+    const char *end = text + strlen(text), *first_other = NULL;
+    for (const char *at = text; *(at += strspn(at, BLANKS));) {
+        if (!starts_reports(at)) {
+            first_other = first_other ? first_other : at;
+            at += strcspn(at, "\r\n");
+            continue;
         }
-        if (json_array_append_new(found, report) < 0)
+        json_error_t fault;
+        json_auto_t *value = json_loadb(at, (size_t)(end - at), JSON_DISABLE_EOF_CHECK, &fault);
+        if (!value)
+            return error_set(error, -EINVAL, "%s:%zu: not a report: %s", path,
+                             line_of(text, at) + (size_t)MAX(fault.line, 1) - 1, fault.text);
+        if ((json_is_array(value) ? json_array_extend : json_array_append)(found, value) < 0)
             return error_set(error, -ENOMEM, "out of memory while reading \"%s\"", path);
-        at += (size_t)failure.position;
+        at += fault.position;
     }
+    if (first_other && json_array_size(found) > 0)
+        log_warn("%s:%zu: passing over this and any other text that is no report", path,
+                 line_of(text, first_other));
     *reports = TAKE(found);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Reads a report file: one JSON object for each process. */
+/* Reads a report file: one JSON object for each process, alone, in lists or among other output. */
 #ifndef CLI_REPORT_LINES_H
 #define CLI_REPORT_LINES_H
 

@@ -134,7 +134,6 @@ void offload_summary_print(FILE *stream, const json_t *reports, size_t most_kern
         fprintf(stream, "; failovers: %" JSON_INTEGER_FORMAT, json_count_at(sum, "failovers"));
     fputc('\n', stream);
     if (json_count_at(sum, "replay_contradictions"))
-        fputs("  Warning: a replay gave other results than the program had read from the server.\n",
-              stream);
+        fputs("  Warning: " OFFLOAD_CONTRADICTION "\n", stream);
     print_busiest(stream, json_object_get(sum, "kernels"), most_kernels);
 }

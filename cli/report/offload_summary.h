@@ -4,6 +4,9 @@
 
 #include <jansson.h>
 
+#define OFFLOAD_CONTRADICTION \
+    "a replay gave other results than the program had read from the server."
+
 /* Adds an array of reports up into a new one, with `processes`, the totals, and the kernels by
  * name. */
 json_t *offload_summary_merge(const json_t *reports);

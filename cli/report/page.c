@@ -64,6 +64,8 @@ static void write_offload(FILE *page, const json_t *reports)
             json_count_at(sum, "kernels_remote"), json_count_at(sum, "kernels_local"),
             json_number_at(sum, "bytes_sent") / 1e6, json_number_at(sum, "bytes_received") / 1e6,
             json_count_at(sum, "failovers"));
+    if (json_count_at(sum, "replay_contradictions"))
+        fputs("<p><b>Warning:</b> " OFFLOAD_CONTRADICTION "\n", page);
     fputs("<table><tr><th>Kernel<th class=number>Launches<th>Where<th>Why<th class=number>Saved "
           "(estimate)\n",
           page);
@@ -130,6 +132,9 @@ static void write_energy(FILE *page, const json_t *report)
             json_number_at(report, "joules"), json_number_at(report, "low_joules"),
             json_number_at(report, "high_joules"), json_number_at(report, "duration_s"));
     html_text(page, ", on ", json_text_at(report, "device"), ".\n");
+    if (json_object_get(report, "measured_joules"))
+        fprintf(page, "<p>Measured, for all that the sensor covers: %.4g J.\n",
+                json_number_at(report, "measured_joules"));
     size_t index, count;
     json_t *warning;
     json_array_foreach (json_object_get(report, "warnings"), index, warning)

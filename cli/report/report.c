@@ -92,7 +92,7 @@ int report_main(int argc, char **argv)
         .operands = "FILE",
         .description =
             "Explains a run, from the file that EOFFLOAD_REPORT or --report named, or from what\n"
-            "\"eoffload energy\" printed with --json.",
+            "\"eoffload energy run\" or \"estimate\" gave as JSON.",
         .flags = flags,
         .least_operands = 1,
         .most_operands = 1,

@@ -8,7 +8,7 @@ import pytest
 from tests.harness import eoffload
 
 FIXTURE = Path(__file__).parent / "fixtures/report-1.jsonl"
-HOSTILE = "<script>alert('x')</script>\x1b[2J"
+HOSTILE = "\x1b[2J<script>alert('x')</script>"
 
 
 class Page(HTMLParser):
@@ -39,12 +39,16 @@ def test_says_where_why_and_what_was_saved():
         "tint 4 here: it takes less time than a round trip",
     ]
     assert "browser: 2 gestures" in lines
-    assert lines[-3:] == ["idle 3 J 75.0%", "cpu 0.8 J 20.0%", "write 0.2 J 5.0%"]
+    assert lines[-4:] == ["Warning: the run is shorter than any in the training data.",
+                          "idle 3 J 75.0%", "cpu 0.8 J 20.0%", "write 0.2 J 5.0%"]
 
 
 @pytest.mark.parametrize("resave", [
     lambda text: ("\ufeff" + text.replace("\n", "\r\n\r\n")).encode(),
     lambda text: text.encode("utf-16"),
+    lambda text: json.dumps([json.loads(line, parse_int=float)
+                             for line in text.splitlines()]).encode(),
+    lambda text: ("[ 50%] Building\n" + text + "{done}\n").encode(),
     lambda text: "".join(json.dumps(json.loads(line), indent=2)
                          for line in text.splitlines()).encode(),
 ])
@@ -89,10 +93,25 @@ def test_the_trace_has_every_launch_and_gesture(tmp_path):
         (3_000_000, 1_000_000)]
 
 
+def test_the_traces_slices_never_overlap_and_its_ids_are_unique(tmp_path):
+    gestures = [{"kind": "scroll", "start_s": 5, "seconds": 0.501, "fps": 30},
+                {"kind": "pinch", "start_s": 5.5, "seconds": 1, "fps": 20}]
+    (tmp_path / "report").write_text(json.dumps([{"gestures": gestures}] * 12))
+    eoffload("report", tmp_path / "report", "--trace", tmp_path / "trace")
+    events = json.loads((tmp_path / "trace").read_text())["traceEvents"]
+    assert not {event["pid"] for event in events} & {event.get("tid") for event in events}
+    first = [event for event in events if event["pid"] == events[0]["pid"]]
+    assert [(event["ts"], event["dur"]) for event in first if event["ph"] == "X"] == [
+        (0, 500_000), (500_000, 1_000_000)]
+    assert [(event["ts"], event["args"]["value"]) for event in first if event["name"] == "FPS"] == [
+        (0, 30), (500_000, 20), (1_500_000, 0)]
+
+
 @pytest.mark.parametrize("text, cause", [
     ("", "holds no report"),
     ('{"kernels_remote": 1}\n{"kernels_rem', "report:2: not a report"),
     ('{"name": "other"}', "object 1 is not"),
+    ('{"kernels_remote": "1"}', "object 1 is not"),
     ('{"version": 2, "kernels_remote": 1}', "upgrade eoffload"),
 ])
 def test_bad_input_names_the_cause(tmp_path, text, cause):
