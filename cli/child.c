@@ -43,15 +43,31 @@ int child_exit_status(int wait_status)
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
+bool child_did_not_start(int status)
+{
+    return status == 126 || status == 127;
+}
+
 int child_run(char *const *argv)
 {
+    /* No signal may end us before it can be passed on, and an ignored SIGCHLD loses the status. */
+    sigset_t all, mask;
+    struct sigaction on_child;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
     fflush(NULL);
     pid_t child = fork();
-    if (child < 0)
-        return command_fail("cannot start \"%s\": %s", argv[0], strerror(errno));
+    if (child == 0)
+        sigaction(SIGCHLD, &on_child, NULL);
+    else if (child > 0)
+        child_forward_signals(child);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
     if (child == 0)
         child_exec(argv);
-    child_forward_signals(child);
+    if (child < 0)
+        return command_fail("cannot start \"%s\": %s", argv[0], strerror(errno));
+
     int status;
     while (waitpid(child, &status, 0) < 0) {
         if (errno != EINTR)

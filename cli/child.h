@@ -2,6 +2,7 @@
 #ifndef CLI_CHILD_H
 #define CLI_CHILD_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Replaces this process with argv[0], found on PATH. Failing that, it says why and exits with 127
@@ -13,6 +14,9 @@ void child_forward_signals(pid_t child);
 
 /* Turns a wait status into an exit status: 128 + N after signal N. */
 int child_exit_status(int wait_status);
+
+/* Whether an exit status is one of child_exec's two. */
+bool child_did_not_start(int status);
 
 /* Starts the program, forwards signals to it, waits, and returns its exit status. */
 int child_run(char *const *argv);

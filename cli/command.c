@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "common/progress.h"
 #include "common/text.h"
 
 #include <stdarg.h>
@@ -23,6 +24,11 @@ int command_dispatch(const char *group, const char *description, const struct co
         print_help(stderr, group, description, commands);
         return STATUS_WRONG_CALL;
     }
+    /* "help energy run" is "energy help run", and then "energy run --help". */
+    if (argc > 2 && strcmp(argv[1], "help") == 0) {
+        argv[1] = argv[2];
+        argv[2] = argc > 3 ? "help" : "--help";
+    }
     const char *word = argv[1];
     if (text_find_name((const char *const[]){"--help", "-h", "help", NULL}, word) >= 0) {
         print_help(stdout, group, description, commands);
@@ -40,6 +46,8 @@ int command_dispatch(const char *group, const char *description, const struct co
         names[i] = commands[i].name;
     }
     const struct options options = {.command = group};
+    if (word[0] == '-')
+        return options_reject_flag(&options, word);
     const char *meant = text_suggest(names, word);
     if (meant)
         return options_wrong_call(&options, "unknown command \"%s\"; did you mean %s?", word,
@@ -49,13 +57,30 @@ int command_dispatch(const char *group, const char *description, const struct co
 
 int command_fail(const char *format, ...)
 {
+    char message[2048];
     va_list arguments;
     va_start(arguments, format);
-    fputs("eoffload: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    progress_stop();
+    fprintf(stderr, "eoffload: %s\n", text_make_printable(message));
     return STATUS_FAILED;
+}
+
+struct settings *command_load_settings(const char *program)
+{
+    struct settings *settings;
+    struct error error;
+    if (settings_load(program, &settings, &error) == 0) {
+        static bool warned;
+        if (!warned)
+            settings_warn_of_variables();
+        warned = true;
+        return settings;
+    }
+    command_fail("%s", error.message);
+    settings_free(settings);
+    return NULL;
 }
 
 int command_print_json(FILE *stream, json_t *value)

@@ -3,6 +3,7 @@
 #define CLI_COMMAND_H
 
 #include "common/options.h"
+#include "common/settings.h"
 
 #include <jansson.h>
 
@@ -19,6 +20,9 @@ int command_dispatch(const char *group, const char *description, const struct co
 
 /* Prints "eoffload: " and the message, whatever the log level. Returns STATUS_FAILED. */
 int command_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Returns the settings of `program`, or NULL after saying why not. */
+struct settings *command_load_settings(const char *program);
 
 /* Prints `value` as one line and releases it; NULL means out of memory. Returns the exit status. */
 int command_print_json(FILE *stream, json_t *value);

@@ -53,7 +53,7 @@ static void keep(const json_t *reports, const char *path)
 }
 
 /* The summary goes to standard error, as standard output is the program's. */
-static void summarize(const char *temporary, const char *kept, bool json, bool quiet)
+static void summarize(const char *temporary, const char *kept, bool json, bool quiet, int status)
 {
     struct error error;
     json_auto_t *reports = NULL;
@@ -61,11 +61,14 @@ static void summarize(const char *temporary, const char *kept, bool json, bool q
         command_fail("%s", error.message);
         return;
     }
+    /* Otherwise the library has said it. */
+    if (json_array_size(reports) == 0)
+        settings_warn_of_variables();
     if (kept)
         keep(reports, kept);
     if (json)
         command_print_json(stderr, offload_summary_merge(reports));
-    else if (!quiet)
+    else if (!quiet && (json_array_size(reports) > 0 || !child_did_not_start(status)))
         offload_summary_print(stderr, reports, MOST_KERNELS_SHOWN);
 }
 
@@ -117,7 +120,7 @@ int run_main(int argc, char **argv)
              pass_on("EOFFLOAD_OBJECTIVE", objective) || pass_on("EOFFLOAD_REPORT", temporary);
     if (status == STATUS_DONE) {
         status = child_run(argv);
-        summarize(temporary, kept, json, quiet);
+        summarize(temporary, kept, json, quiet, status);
     }
     unlink(temporary);
     return status;

@@ -1,6 +1,7 @@
 #include "common/log.h"
 
 #include "common/file.h"
+#include "common/progress.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -42,6 +43,7 @@ void log_write(enum log_level level, const char *format, ...)
 
     length = strlen(text_make_printable(line));
     line[length++] = '\n';
+    progress_hide();
     file_write_all(STDERR_FILENO, line, length);
     errno = saved_errno;
 }

@@ -47,7 +47,7 @@ static const struct flag *find_flag(const struct options *options, const char *w
     return NULL;
 }
 
-static int reject_flag(const struct options *options, const char *word)
+int options_reject_flag(const struct options *options, const char *word)
 {
     const char *names[MOST_FLAGS + 1] = {"help", "version"};
     size_t count = 2;
@@ -92,7 +92,7 @@ static int take_flag(const struct options *options, char **argv, int *index)
     }
     const struct flag *flag = find_flag(options, word);
     if (!flag)
-        return reject_flag(options, word);
+        return options_reject_flag(options, word);
     if (flag->is_set) {
         *flag->is_set = true;
         return equals ? options_wrong_call(options, "%s takes no value", word) : OPTIONS_GO_ON;

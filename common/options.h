@@ -47,4 +47,7 @@ int options_parse(const struct options *options, int *argc, char **argv);
 /* Prints the message and a pointer to --help. Returns STATUS_WRONG_CALL. */
 int options_wrong_call(const struct options *options, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* The same for a flag that is not in the table, with a suggestion. */
+int options_reject_flag(const struct options *options, const char *word);
+
 #endif

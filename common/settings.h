@@ -38,6 +38,9 @@
     X(OPERATING_POINTS)  \
     X(MIN_FPS)
 
+/* Between the items of a list. */
+#define SETTINGS_SEPARATORS ",; \t\r\n"
+
 enum setting {
 #define X(name) SETTING_##name,
     SETTINGS_LIST(X)
@@ -86,5 +89,10 @@ int settings_get_choice(const struct settings *settings, enum setting setting,
 /* Says that the value, which it quotes with its origin, is not `expected`. Returns -EINVAL. */
 int settings_reject(const struct settings *settings, enum setting setting, const char *expected,
                     struct error *error);
+
+/* What libeoffload-core.so exports for the doctor. It reads the settings of `program` as a run
+ * would, and contacts no server. Call it once, in a process that then exits. */
+#define SETTINGS_CHECK_ENTRY "eoffload_check_settings"
+typedef int settings_check_entry(const char *program, struct error *error);
 
 #endif

@@ -109,9 +109,12 @@ char *text_next_line(char **rest)
                    : strncmp(end, "\r\n", 2) == 0 ? 2
                                                   : *end != 0);
     for (const char *at = line; at < end; at++) {
-        bool is_no_break_space = at[0] == '\xc2' && at[1] == '\xa0';
-        at += is_no_break_space;
-        *kept++ = is_no_break_space ? ' ' : *at;
+        if (at[0] == '\xc2' && at[1] == '\xa0') {
+            *kept++ = ' ';
+            at++;
+        } else {
+            *kept++ = *at;
+        }
     }
     *kept = '\0';
     return line;

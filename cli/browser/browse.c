@@ -82,7 +82,7 @@ static int browse(const struct visit *visit, char *const *argv)
         return STATUS_FAILED;
     int status = child_run(argv);
     json_auto_t *report = read_report(reports);
-    if (status != 126 && status != 127)
+    if (!child_did_not_start(status))
         print_outcome(visit, report);
     return status;
 }

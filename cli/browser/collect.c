@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/log.h"
+#include "common/progress.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -63,17 +64,14 @@ static bool must_stop(const struct collection *collection)
     return browser_interrupted() || elapsed_minutes(collection) > collection->minutes;
 }
 
-static void show_progress(const struct collection *collection, const char *name,
-                          const struct fps_sample *sample)
+static void show_sample(const struct collection *collection, const char *name,
+                        const struct fps_sample *sample)
 {
-    size_t total = (size_t)collection->per_page * json_array_size(collection->page_names);
-    size_t left = count_left(collection);
-    fprintf(stderr, "[%zu/%zu, %.0f min left] %s: %s at %.0f px/s, %s at %u MHz: %.1f FPS\n",
-            total - left, total,
-            elapsed_minutes(collection) / (double)collection->taken * (double)left, name,
-            fps_gesture_names[sample->gesture], sample->rate_px_s,
-            collection->placement.machine.clusters[sample->setting.cluster].name,
-            sample->setting.khz / 1000, sample->fps);
+    progress_start("%.0f FPS for a %s at %.0f px/s, %s at %u MHz, on %s", sample->fps,
+                   fps_gesture_names[sample->gesture], sample->rate_px_s,
+                   collection->placement.machine.clusters[sample->setting.cluster].name,
+                   sample->setting.khz / 1000, name);
+    progress_step();
 }
 
 static int take_samples(struct collection *collection, const char *name, struct error *error)
@@ -90,7 +88,7 @@ static int take_samples(struct collection *collection, const char *name, struct 
         if (status < 0)
             return status;
         collection->taken++;
-        show_progress(collection, name, &sample);
+        show_sample(collection, name, &sample);
     }
     return 0;
 }
@@ -114,6 +112,8 @@ static int collect_page(struct collection *collection, const char *name, struct 
 
 static int collect_pages(struct collection *collection, struct error *error)
 {
+    PROGRESS_STEPS(count_left(collection));
+    progress_start("Starting %s", collection->program);
     int status = rig_open(&collection->rig, &collection->placement, collection->touch,
                           collection->program, collection->flags, error);
     for (size_t i = 0; i < json_array_size(collection->page_names) && status == 0; i++) {
@@ -122,6 +122,7 @@ static int collect_pages(struct collection *collection, struct error *error)
             status = collect_page(collection, name, error);
     }
     rig_close(&collection->rig);
+    progress_stop();
     return status;
 }
 

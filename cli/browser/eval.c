@@ -2,6 +2,7 @@
 #include "cli/browser/fps.h"
 #include "cli/command.h"
 #include "common/json.h"
+#include "common/progress.h"
 #include "predictor/fps/training/evaluate.h"
 
 #include <math.h>
@@ -132,8 +133,10 @@ int fps_eval_main(int argc, char **argv)
     struct fps_evaluation evaluation = {0};
     struct error error;
     status = fps_samples_read(&samples, argv[0], &error);
+    progress_start("Testing %d folds", FPS_FOLDS);
     if (status == 0)
         status = fps_evaluate(&samples, seed, &evaluation, &error);
+    progress_stop();
     json_auto_t *result = status < 0 ? NULL : describe(&evaluation, samples.machine);
     json_decref(evaluation.importance);
     fps_samples_clear(&samples);

@@ -19,13 +19,7 @@ static const struct command commands[] = {
 
 struct settings *fps_load_settings(void)
 {
-    struct settings *settings;
-    struct error error;
-    if (settings_load(DEFAULT_BROWSER, &settings, &error) == 0)
-        return settings;
-    command_fail("%s", error.message);
-    settings_free(settings);
-    return NULL;
+    return command_load_settings(DEFAULT_BROWSER);
 }
 
 char *fps_choose_model_path(const char *given)

@@ -114,7 +114,7 @@ int browser_launch(struct browser *browser, const char *program, char *const *fl
         return error_set(error, -errno, "cannot start \"%s\": %s", program, strerror(errno));
     uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
     while ((status = page_attach_to_front(&browser->page)) == -ENOENT &&
-           clock_now_ns() < deadline_ns)
+           clock_now_ns() < deadline_ns && !interrupted)
         usleep(POLL_US);
     return status < 0 ? explain_failure(browser, program, error) : 0;
 }

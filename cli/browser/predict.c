@@ -3,6 +3,7 @@
 #include "cli/browser/fps.h"
 #include "cli/browser/launch.h"
 #include "cli/command.h"
+#include "common/progress.h"
 #include "common/text.h"
 #include "predictor/fps/model_file.h"
 #include "predictor/fps/search.h"
@@ -25,6 +26,7 @@ static int read_page(const struct question *question, const struct fps_model *mo
 {
     static char *const flags[] = {"--headless", "--disable-gpu", NULL};
     struct browser browser = {0};
+    progress_start("Reading %s", question->page_path);
     int status = browser_prepare(&browser, error);
     if (status == 0)
         status = browser_launch(&browser, question->program, flags, error);
@@ -34,6 +36,7 @@ static int read_page(const struct question *question, const struct fps_model *mo
     if (status == 0)
         *page = fps_model_project(model, features);
     browser_close(&browser);
+    progress_stop();
     return status;
 }
 

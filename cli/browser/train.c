@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "common/json.h"
 #include "common/log.h"
+#include "common/progress.h"
 #include "predictor/fps/model_file.h"
 
 static int print_outcome(const struct fps_model *model, const struct fps_samples *samples,
@@ -39,8 +40,10 @@ static int train(const char *samples_path, struct fps_training training, const c
     struct error error;
     training.samples = &samples;
     int status = fps_samples_read(&samples, samples_path, &error);
+    progress_start("Training on %zu samples", samples.count);
     if (status == 0)
         status = fps_train(&training, &model, &error);
+    progress_stop();
     if (status == 0)
         status = fps_model_write(path, model, &error);
     status = status != 0 ? command_fail("%s", error.message)

@@ -5,9 +5,23 @@
 #include "cli/doctor/findings.h"
 #include "common/settings.h"
 
-/* The libraries, the loader, the local drivers and the servers. */
-void check_offload(struct findings *findings, const struct settings *settings,
-                   bool settings_are_good);
+#define GENERAL_PROGRAM "eoffload"
+
+/* Whose settings are checked: everybody's, then those of each program with a section, then NULL. */
+static inline const char *checked_program(const struct settings *settings, size_t index)
+{
+    return index == 0 ? GENERAL_PROGRAM : settings_program(settings, index - 1);
+}
+
+/* `stub` and `core` are the paths of the offload libraries, or NULL where they are missing. */
+
+/* Returns whether they are good. */
+bool check_settings(struct findings *findings, const struct settings *settings, const char *core);
+
+/* Our own libraries, the loader and the local drivers. Returns whether servers can be tried. */
+bool check_local(struct findings *findings, const char *stub, const char *core);
+
+void check_servers(struct findings *findings, const struct settings *settings, const char *core);
 
 /* What the browser library and the energy commands can use: cpufreq, sensors, eBPF and Chromium. */
 void check_machine(struct findings *findings, const struct settings *settings);

@@ -1,23 +1,16 @@
+#include "cli/child.h"
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "cli/doctor/checks.h"
-#include "predictor/offload/scheduler.h"
 
-#define PROGRAM "eoffload"
-
-/* The servers' checks cover the rest, through the library itself. */
-static int check_values(const struct settings *settings, struct error *error)
+static void check_all(struct findings *findings, const struct settings *settings)
 {
-    struct scheduler *scheduler = NULL;
-    int result = scheduler_open(settings, PROGRAM, &scheduler, error);
-    scheduler_free(scheduler);
-    if (result == 0)
-        result =
-            settings_get_choice(settings, SETTING_DEVICES,
-                                (const char *const[]){"local", "server", NULL}, &(int){0}, error);
-    if (result == 0)
-        result = settings_get_number(settings, SETTING_MIN_FPS, 1, 1000, &(double){1}, error);
-    return result;
+    AUTO_FREE char *stub = child_find_library("libeoffload.so");
+    AUTO_FREE char *core = child_find_library("libeoffload-core.so");
+    bool settings_are_good = check_settings(findings, settings, core);
+    if (check_local(findings, stub, core) && settings_are_good)
+        check_servers(findings, settings, core);
+    check_machine(findings, settings);
 }
 
 int doctor_main(int argc, char **argv)
@@ -40,19 +33,11 @@ int doctor_main(int argc, char **argv)
 
     struct settings *settings;
     struct error error;
-    int result = settings_load(PROGRAM, &settings, &error);
+    settings_load(GENERAL_PROGRAM, &settings, &error);
     if (!settings)
         return command_fail("%s", error.message);
-    if (result == 0)
-        result = check_values(settings, &error);
     struct findings findings = {.list = json ? json_array() : NULL};
-    if (result < 0)
-        findings_add(&findings, "settings", VERDICT_FAILED, "correct or remove that setting", "%s",
-                     error.message);
-    else
-        findings_add(&findings, "settings", VERDICT_OK, NULL, "they can be read");
-    check_offload(&findings, settings, result == 0);
-    check_machine(&findings, settings);
+    check_all(&findings, settings);
     settings_free(settings);
 
     status = json ? command_print_json(stdout, json_pack("{sb so}", "ok", !findings.failed,

@@ -1,6 +1,7 @@
 #include "cli/doctor/findings.h"
 
 #include "common/json.h"
+#include "common/progress.h"
 #include "common/text.h"
 
 #include <stdarg.h>
@@ -25,6 +26,7 @@ void findings_add(struct findings *findings, const char *check, enum verdict ver
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
+    progress_stop();
     findings->failed |= verdict == VERDICT_FAILED;
     if (findings->list) {
         json_array_append_new(findings->list, json_pack("{ss ss so ss?}", "check", check, "status",

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/macros.h"
 #include "common/random.h"
+#include "common/settings.h"
 
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -27,6 +28,15 @@
 #define CL(name) ((__typeof__(&name))dlsym(loader, #name))
 
 static void *loader;
+
+/* What a child is to do. */
+struct errand {
+    void (*work)(const struct errand *errand, struct probe *probe);
+    const char *core;
+    const char *program;          /* whose section of the settings counts */
+    const char *const *variables; /* names and values in turn, then NULL */
+    bool with_kernel;
+};
 
 struct bench {
     cl_context context;
@@ -139,7 +149,7 @@ static void exercise(cl_device_id device, struct probe *probe)
         probe->reached = PROBE_LINK;
 }
 
-static void work(const char *core, bool with_kernel, struct probe *probe)
+static void use_opencl(const struct errand *errand, struct probe *probe)
 {
     loader = dlopen(LOADER, RTLD_NOW);
     if (!loader) {
@@ -148,32 +158,47 @@ static void work(const char *core, bool with_kernel, struct probe *probe)
     }
     probe->reached = PROBE_LOADER;
     cl_device_id device = list_devices(probe);
-    probe->layer_loaded = dlopen(core, RTLD_NOW | RTLD_NOLOAD) != NULL;
+    probe->layer_loaded = dlopen(errand->core, RTLD_NOW | RTLD_NOLOAD) != NULL;
     if (device)
         probe->reached = PROBE_DEVICES;
-    if (device && with_kernel)
+    if (device && errand->with_kernel)
         exercise(device, probe);
 }
 
-/* The library's own line names the cause better than an error code does. */
+static void read_settings(const struct errand *errand, struct probe *probe)
+{
+    void *core = dlopen(errand->core, RTLD_NOW);
+    settings_check_entry *check = core ? dlsym(core, SETTINGS_CHECK_ENTRY) : NULL;
+    struct error error;
+    if (!check)
+        snprintf(probe->trouble, sizeof probe->trouble, "%s", dlerror());
+    else if (check(errand->program, &error) < 0)
+        snprintf(probe->trouble, sizeof probe->trouble, "%s", error.message);
+    else
+        probe->reached = PROBE_SETTINGS;
+}
+
+/* The library's last line names the cause better than an error code does. */
 static void explain(struct probe *probe, int wait_status, int messages)
 {
     const char prefix[] = "eoffload: ";
     char text[4096] = {0};
-    const char *line = pread(messages, text, sizeof text - 1, 0) > 0 ? strstr(text, prefix) : NULL;
-    if (line)
-        snprintf(probe->trouble, sizeof probe->trouble, "%.*s",
-                 (int)(strcspn(line, "\n") - strlen(prefix)), line + strlen(prefix));
-    else if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGALRM)
-        snprintf(probe->trouble, sizeof probe->trouble, "no answer within %d s", TIME_LIMIT_S);
-    else if (WIFSIGNALED(wait_status))
+    const char *line = NULL;
+    if (probe->reached >= PROBE_LOADER && pread(messages, text, sizeof text - 1, 0) > 0) {
+        for (const char *at = text; (at = strstr(at, prefix)); at++)
+            line = at + strlen(prefix);
+    }
+    if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) != SIGALRM)
         snprintf(probe->trouble, sizeof probe->trouble, "a driver crashed: %s",
                  strsignal(WTERMSIG(wait_status)));
+    else if (line)
+        snprintf(probe->trouble, sizeof probe->trouble, "%.*s", (int)strcspn(line, "\n"), line);
+    else if (WIFSIGNALED(wait_status))
+        snprintf(probe->trouble, sizeof probe->trouble, "no answer within %d s", TIME_LIMIT_S);
+    probe->was_killed = WIFSIGNALED(wait_status);
 }
 
-/* `variables` has names and values in turn, then NULL. */
-static void run_child(const char *const *variables, const char *core, bool with_kernel,
-                      struct probe *probe)
+static void run_child(const struct errand *errand, struct probe *probe)
 {
     *probe = (struct probe){0};
     struct probe *shared =
@@ -186,10 +211,10 @@ static void run_child(const char *const *variables, const char *core, bool with_
         dup2(messages, STDERR_FILENO);
         dup2(messages, STDOUT_FILENO);
         setenv("EOFFLOAD_REPORT", "", 1);
-        setenv("EOFFLOAD_LOG", "warn", 1);
-        for (; *variables; variables += 2)
-            setenv(variables[0], variables[1], 1);
-        work(core, with_kernel, shared);
+        for (const char *const *pair = errand->variables; pair && *pair; pair += 2)
+            setenv(pair[0], pair[1], 1);
+        program_invocation_short_name = (char *)errand->program;
+        errand->work(errand, shared);
         _exit(0);
     }
     int status = 0;
@@ -204,14 +229,20 @@ static void run_child(const char *const *variables, const char *core, bool with_
         munmap(shared, sizeof *shared);
 }
 
+void probe_settings(const char *program, const char *core, struct probe *probe)
+{
+    run_child(&(struct errand){read_settings, core, program, NULL, false}, probe);
+}
+
 void probe_local(const char *stub, const char *core, struct probe *probe)
 {
     const char *const variables[] = {
-        "OPENCL_LAYERS", stub, "EOFFLOAD_SERVERS", "", "EOFFLOAD_DEVICES", "local", NULL};
-    run_child(variables, core, false, probe);
+        "OPENCL_LAYERS", stub, "EOFFLOAD_SERVERS", "", "EOFFLOAD_DEVICES", "local", "EOFFLOAD_LOG",
+        "off",           NULL};
+    run_child(&(struct errand){use_opencl, core, "eoffload", variables, false}, probe);
 }
 
-void probe_server(const char *address, const char *core, struct probe *probe)
+void probe_server(const char *program, const char *address, const char *core, struct probe *probe)
 {
     const char *const variables[] = {"OCL_ICD_VENDORS",
                                      core,
@@ -221,6 +252,8 @@ void probe_server(const char *address, const char *core, struct probe *probe)
                                      address,
                                      "EOFFLOAD_DEVICES",
                                      "server",
+                                     "EOFFLOAD_LOG",
+                                     "warn",
                                      NULL};
-    run_child(variables, core, true, probe);
+    run_child(&(struct errand){use_opencl, core, program, variables, true}, probe);
 }

@@ -9,7 +9,8 @@
 
 enum probe_stage {
     PROBE_NOTHING,
-    PROBE_LOADER, /* it has been opened */
+    PROBE_SETTINGS, /* the library accepts them */
+    PROBE_LOADER,   /* it has been opened */
     PROBE_DEVICES,
     PROBE_KERNEL, /* the test kernel gave the right result */
     PROBE_LINK
@@ -18,6 +19,7 @@ enum probe_stage {
 struct probe {
     enum probe_stage reached;
     bool layer_loaded;
+    bool was_killed; /* by a crash, or for taking too long */
     char devices[512];
     double round_trip_s;
     double up_bytes_per_s;
@@ -25,10 +27,13 @@ struct probe {
     char trouble[512]; /* why it got no further, where that is known */
 };
 
+/* What the library in `core` makes of a program's settings. Goes up to PROBE_SETTINGS. */
+void probe_settings(const char *program, const char *core, struct probe *probe);
+
 /* The local drivers, and whether the loader takes `stub` as a layer. Goes up to PROBE_DEVICES. */
 void probe_local(const char *stub, const char *core, struct probe *probe);
 
-/* One server, through our own driver in `core`. */
-void probe_server(const char *address, const char *core, struct probe *probe);
+/* One server, with a program's key, through our own driver in `core`. */
+void probe_server(const char *program, const char *address, const char *core, struct probe *probe);
 
 #endif

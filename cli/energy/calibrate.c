@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "common/json.h"
 #include "common/log.h"
+#include "common/progress.h"
 #include "common/text.h"
 #include "predictor/energy/model_file.h"
 #include "predictor/energy/training.h"
@@ -81,6 +82,7 @@ static int add_workload(struct calibration *calibration, const struct workload *
 
     measurement.sample.seconds = fmax(measurement.measured_seconds, ENERGY_LEAST);
     double watts = measurement.measured_joules / measurement.sample.seconds;
+    progress_hide();
     if (!calibration->json)
         printf("%-14s %8.3f W\n", workload->name, watts);
     if (strcmp(workload->name, WORKLOAD_IDLE) == 0)
@@ -158,13 +160,23 @@ static int show(const struct calibration *calibration, const struct energy_model
     return command_print_json(stdout, object);
 }
 
+static int add_workloads(struct calibration *calibration)
+{
+    int status = OPTIONS_GO_ON;
+    PROGRESS_STEPS(workload_count);
+    for (size_t i = 0; i < workload_count && status == OPTIONS_GO_ON; i++) {
+        progress_start("Measuring %s", workloads[i].name);
+        status = add_workload(calibration, &workloads[i]);
+        progress_step();
+    }
+    progress_stop();
+    return status;
+}
+
 static int calibrate(struct calibration *calibration)
 {
-    for (const struct workload *workload = workloads; workload->name; workload++) {
-        int status = add_workload(calibration, workload);
-        if (status != OPTIONS_GO_ON)
-            return status;
-    }
+    if (add_workloads(calibration) != OPTIONS_GO_ON)
+        return STATUS_FAILED;
     if (calibration->full_load_watts < calibration->idle_watts * LEAST_RISE)
         log_warn("the sensor read %.3g W idle and %.3g W under full load; either it does not "
                  "cover the CPU, or the machine was not idle",
@@ -235,7 +247,7 @@ int energy_calibrate_main(int argc, char **argv)
     };
     const struct options options = {
         .command = "eoffload energy calibrate",
-        .operands = "",
+
         .description =
             "Runs workloads while reading the power sensor, and fits a model and a power\n"
             "profile for this machine. Leave it otherwise idle meanwhile.",
@@ -253,7 +265,8 @@ int energy_calibrate_main(int argc, char **argv)
 
     int result = workload_run(workload, calibration.seconds);
     if (result == -ENOENT)
-        return options_wrong_call(&options, "there is no workload \"%s\"", workload);
+        return options_wrong_call(
+            &options, "there is no workload \"%s\"; a calibration lists them as it goes", workload);
     return result < 0 ? command_fail("cannot run the workload: %s", strerror(-result))
                       : STATUS_DONE;
 }

@@ -3,6 +3,7 @@
 #include "cli/energy/energy.h"
 #include "cli/energy/measure.h"
 #include "common/file.h"
+#include "common/progress.h"
 #include "common/text.h"
 #include "predictor/energy/record.h"
 
@@ -103,12 +104,16 @@ static int gather(const struct measure_plan *plan, const struct origin origins[S
         if (origins[side].path)
             status = read_runs(origins[side].path, &runs[side]);
     }
+    PROGRESS_STEPS((size_t)(SIDES * (warm_ups + repeats)));
+    progress_start("Running both sides");
     for (uint64_t turn = 0; turn < SIDES * (warm_ups + repeats) && status == OPTIONS_GO_ON;
          turn++) {
         uint64_t round = turn / SIDES, side = (turn + round) % SIDES;
         if (origins[side].argv)
             status = add_run(plan, &origins[side], round < warm_ups ? NULL : &runs[side]);
+        progress_step();
     }
+    progress_stop();
     return status;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/energy/energy.h"
 #include "cli/energy/tables.h"
 #include "common/json.h"
+#include "common/progress.h"
 #include "common/text.h"
 #include "predictor/energy/evaluation.h"
 
@@ -127,10 +128,12 @@ static int evaluate(const struct evaluation *evaluation, int only)
          experiment++) {
         if (only >= 0 && only != experiment)
             continue;
+        progress_start("Testing %s", experiment_names[experiment]);
         if (!outcomes ||
             energy_evaluate(&input->all, &input->recipe, (enum energy_experiment)experiment,
                             evaluation->seed, outcomes) < 0)
             return command_fail("out of memory");
+        progress_stop();
         status = show_experiment(evaluation, experiment, outcomes);
     }
     if (status == STATUS_DONE && evaluation->results)

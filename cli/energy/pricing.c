@@ -35,18 +35,17 @@ int pricing_load(struct pricing *pricing, const struct options *options)
     if (status != OPTIONS_GO_ON)
         return status;
 
-    struct settings *settings = NULL;
+    struct settings *settings = command_load_settings("eoffload");
+    if (!settings)
+        return STATUS_FAILED;
+    AUTO_FREE char *calibrated = file_user_path(USER_STATE, CALIBRATED_MODEL);
+    const char *name = pricing->model_flag;
+    if (!name)
+        name = settings_get(settings, SETTING_ENERGY_MODEL);
+    if (!name)
+        name = calibrated && access(calibrated, F_OK) == 0 ? calibrated : "phone";
     struct error error;
-    int result = settings_load("eoffload", &settings, &error);
-    if (result == 0) {
-        AUTO_FREE char *calibrated = file_user_path(USER_STATE, CALIBRATED_MODEL);
-        const char *name = pricing->model_flag;
-        if (!name)
-            name = settings_get(settings, SETTING_ENERGY_MODEL);
-        if (!name)
-            name = calibrated && access(calibrated, F_OK) == 0 ? calibrated : "phone";
-        result = energy_model_load(name, &pricing->model, &error);
-    }
+    int result = energy_model_load(name, &pricing->model, &error);
     settings_free(settings);
     return result < 0 ? command_fail("%s", error.message) : OPTIONS_GO_ON;
 }

@@ -3,6 +3,7 @@
 #include "cli/energy/report.h"
 #include "cli/energy/tables.h"
 #include "common/file.h"
+#include "common/progress.h"
 #include "predictor/energy/model_file.h"
 
 #include <string.h>
@@ -11,8 +12,10 @@ static int train(const struct training_input *input, struct energy_model *model,
                  bool json)
 {
     struct error error;
+    progress_start("Training on %zu rows", input->all.count);
     if (energy_train_model(&input->all, &input->recipe, model) < 0)
         return command_fail("out of memory");
+    progress_stop();
     if (energy_model_save(model, path, &error) < 0)
         return command_fail("%s", error.message);
     if (json)

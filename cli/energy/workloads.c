@@ -108,8 +108,8 @@ const struct workload workloads[] = {
     {"wake-heavy", nap, 40, false, ENERGY_BIT(ENERGY_CONTEXT_SWITCHES)},
     {"cpu-all-half", compute_a_millisecond, 5, true, CPU},
     {WORKLOAD_FULL_LOAD, compute_a_millisecond, 10, true, CPU},
-    {0},
 };
+const size_t workload_count = ARRAY_SIZE(workloads);
 
 static void run_ticks(const struct workload *workload, const struct workload_files *files,
                       uint64_t ticks)
@@ -147,10 +147,10 @@ static int run_on_cpus(const struct workload *workload, const struct workload_fi
 
 int workload_run(const char *name, double seconds)
 {
-    const struct workload *workload = workloads;
-    while (workload->name && strcmp(workload->name, name) != 0)
+    const struct workload *workload = workloads, *end = workloads + workload_count;
+    while (workload < end && strcmp(workload->name, name) != 0)
         workload++;
-    if (!workload->name)
+    if (workload == end)
         return -ENOENT;
     AUTO_CLOSE int scratch = memfd_create("scratch", MFD_CLOEXEC);
     struct workload_files files = {.scratch = scratch};

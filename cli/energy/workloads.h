@@ -3,6 +3,7 @@
 #define CLI_ENERGY_WORKLOADS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct workload_files;
@@ -18,8 +19,8 @@ struct workload {
 #define WORKLOAD_IDLE "idle"
 #define WORKLOAD_FULL_LOAD "cpu-all"
 
-/* Ends with {0}. */
 extern const struct workload workloads[];
+extern const size_t workload_count;
 
 /* Does `seconds` worth of ticks, which takes longer if the machine cannot keep up. Returns 0,
  * -ENOENT for an unknown name, or another negative errno. */

@@ -6,12 +6,9 @@
 
 int board_use(int (*act)(const struct board *board, void *context), void *context)
 {
-    struct settings *settings;
-    struct error error;
-    if (settings_load("eoffload", &settings, &error) < 0) {
-        settings_free(settings);
-        return command_fail("%s", error.message);
-    }
+    struct settings *settings = command_load_settings("eoffload");
+    if (!settings)
+        return STATUS_FAILED;
     const char *sysfs = settings_get(settings, SETTING_SYSFS);
     struct board board = {.sysfs = sysfs ? sysfs : "/sys"};
     int status = hwctl_open(board.sysfs, &board.hwctl) < 0

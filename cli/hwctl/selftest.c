@@ -3,6 +3,7 @@
 #include "cli/hwctl/hwctl.h"
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/progress.h"
 #include "hwctl/cpus.h"
 #include "hwctl/domain.h"
 #include "hwctl/sysfs.h"
@@ -168,7 +169,9 @@ static int test_cluster(struct trial *trial, json_t *results)
     int failures = 0;
     for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
         trial->detail.message[0] = '\0';
+        progress_start("Checking %s: %s", trial->cluster->name, checks[i].name);
         enum verdict verdict = checks[i].run(trial);
+        progress_stop();
         failures += verdict == FAILED;
         const char *detail = trial->detail.message;
         if (results)

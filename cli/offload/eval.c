@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/offload/offload.h"
+#include "common/progress.h"
 #include "predictor/offload/evaluation/scores.h"
 
 #include <inttypes.h>
@@ -42,8 +43,10 @@ static int evaluate(const struct recorded_cases *cases, struct folding folding, 
 {
     struct score scores[CONTENDER_COUNT];
     struct error error;
+    progress_start("Scoring on %zu cases", cases->count);
     if (scores_compute(cases->items, cases->count, folding, scores, &error) < 0)
         return command_fail("%s", error.message);
+    progress_stop();
     return json ? print_json(cases, scores) : print_table(cases, scores);
 }
 

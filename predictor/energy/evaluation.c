@@ -1,5 +1,6 @@
 #include "predictor/energy/evaluation.h"
 
+#include "common/progress.h"
 #include "common/random.h"
 #include "predictor/energy/statistics.h"
 
@@ -149,15 +150,20 @@ int energy_evaluate(const struct energy_selection *all, const struct energy_reci
     int result = 0;
     if (experiment == ENERGY_UNSEEN_APP) {
         ssize_t fold_count = split_apps(all, folds);
-        for (ssize_t fold = 0; fold < fold_count && result == 0; fold++)
+        PROGRESS_STEPS((size_t)MAX(fold_count, 0));
+        for (ssize_t fold = 0; fold < fold_count && result == 0; fold++) {
             result = test_fold(all, folds, (size_t)fold, &tuned, outcomes);
+            progress_step();
+        }
         return fold_count < 0 ? -ENOMEM : result;
     }
     split_versions(all, seed, folds);
+    PROGRESS_STEPS(experiment == ENERGY_SAME_APP ? energy_selection_apps(all) : 1);
     for (size_t first = 0, run; first < all->count && result == 0; first += run) {
         run = experiment == ENERGY_SAME_APP ? energy_selection_run(all, first) : all->count;
         struct energy_selection part = {all->rows + first, run};
         result = test_fold(&part, folds + first, TESTING, &tuned, outcomes + first);
+        progress_step();
     }
     return result;
 }

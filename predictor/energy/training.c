@@ -1,5 +1,6 @@
 #include "predictor/energy/training.h"
 
+#include "common/progress.h"
 #include "predictor/energy/statistics.h"
 
 #include <errno.h>
@@ -147,10 +148,12 @@ static int fit_best(struct validation *validation, struct energy_fit *fit)
 {
     assign_folds(validation);
     int result = list_candidates(validation);
+    PROGRESS_STEPS(validation->fold_count);
     for (size_t fold = 0; fold < validation->fold_count && result == 0; fold++) {
         result = try_fold(validation, fold, false);
         if (result == 0 && !validation->recipe->plain)
             result = try_fold(validation, fold, true);
+        progress_step();
     }
     if (result < 0)
         return result;
@@ -194,7 +197,9 @@ int energy_train_model(const struct energy_selection *selection, const struct en
     model->rows = selection->count;
     model->apps = energy_selection_apps(selection);
     model->fit_count = 1;
+    PROGRESS_STEPS(recipe->features & ENERGY_USAGE ? 2 : 1);
     int result = energy_train_fit(selection, recipe, &model->fits[0]);
+    progress_step();
     if (result < 0 || !(recipe->features & ENERGY_USAGE))
         return result;
     struct energy_recipe calls_only = *recipe;

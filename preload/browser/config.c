@@ -5,8 +5,6 @@
 
 #include <errno.h>
 
-static const char *const policy_names[] = {"auto", "paper", "observe", NULL};
-
 /* Having trained no model is normal, unless the settings call for one. */
 static int load_model(struct browser_config *config, struct error *error)
 {
@@ -29,8 +27,8 @@ static int load_model(struct browser_config *config, struct error *error)
 static int prepare_control(struct browser_config *config, struct error *error)
 {
     int policy = POLICY_AUTO;
-    int status =
-        settings_get_choice(config->settings, SETTING_BROWSER_POLICY, policy_names, &policy, error);
+    int status = settings_get_choice(config->settings, SETTING_BROWSER_POLICY, browser_policy_names,
+                                     &policy, error);
     config->policy = (enum browser_policy)policy;
     if (status == 0)
         status = fps_targets_load(&config->targets, config->settings, error);
@@ -55,6 +53,7 @@ int browser_config_load(struct browser_config *config, const char *program)
     int status = settings_load(program, &config->settings, &error);
     if (!config->settings)
         return -ENOMEM;
+    settings_warn_of_variables();
     if (status < 0 || prepare_control(config, &error) < 0) {
         log_warn("%s; the browser runs as usual", error.message);
         config->policy = POLICY_OBSERVE;

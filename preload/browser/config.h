@@ -4,13 +4,8 @@
 
 #include "chromium/placement.h"
 #include "predictor/fps/model.h"
+#include "predictor/fps/policy.h"
 #include "predictor/fps/targets.h"
-
-enum browser_policy {
-    POLICY_AUTO,    /* the model if there is one, corrected by measured FPS */
-    POLICY_PAPER,   /* the model alone */
-    POLICY_OBSERVE, /* only measures */
-};
 
 struct browser_config {
     struct settings *settings;

@@ -48,7 +48,7 @@ def test_collect_counts_features_and_resumes(fps, pages, open_folder, tree):
         return fps("collect", pages, "samples", "--per-page", count, "--seconds", 0.4, "--json",
                    "--", "--disable-gpu")
 
-    assert "[1/1" in collect(1).stderr
+    assert collect(1).stderr == ""
     first = rows(open_folder / "samples/samples.csv")
     assert json.loads(collect(2).stdout) == {"taken": 1, "samples": 2, "pages": 1, "left": 0}
     samples = rows(open_folder / "samples/samples.csv")

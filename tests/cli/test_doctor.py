@@ -1,7 +1,11 @@
 import json
+import re
 import shutil
 
+import pytest
+
 from bench.link import Link
+from tests.cli.terminal import on_terminal
 from tests.harness import eoffload
 from tests.hwctl.trees import make_tree, two_clusters
 from tests.offload.server import server, write_key  # noqa: F401
@@ -13,8 +17,8 @@ def doctor(env=None, status=0):
     return checks
 
 
-def only(checks, name, status):
-    (detail,) = (each["detail"] for each in checks
+def only(checks, name, status, field="detail"):
+    (detail,) = (each[field] for each in checks
                  if (each["check"], each["status"]) == (name, status))
     return detail
 
@@ -33,12 +37,23 @@ def test_a_working_set_up(server):  # noqa: F811
 
 
 def test_each_server_is_checked_by_itself(server, tmp_path):  # noqa: F811
-    checks = doctor({**server.env, "EOFFLOAD_SERVERS": f"127.0.0.1:1, {server.address}"}, status=1)
+    checks = doctor({**server.env, "EOFFLOAD_SERVERS": f"127.0.0.1:1 {server.address}"}, status=1)
     assert "refused" in only(checks, "server", "failed")
     assert server.address in only(checks, "server", "ok")
 
     key = write_key(tmp_path / "key", "eoffload-key-1 " + "11" * 32 + " other\n")
-    assert "key" in only(doctor({**server.env, "EOFFLOAD_KEY_FILE": key}, 1), "server", "failed")
+    checks = doctor({**server.env, "EOFFLOAD_KEY_FILE": key}, status=1)
+    assert "key" in only(checks, "server", "failed")
+    assert "same key file" in only(checks, "server", "failed", "remedy")
+
+
+def test_a_programs_section_is_checked_too(private_home):
+    config = private_home / "config/eoffload/config.ini"
+    config.parent.mkdir(parents=True)
+    config.write_text("[ffmpeg]\nservers = 127.0.0.1:1\ninsecure = 1\n")
+    assert "start rpcd" in only(doctor(status=1), "server", "failed", "remedy")
+    config.write_text("[ffmpeg]\npolicy = fast\n")
+    assert 'config.ini:2: policy is "fast"' in only(doctor(status=1), "settings", "failed")
 
 
 def test_a_stale_icd_file(tmp_path):
@@ -48,8 +63,26 @@ def test_a_stale_icd_file(tmp_path):
     assert "old.icd is stale" in only(checks, "drivers", "failed")
 
 
-def test_a_bad_setting():
-    assert '"fast"' in only(doctor({"EOFFLOAD_POLICY": "fast"}, status=1), "settings", "failed")
+@pytest.mark.parametrize("env, cause", [
+    ({"EOFFLOAD_POLICY": "fast"}, '"fast"'),
+    ({"EOFFLOAD_DEVICES": "server"}, "names none"),
+    ({"EOFFLOAD_SERVERS": "127.0.0.1:1", "EOFFLOAD_KEY_FILE": "/no/key"}, "/no/key"),
+    ({"EOFFLOAD_SERVERS": "127.0.0.1:1," * 9, "EOFFLOAD_INSECURE": 1}, "at most 8"),
+    ({"EOFFLOAD_MIN_FPS": "600"}, "from 1 to 500"),
+    ({"EOFFLOAD_BROWSER_POLICY": "off"}, "auto, paper or observe"),
+    ({"EOFFLOAD_FPS_MODEL": "/no/model"}, "/no/model"),
+    ({"EOFFLOAD_ENERGY_MODEL": "/no/model"}, "/no/model"),
+])
+def test_a_bad_setting_is_not_blamed_on_a_server(env, cause):
+    checks = doctor(env, status=1)
+    assert cause in only(checks, "settings", "failed")
+    assert "server" not in {check["check"] for check in checks}
+
+
+def test_a_list_of_targets_is_good_and_a_slip_gets_a_note():
+    checks = doctor({"EOFFLOAD_MIN_FPS": "scroll@300=24,pinch=30", "EOFFLOAD_SERVER": "a:1"})
+    assert only(checks, "settings", "ok")
+    assert "did you mean EOFFLOAD_SERVERS?" in only(checks, "settings", "note")
 
 
 def test_clusters_that_can_be_set(tmp_path):
@@ -60,3 +93,10 @@ def test_clusters_that_can_be_set(tmp_path):
 def test_a_pipe_gets_no_colour():
     output = eoffload("doctor", env={"TERM": "xterm"}).stdout
     assert "Remedy: set EOFFLOAD_SERVERS" in output and "\x1b" not in output
+
+
+def test_a_terminal_gets_colour_unless_that_is_refused():
+    colour = re.compile(r"\x1b\[[\d;]+m")
+    assert colour.search(on_terminal("doctor"))
+    plain = on_terminal("doctor", env={"NO_COLOR": 1})
+    assert "Checking the local drivers" in plain and not colour.search(plain)

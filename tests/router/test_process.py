@@ -14,7 +14,8 @@ SERVERS = {"LD_PRELOAD": STUB, "EOFFLOAD_SERVERS": "127.0.0.1:1", "EOFFLOAD_INSE
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("library, exported, needed", [
     ("libeoffload.so", {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"}, {"libc"}),
-    ("libeoffload-core.so", {"eoffload_init_layer", "clGetExtensionFunctionAddress"},
+    ("libeoffload-core.so",
+     {"eoffload_init_layer", "eoffload_check_settings", "clGetExtensionFunctionAddress"},
      {"libc", "libm", "libuv"}),
 ])
 def test_exported_names_and_dependencies_are_pinned(library, exported, needed):

@@ -1,6 +1,7 @@
 #include "predictor/fps/training/adam.h"
 
 #include "common/macros.h"
+#include "common/progress.h"
 #include "common/random.h"
 
 #include <errno.h>
@@ -108,6 +109,7 @@ int network_train(struct network_weights *network, const struct examples *exampl
         return -ENOMEM;
     initialise(network, first_noisy, &seed);
     size_t steps = MIN(MAX(EPOCHS * examples->count / BATCH, LEAST_STEPS), MOST_STEPS);
+    PROGRESS_STEPS(steps);
     for (size_t step = 1; step <= steps; step++) {
         for (size_t i = 0; i < BATCH; i++) {
             struct example example = examples->items[random_below(&seed, examples->count)];
@@ -117,6 +119,7 @@ int network_train(struct network_weights *network, const struct examples *exampl
         }
         double left = 1 - (double)(step - 1) / (double)steps;
         take_step(network, optimiser, step, (float)(LEARNING_RATE * left));
+        progress_step();
     }
     return 0;
 }

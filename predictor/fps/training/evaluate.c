@@ -1,6 +1,7 @@
 #include "predictor/fps/training/evaluate.h"
 
 #include "common/json.h"
+#include "common/progress.h"
 #include "common/random.h"
 #include "predictor/fps/training/baselines.h"
 #include "predictor/fps/training/train.h"
@@ -81,7 +82,9 @@ static void learners_clear(struct learners *learners)
 static int learners_fit(struct learners *learners, struct fps_training training,
                         struct error *error)
 {
+    PROGRESS_STEPS(2);
     int status = fps_train(&training, &learners->model, error);
+    progress_step();
     training.without_features = true;
     if (status == 0)
         status = fps_train(&training, &learners->plain, error);
@@ -196,6 +199,7 @@ int fps_evaluate(const struct fps_samples *samples, uint64_t seed,
     if (evaluation->page_count < FPS_FOLDS)
         return error_set(error, -ENODATA, "cross-validation needs samples of %d pages, not %zu",
                          FPS_FOLDS, evaluation->page_count);
+    PROGRESS_STEPS(FPS_FOLDS);
     for (size_t fold = 0; fold < FPS_FOLDS; fold++) {
         bool used[FPS_MOST_PAGES] = {false};
         for (size_t i = 0; i < evaluation->page_count; i++)
@@ -206,6 +210,7 @@ int fps_evaluate(const struct fps_samples *samples, uint64_t seed,
         if (status == 0 && score_fold(&learners, &training, evaluation) < 0)
             status = error_set(error, -ENOMEM, "out of memory");
         learners_clear(&learners);
+        progress_step();
         if (status < 0)
             return status;
     }

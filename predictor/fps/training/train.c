@@ -1,5 +1,6 @@
 #include "predictor/fps/training/train.h"
 
+#include "common/progress.h"
 #include "predictor/fps/training/adam.h"
 #include "predictor/fps/training/components.h"
 
@@ -92,9 +93,11 @@ int fps_train(const struct fps_training *training, struct fps_model **model, str
     memcpy(made->machine, training->samples->machine, sizeof made->machine);
     int status = training->without_features ? 0 : fit_pages(training, made);
     bool any = false;
+    PROGRESS_STEPS(FPS_GESTURE_COUNT);
     for (enum fps_gesture gesture = 0; gesture < FPS_GESTURE_COUNT && status == 0; gesture++) {
         status = fit_gesture(training, gesture, made);
         any |= made->gestures[gesture].trained;
+        progress_step();
     }
     if (status == 0 && any) {
         *model = made;

@@ -1,5 +1,6 @@
 #include "predictor/offload/evaluation/scores.h"
 
+#include "common/progress.h"
 #include "common/random.h"
 
 #include <errno.h>
@@ -93,9 +94,11 @@ int scores_compute(const struct offload_case *cases, size_t count, struct foldin
 
     memset(scores, 0, CONTENDER_COUNT * sizeof *scores);
     size_t folds = (size_t)MIN(folding.folds, groups);
+    PROGRESS_STEPS(folds);
     for (size_t fold = 0; fold < folds; fold++) {
         if (run_fold(cases, count, fold, folds, &space, scores) < 0)
             return error_set(error, -ENOMEM, "out of memory for a scheduler");
+        progress_step();
     }
     turn_into_shares(cases, count, scores);
     return 0;

@@ -1,6 +1,7 @@
-/* The core's two ways in: as a layer through the stub, or as an ICD where there is no other driver.
- */
+/* The core's ways in: as a layer through the stub, as an ICD where there is no other driver, and
+ * for the doctor. */
 #include "common/macros.h"
+#include "common/settings.h"
 #include "preload/opencl/core/core.h"
 #include "preload/opencl/core/setup.h"
 
@@ -9,6 +10,7 @@
 #include <stdbool.h>
 
 EXPORT core_layer_entry eoffload_init_layer;
+EXPORT settings_check_entry eoffload_check_settings;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
@@ -57,4 +59,9 @@ EXPORT void *clGetExtensionFunctionAddress(const char *name)
     if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0)
         return get_platforms;
     return name && strcmp(name, "clGetPlatformInfo") == 0 ? get_platform_info : NULL;
+}
+
+int eoffload_check_settings(const char *program, struct error *error)
+{
+    return setup_check(program, error);
 }

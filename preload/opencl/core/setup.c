@@ -10,6 +10,7 @@
 #define MOST_PLATFORMS 16
 
 enum devices {
+    DEVICES_UNSET = -1,
     DEVICES_LOCAL,
     DEVICES_SERVER
 };
@@ -79,26 +80,45 @@ __attribute__((destructor)) static void finish(void)
     report_append(setup.pool, setup.server_devices);
 }
 
+static bool has_servers(void)
+{
+    return settings_get(setup.settings, SETTING_SERVERS) != NULL;
+}
+
+/* Sets `*devices` even after a fault in another setting. */
+static int configure(const char *program, int *devices, struct error *error)
+{
+    int result = settings_load(program, &setup.settings, error);
+    if (!setup.settings)
+        return result;
+    int chosen = settings_get_choice(setup.settings, SETTING_DEVICES,
+                                     (const char *const[]){"local", "server", NULL}, devices,
+                                     result < 0 ? NULL : error);
+    if (result < 0 || chosen < 0)
+        return result < 0 ? result : chosen;
+    if (!has_servers())
+        return *devices != DEVICES_SERVER
+                   ? 0
+                   : error_set(error, -EINVAL,
+                               "EOFFLOAD_DEVICES is \"server\", but EOFFLOAD_SERVERS names none");
+    result = router_configure(setup.settings, program, error);
+    return result < 0 ? result : remote_pool_create(setup.settings, &setup.pool, error);
+}
+
+int setup_check(const char *program, struct error *error)
+{
+    int result = configure(program, &(int){DEVICES_UNSET}, error);
+    return result < 0 || has_servers() ? result : router_configure(setup.settings, program, error);
+}
+
 const cl_icd_dispatch *setup_start(const cl_icd_dispatch *local)
 {
     struct error error;
-    const char *program = program_invocation_short_name;
-    int result = settings_load(program, &setup.settings, &error);
+    int devices = DEVICES_UNSET;
+    int result = configure(program_invocation_short_name, &devices, &error);
     if (!setup.settings)
         return NULL;
-    bool has_servers = settings_get(setup.settings, SETTING_SERVERS) != NULL;
-    int devices = -1;
-    int chosen = settings_get_choice(setup.settings, SETTING_DEVICES,
-                                     (const char *const[]){"local", "server", NULL}, &devices,
-                                     result < 0 ? NULL : &error);
-    result = result < 0 ? result : chosen;
-    if (result == 0 && devices == DEVICES_SERVER && !has_servers)
-        result = error_set(&error, -EINVAL,
-                           "EOFFLOAD_DEVICES is \"server\", but EOFFLOAD_SERVERS names none");
-    if (result == 0 && has_servers)
-        result = router_configure(setup.settings, program, &error);
-    if (result == 0 && has_servers)
-        result = remote_pool_create(setup.settings, &setup.pool, &error);
+    settings_warn_of_variables();
     if (result < 0) {
         log_warn("%s; nothing is offloaded", error.message);
         setup.pool = NULL;

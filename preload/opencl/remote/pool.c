@@ -75,7 +75,7 @@ static int add_server(struct remote_pool *pool, const char *text, const struct s
 static int read_servers(struct remote_pool *pool, const struct settings *settings,
                         struct error *error)
 {
-    static const char separators[] = ",; \t\r\n";
+    static const char separators[] = SETTINGS_SEPARATORS;
     const char *setting = settings_get(settings, SETTING_SERVERS);
     AUTO_FREE char *list = strdup(setting ? setting : "");
     if (!list)

@@ -2,8 +2,8 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/probe.h"
 #include "common/file.h"
+#include "common/progress.h"
 #include "common/text.h"
-#include "wire/protocol.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -28,6 +28,8 @@ static bool library_loads(const char *name)
 static void check_icd_files(struct findings *findings)
 {
     const char *folder = getenv("OCL_ICD_VENDORS");
+    if (!folder || !*folder)
+        folder = getenv("OPENCL_VENDOR_PATH");
     AUTO_FREE char *pattern = text_format("%s/*.icd", folder && *folder ? folder : VENDORS);
     glob_t files;
     if (!pattern || glob(pattern, 0, NULL, &files) != 0)
@@ -46,9 +48,10 @@ static void check_icd_files(struct findings *findings)
 }
 
 /* Returns whether there is a loader. */
-static bool check_local(struct findings *findings, const char *stub, const char *core)
+static bool check_loader(struct findings *findings, const char *stub, const char *core)
 {
     struct probe probe;
+    progress_start("Checking the local drivers");
     probe_local(stub, core, &probe);
     if (probe.reached < PROBE_LOADER) {
         findings_add(findings, "loader", VERDICT_FAILED, "install ocl-icd-libopencl1", "%s",
@@ -64,7 +67,11 @@ static bool check_local(struct findings *findings, const char *stub, const char 
     else
         findings_add(findings, "loader", VERDICT_OK, NULL, "%s",
                      probe.layer_loaded ? "it loads layers" : "it is installed");
-    if (has_devices)
+    if (probe.was_killed)
+        findings_add(findings, "drivers", VERDICT_FAILED,
+                     "find the driver with clinfo, and reinstall it or remove its .icd file", "%s",
+                     probe.trouble);
+    else if (has_devices)
         findings_add(findings, "drivers", VERDICT_OK, NULL, "%s", probe.devices);
     else
         findings_add(findings, "drivers", VERDICT_NOTE,
@@ -75,56 +82,19 @@ static bool check_local(struct findings *findings, const char *stub, const char 
     return true;
 }
 
-static void check_server(struct findings *findings, const char *address, const char *core)
+bool check_local(struct findings *findings, const char *stub, const char *core)
 {
-    struct probe probe;
-    probe_server(address, core, &probe);
-    if (probe.reached < PROBE_DEVICES)
-        findings_add(findings, "server", VERDICT_FAILED,
-                     "start rpcd there with --listen 0.0.0.0:PORT, open that port, and give both "
-                     "ends the same key file",
-                     "%s", *probe.trouble ? probe.trouble : address);
-    else if (probe.reached < PROBE_LINK)
-        findings_add(findings, "server", VERDICT_FAILED,
-                     "run clinfo there, and rpcd with --log debug", "%s (%s): %s", address,
-                     probe.devices, *probe.trouble ? probe.trouble : "a transfer failed");
+    AUTO_FREE char *browser = child_find_library("libeoffload-browser.so");
+    if (!stub || !core || !browser)
+        findings_add(findings, "library", VERDICT_FAILED, "reinstall eoffload",
+                     "libeoffload%s.so is missing",
+                     !stub   ? ""
+                     : !core ? "-core"
+                             : "-browser");
+    else if (library_loads("libeoffload.so"))
+        findings_add(findings, "library", VERDICT_OK, NULL, "%s", stub);
     else
-        findings_add(findings, "server", VERDICT_OK, NULL,
-                     "%s: %s; protocol %d; round trip %.2f ms; %.1f MB/s up, %.1f MB/s down; the "
-                     "test kernel is right",
-                     address, probe.devices, WIRE_VERSION, probe.round_trip_s * 1e3,
-                     probe.up_bytes_per_s / 1e6, probe.down_bytes_per_s / 1e6);
-}
-
-static void check_servers(struct findings *findings, const struct settings *settings,
-                          const char *core)
-{
-    const char *given = settings_get(settings, SETTING_SERVERS);
-    if (!given) {
-        findings_add(findings, "server", VERDICT_NOTE,
-                     "set EOFFLOAD_SERVERS to HOST:PORT, or servers in config.ini",
-                     "none is set, so nothing is offloaded");
-        return;
-    }
-    AUTO_FREE char *list = strdup(given);
-    for (char *rest = list, *item; (item = strsep(&rest, ","));) {
-        const char *address = text_trim(item);
-        if (*address)
-            check_server(findings, address, core);
-    }
-}
-
-void check_offload(struct findings *findings, const struct settings *settings,
-                   bool settings_are_good)
-{
-    AUTO_FREE char *stub = child_find_library("libeoffload.so");
-    AUTO_FREE char *core = child_find_library("libeoffload-core.so");
-    if (!stub || !core) {
-        findings_add(findings, "library", VERDICT_FAILED, "reinstall eoffload", "%s is missing",
-                     stub ? "libeoffload-core.so" : "libeoffload.so");
-        return;
-    }
-    findings_add(findings, "library", VERDICT_OK, NULL, "%s", stub);
-    if (check_local(findings, stub, core) && settings_are_good)
-        check_servers(findings, settings, core);
+        findings_add(findings, "library", VERDICT_OK, NULL,
+                     "%s; give LD_PRELOAD this path, as the linker does not search there", stub);
+    return stub && core && check_loader(findings, stub, core);
 }
