@@ -1,10 +1,10 @@
 #include "wire/channel.h"
 
-#include "wire/arena.h"
 #include "wire/compressor.h"
 #include "wire/frame.h"
 #include "wire/inlet.h"
 #include "wire/outlet.h"
+#include "wire/unpack.h"
 
 #include <errno.h>
 #include <lz4.h>
@@ -33,7 +33,6 @@ struct channel *channel_open(int fd, const struct record_secrets *secrets)
         return NULL;
     }
     channel->outlet.fd = channel->inlet.fd = fd;
-    arena_init(&channel->arena);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     if (secrets && (record_cipher_init(&channel->outlet.cipher, secrets, true) < 0 ||
                     record_cipher_init(&channel->inlet.cipher, secrets, false) < 0)) {
@@ -51,7 +50,7 @@ void channel_close(struct channel *channel)
     outlet_destroy(&channel->outlet);
     inlet_destroy(&channel->inlet);
     fifo_destroy(&channel->expanded);
-    arena_reset(&channel->arena);
+    arena_clear(&channel->arena);
     free(channel);
 }
 
@@ -213,9 +212,8 @@ int channel_receive_message(struct channel *channel, const ProtobufCMessageDescr
     if (result < 0)
         return result;
 
-    arena_reset(&channel->arena);
-    *message = protobuf_c_message_unpack(type, &channel->arena.allocator, frame.size,
-                                         fifo_front(&channel->inlet.ready) + FRAME_HEADER_SIZE);
+    *message = unpack_message(&channel->arena, type,
+                              fifo_front(&channel->inlet.ready) + FRAME_HEADER_SIZE, frame.size);
     fifo_drop(&channel->inlet.ready, FRAME_HEADER_SIZE + frame.size);
     return *message ? 0 : -EBADMSG;
 }

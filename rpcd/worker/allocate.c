@@ -3,8 +3,6 @@
 #include "common/log.h"
 #include "common/options.h"
 
-#include <string.h>
-
 static void *or_end(void *memory)
 {
     if (memory)
@@ -23,7 +21,7 @@ void *allocate_in(struct arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(MAX(count, 1), size, &bytes))
         bytes = SIZE_MAX;
-    return memset(or_end(arena->allocator.alloc(arena, bytes)), 0, bytes);
+    return or_end(arena_allocate(arena, bytes));
 }
 
 void *allocate_message(struct arena *arena, const ProtobufCMessageDescriptor *type)

@@ -2,7 +2,9 @@
 #ifndef RPCD_WORKER_ALLOCATE_H
 #define RPCD_WORKER_ALLOCATE_H
 
-#include "wire/arena.h"
+#include "common/arena.h"
+
+#include <protobuf-c/protobuf-c.h>
 
 /* Both return zeroed memory, and never NULL. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));

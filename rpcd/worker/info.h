@@ -2,8 +2,8 @@
 #ifndef RPCD_WORKER_INFO_H
 #define RPCD_WORKER_INFO_H
 
+#include "common/arena.h"
 #include "rpcd/worker/opencl.h"
-#include "wire/arena.h"
 #include "wire/protocol.h"
 
 /* What is asked about. */

@@ -12,7 +12,7 @@ static void destroy_program(void *object)
     struct program *program = object;
     if (program->handle)
         clReleaseProgram(program->handle);
-    arena_reset(&program->arena);
+    arena_clear(&program->arena);
     object_release(program->context);
 }
 
@@ -48,7 +48,6 @@ static cl_int prepare(struct session *session, const Wire__Build *request, struc
     struct program *program = object_new(OBJECT_PROGRAM, sizeof *program, destroy_program);
     program->context = object_retain(context);
     program->devices = devices.count ? devices : context->devices;
-    arena_init(&program->arena);
     build->program = object_retain(program);
     object_table_add(&session->objects, request->id, program);
     return CL_SUCCESS;

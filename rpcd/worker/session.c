@@ -22,7 +22,6 @@ void session_init(struct session *session, struct peer *peer, const struct devic
 {
     session->peer = peer;
     session->devices = devices;
-    arena_init(&session->arena);
     session->welcome = welcome_make(&session->arena, devices, limits);
     timeline_init(&session->timeline);
     builder_init(&session->builder, peer);
@@ -34,7 +33,7 @@ void session_destroy(struct session *session)
     timeline_finish(session);
     timeline_destroy(&session->timeline);
     object_table_clear(&session->objects);
-    arena_reset(&session->arena);
+    arena_clear(&session->arena);
 }
 
 cl_int session_find(struct session *session, uint64_t id, enum object_kind kind, void *object)

@@ -7,12 +7,12 @@
 #ifndef RPCD_WORKER_SESSION_H
 #define RPCD_WORKER_SESSION_H
 
+#include "common/arena.h"
 #include "rpcd/worker/builder.h"
 #include "rpcd/worker/devices.h"
 #include "rpcd/worker/objects.h"
 #include "rpcd/worker/peer.h"
 #include "rpcd/worker/timeline.h"
-#include "wire/arena.h"
 
 struct session {
     struct peer *peer;

@@ -3,6 +3,7 @@
 #include "rpcd/worker/allocate.h"
 #include "rpcd/worker/info.h"
 
+#include <stdalign.h>
 #include <string.h>
 
 #define KIND(name) WIRE__PARAMETER__KIND__##name

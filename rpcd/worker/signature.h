@@ -2,8 +2,8 @@
 #ifndef RPCD_WORKER_SIGNATURE_H
 #define RPCD_WORKER_SIGNATURE_H
 
+#include "common/arena.h"
 #include "rpcd/worker/devices.h"
-#include "wire/arena.h"
 #include "wire/protocol.h"
 
 /* The messages live in the arena. */

@@ -3,6 +3,7 @@
 #include "rpcd/worker/memo.h"
 #include "rpcd/worker/region.h"
 
+#include <stdalign.h>
 #include <string.h>
 
 /* A range beyond this goes straight between the socket and a mapping. For less, waiting for the map

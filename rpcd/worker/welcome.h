@@ -2,9 +2,9 @@
 #ifndef RPCD_WORKER_WELCOME_H
 #define RPCD_WORKER_WELCOME_H
 
+#include "common/arena.h"
 #include "rpcd/control.h"
 #include "rpcd/worker/devices.h"
-#include "wire/arena.h"
 #include "wire/protocol.h"
 
 /* The message lives in the arena, and lacks only its version. */

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_OPENCL_SOURCE_BUILD_OPTIONS_H
 #define PRELOAD_OPENCL_SOURCE_BUILD_OPTIONS_H
 
-#include "preload/opencl/source/arena.h"
+#include "common/arena.h"
 
 /* The folders are in the order in which they are searched. */
 enum build_option_kind {

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_OPENCL_SOURCE_LEXER_H
 #define PRELOAD_OPENCL_SOURCE_LEXER_H
 
-#include "preload/opencl/source/arena.h"
+#include "common/arena.h"
 
 #include <stdbool.h>
 
