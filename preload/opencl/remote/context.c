@@ -2,6 +2,7 @@
 
 #include "common/array.h"
 #include "common/file.h"
+#include "preload/opencl/api/callback.h"
 #include "preload/opencl/remote/driver.h"
 #include "preload/opencl/remote/platform.h"
 #include "preload/opencl/remote/session.h"
@@ -10,7 +11,12 @@
 
 #define MOST_KEPT_OUTPUT (256 * MIB)
 
-typedef void context_notify(const char *text, const void *details, size_t size, void *data);
+/* One call of a context's error callback. It holds the context until it has run. */
+struct complaint {
+    struct callback callback;
+    cl_context context;
+    char text[];
+};
 
 cl_int context_announce(void *handle, Wire__Command *command, uint64_t *id)
 {
@@ -79,6 +85,37 @@ void context_note_failure(cl_context context, cl_int status, cl_kernel kernel)
         context->refused = kernel;
 }
 
+static void run_complaint(struct callback *callback)
+{
+    AUTO_FREE struct complaint *complaint = CONTAINER_OF(callback, struct complaint, callback);
+    cl_context context = complaint->context;
+    context->notify(complaint->text, NULL, 0, context->notify_data);
+    SESSION_GUARD(context->object.session);
+    object_drop(context);
+}
+
+void context_report(cl_context context, const char *text)
+{
+    /* A program that has let go of the context may have freed the callback's data. */
+    if (!context->notify || context->object.references == 0)
+        return;
+    struct complaint *complaint = malloc(sizeof *complaint + strlen(text) + 1);
+    if (!complaint)
+        return;
+    *complaint = (struct complaint){{.run = run_complaint}, context};
+    memcpy(complaint->text, text, strlen(text) + 1);
+    object_hold(context);
+    callback_post(&complaint->callback);
+}
+
+void context_report_loss(struct remote_session *session)
+{
+    struct error loss;
+    error_format(&loss, "lost server %s: %s", session->address, session->cause.message);
+    list_for_each (struct _cl_context, context, &session->contexts, link)
+        context_report(context, loss.message);
+}
+
 cl_kernel remote_refused_kernel(cl_context context)
 {
     SESSION_GUARD(context->object.session);
@@ -122,6 +159,7 @@ static void destroy(struct object *object)
     for (size_t i = 0; i < DEVICE_MOST; i++)
         session_release_name(object->session, context->queues[i]);
     free(context->output);
+    list_remove(&context->link);
     remote_session_release(object->session); /* never the last: the lock's holder has one */
 }
 
@@ -148,17 +186,21 @@ static cl_int read_properties(const cl_context_properties *properties, cl_platfo
 }
 
 static cl_context create(const cl_context_properties *properties, size_t property_count,
-                         const struct device_list *devices, cl_int *status_out)
+                         const struct device_list *devices, context_notify *notify, void *data,
+                         cl_int *status_out)
 {
     struct remote_session *session = devices->items[0]->object.session;
     SESSION_GUARD(session);
     if (session_is_lost(session))
         return object_result(NULL, CL_DEVICE_NOT_AVAILABLE, status_out);
-    cl_context context = calloc(1, sizeof *context);
+    cl_context context = !notify || callback_start() == 0 ? calloc(1, sizeof *context) : NULL;
     if (!context)
         return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status_out);
     object_init(&context->object, OBJECT_CONTEXT, session_retain(session));
     context->object.destroy = destroy;
+    list_append(&session->contexts, &context->link);
+    context->notify = notify;
+    context->notify_data = data;
     context->devices = *devices;
     context->property_count = property_count;
     for (size_t i = 0; i < property_count; i++)
@@ -187,7 +229,7 @@ static cl_context create_for_devices(const cl_context_properties *properties, cl
         status = device_list_from(devices, count, NULL, &list);
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
-    return create(properties, property_count, &list, status_out);
+    return create(properties, property_count, &list, notify, data, status_out);
 }
 
 static cl_context create_for_type(const cl_context_properties *properties, cl_device_type type,
@@ -204,7 +246,7 @@ static cl_context create_for_type(const cl_context_properties *properties, cl_de
     }
     if (status != CL_SUCCESS)
         return object_result(NULL, status, status_out);
-    return create(properties, property_count, &list, status_out);
+    return create(properties, property_count, &list, notify, data, status_out);
 }
 
 static cl_int get_info(cl_context context, cl_context_info name, size_t room, void *value,
@@ -236,6 +278,8 @@ static cl_int retain(cl_context context)
 
 static cl_int release(cl_context context)
 {
+    if (object_is(context, OBJECT_CONTEXT) && context->notify)
+        session_await_callbacks(context->object.session->home);
     return object_release(context, OBJECT_CONTEXT);
 }
 

@@ -4,8 +4,13 @@
 
 #include "preload/opencl/remote/device.h"
 
+typedef void context_notify(const char *text, const void *details, size_t size, void *data);
+
 struct _cl_context {
     struct object object;
+    struct list link;       /* in the session */
+    context_notify *notify; /* may be NULL */
+    void *notify_data;
     struct device_list devices;
     uint64_t
         queues[DEVICE_MOST]; /* the server's one queue for each device, by the device's index */
@@ -44,6 +49,10 @@ cl_int context_wait(cl_context context);
 
 /* `kernel` may be NULL. */
 void context_note_failure(cl_context context, cl_int status, cl_kernel kernel);
+
+/* Passes the cause of an error to the program's error callback, if the context has one. */
+void context_report(cl_context context, const char *text);
+void context_report_loss(struct remote_session *session);
 
 /* Shows or keeps what a kernel printed. Returns 0 or -ENOMEM. */
 int context_print(cl_context context, const void *text, size_t size);

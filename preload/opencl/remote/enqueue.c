@@ -127,11 +127,9 @@ cl_int enqueue_valid(cl_command_queue queue, const struct command *command, cl_c
     return status;
 }
 
-cl_int remote_enqueue(cl_command_queue queue, const struct command *command, struct wait_list waits,
-                      cl_event *event)
+static cl_int check_and_enqueue(cl_command_queue queue, const struct command *command,
+                                struct wait_list waits, cl_event *event)
 {
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
     SESSION_GUARD(queue->object.session);
     struct command plain = *command;
     cl_int status = check(queue, &plain);
@@ -140,6 +138,18 @@ cl_int remote_enqueue(cl_command_queue queue, const struct command *command, str
     if (status != CL_SUCCESS)
         return status;
     return enqueue_valid(queue, &plain, command->type, NULL, waits, event);
+}
+
+cl_int remote_enqueue(cl_command_queue queue, const struct command *command, struct wait_list waits,
+                      cl_event *event)
+{
+    if (!object_is(queue, OBJECT_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    const struct session_home *home = queue->object.session->home;
+    cl_int status = check_and_enqueue(queue, command, waits, event);
+    if (command->blocking)
+        session_await_callbacks(home);
+    return status;
 }
 
 /* ---- OpenCL 1.1 ---- */

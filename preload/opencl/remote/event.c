@@ -1,12 +1,23 @@
 #include "preload/opencl/remote/event.h"
 
 #include "common/clock.h"
-#include "preload/opencl/remote/callbacks.h"
+#include "preload/opencl/api/callback.h"
 #include "preload/opencl/remote/context.h"
 #include "preload/opencl/remote/driver.h"
 #include "preload/opencl/remote/held.h"
 #include "preload/opencl/remote/queue.h"
 #include "preload/opencl/remote/session.h"
+
+typedef void event_notify(cl_event event, cl_int status, void *data);
+
+/* One clSetEventCallback. It holds its event until it has run. */
+struct notice {
+    struct callback callback;
+    cl_event event;
+    event_notify *notify;
+    void *data;
+    cl_int status; /* that it waits for, then that it reports */
+};
 
 static void destroy(struct object *object)
 {
@@ -62,17 +73,14 @@ bool event_is_held(cl_event event)
 static void update_callbacks(cl_event event)
 {
     struct remote_session *session = event->object.session;
-    struct list due = LIST_INITIALIZER(due);
-    list_for_each (struct callback, callback, &event->callbacks, link) {
-        if (event->status > callback->status)
+    list_for_each (struct notice, notice, &event->callbacks, callback.link) {
+        if (event->status > notice->status)
             continue;
         if (event->status < 0)
-            callback->status = event->status;
-        list_remove(&callback->link);
-        list_append(&due, &callback->link);
+            notice->status = event->status;
+        list_remove(&notice->callback.link);
+        callback_post(&notice->callback);
     }
-    callbacks_post(&due);
-
     bool watched = event->sequence && !list_empty(&event->callbacks);
     session->ledger.watched = session->ledger.watched + watched - event->watched;
     event->watched = watched;
@@ -169,8 +177,9 @@ static cl_int wait_for_events(cl_uint count, const cl_event *events)
     cl_int status = event_check_list(events[0]->object.context, waits);
     if (status != CL_SUCCESS)
         return status == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : status;
+    const struct session_home *home = events[0]->object.session->home;
     status = wait_for_all(waits);
-    callbacks_await();
+    session_await_callbacks(home);
     return status;
 }
 
@@ -231,24 +240,40 @@ static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t 
     }
 }
 
-static cl_int set_callback(cl_event event, cl_int status, void (*notify)(cl_event, cl_int, void *),
-                           void *data)
+static void run_notice(struct callback *callback)
+{
+    AUTO_FREE struct notice *notice = CONTAINER_OF(callback, struct notice, callback);
+    notice->notify(notice->event, notice->status, notice->data);
+    SESSION_GUARD(notice->event->object.session);
+    object_drop(notice->event);
+}
+
+/* Returns whether it was due at once. */
+static bool add_notice(struct notice *notice)
+{
+    cl_event event = notice->event;
+    SESSION_GUARD(event->object.session);
+    bool due = event->status <= notice->status;
+    object_hold(event);
+    list_append(&event->callbacks, &notice->callback.link);
+    update_callbacks(event);
+    stream_flush(event->object.session);
+    return due;
+}
+
+static cl_int set_callback(cl_event event, cl_int status, event_notify *notify, void *data)
 {
     if (!object_is(event, OBJECT_EVENT))
         return CL_INVALID_EVENT;
     if (!notify || (status != CL_SUBMITTED && status != CL_RUNNING && status != CL_COMPLETE))
         return CL_INVALID_VALUE;
-    struct callback *callback = callback_create(event, data);
-    if (!callback)
+    struct notice *notice = callback_start() == 0 ? malloc(sizeof *notice) : NULL;
+    if (!notice)
         return CL_OUT_OF_HOST_MEMORY;
-    callback->notify = notify;
-    callback->status = status;
-
-    SESSION_GUARD(event->object.session);
-    object_hold(event);
-    list_append(&event->callbacks, &callback->link);
-    update_callbacks(event);
-    stream_flush(event->object.session);
+    *notice = (struct notice){{.run = run_notice}, event, notify, data, status};
+    const struct session_home *home = event->object.session->home;
+    if (add_notice(notice))
+        session_await_callbacks(home);
     return CL_SUCCESS;
 }
 
@@ -261,20 +286,31 @@ static cl_event create_user_event(cl_context context, cl_int *status_out)
     return object_result(event, event ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, status_out);
 }
 
+static cl_int end_user_event(cl_event event, cl_int status, bool *had_callbacks)
+{
+    struct remote_session *session = event->object.session;
+    SESSION_GUARD(session);
+    if (event->status <= CL_COMPLETE)
+        return CL_INVALID_OPERATION;
+    *had_callbacks = !list_empty(&event->callbacks);
+    event_finish(event, status);
+    held_release(session);
+    stream_notify(session);
+    return CL_SUCCESS;
+}
+
 static cl_int set_user_status(cl_event event, cl_int status)
 {
     if (!object_is(event, OBJECT_EVENT) || event->queue)
         return CL_INVALID_EVENT;
     if (status > CL_COMPLETE)
         return CL_INVALID_VALUE;
-    struct remote_session *session = event->object.session;
-    SESSION_GUARD(session);
-    if (event->status <= CL_COMPLETE)
-        return CL_INVALID_OPERATION;
-    event_finish(event, status);
-    held_release(session);
-    stream_notify(session);
-    return CL_SUCCESS;
+    const struct session_home *home = event->object.session->home;
+    bool had_callbacks = false;
+    status = end_user_event(event, status, &had_callbacks);
+    if (had_callbacks)
+        session_await_callbacks(home);
+    return status;
 }
 
 static cl_int retain(cl_event event)

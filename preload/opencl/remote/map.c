@@ -79,11 +79,9 @@ static cl_int aim(struct command *read)
     return CL_SUCCESS;
 }
 
-static cl_int map(cl_command_queue queue, struct command *read, cl_map_flags flags,
-                  struct wait_list waits, cl_event *event)
+static cl_int enqueue_map(cl_command_queue queue, struct command *read, cl_map_flags flags,
+                          struct wait_list waits, cl_event *event)
 {
-    if (!object_is(queue, OBJECT_QUEUE))
-        return CL_INVALID_COMMAND_QUEUE;
     SESSION_GUARD(queue->object.session);
     cl_mem memory = read->transfer.from.memory;
     cl_int status = check_object(queue, memory, waits);
@@ -109,8 +107,16 @@ static cl_int map(cl_command_queue queue, struct command *read, cl_map_flags fla
     return status;
 }
 
-static void *map_result(const struct command *read, cl_int status, cl_int *status_out)
+/* Returns where the region appears, or NULL. */
+static void *map(cl_command_queue queue, struct command *read, cl_map_flags flags,
+                 struct wait_list waits, cl_event *event, cl_int *status_out)
 {
+    if (!object_is(queue, OBJECT_QUEUE))
+        return object_result(NULL, CL_INVALID_COMMAND_QUEUE, status_out);
+    const struct session_home *home = queue->object.session->home;
+    cl_int status = enqueue_map(queue, read, flags, waits, event);
+    if (read->blocking)
+        session_await_callbacks(home);
     if (status_out)
         *status_out = status;
     return status == CL_SUCCESS ? read->transfer.host : NULL;
@@ -123,8 +129,7 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
     struct command read = {
         CL_COMMAND_READ_BUFFER, blocking,
         .transfer = {.from = {buffer, .origin = {offset}}, .region = {size, 1, 1}}};
-    cl_int status = map(queue, &read, flags, (struct wait_list){count, events}, event);
-    return map_result(&read, status, status_out);
+    return map(queue, &read, flags, (struct wait_list){count, events}, event, status_out);
 }
 
 static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
@@ -140,12 +145,12 @@ static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, c
     } else {
         read.absent = ABSENT_REGION;
     }
-    cl_int status = map(queue, &read, flags, (struct wait_list){count, events}, event);
-    if (status == CL_SUCCESS && row_pitch)
+    void *pointer = map(queue, &read, flags, (struct wait_list){count, events}, event, status_out);
+    if (pointer && row_pitch)
         *row_pitch = read.transfer.to.row_pitch;
-    if (status == CL_SUCCESS && slice_pitch)
+    if (pointer && slice_pitch)
         *slice_pitch = read.transfer.to.slice_pitch;
-    return map_result(&read, status, status_out);
+    return pointer;
 }
 
 static struct command write_back(const struct mapping *mapping)

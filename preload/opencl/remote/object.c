@@ -1,8 +1,15 @@
 #include "preload/opencl/remote/object.h"
 
-#include "preload/opencl/remote/callbacks.h"
+#include "preload/opencl/api/callback.h"
 #include "preload/opencl/remote/context.h"
 #include "preload/opencl/remote/session.h"
+
+struct destructor {
+    struct callback callback;
+    object_destructor *function;
+    void *handle;
+    void *data;
+};
 
 void object_init(struct object *object, enum object_kind kind, struct remote_session *session)
 {
@@ -118,8 +125,15 @@ cl_int object_release(void *handle, enum object_kind kind)
     struct list destructors = LIST_INITIALIZER(destructors);
     list_splice(&destructors, &session->due_destructors);
     session_leave(session);
-    callbacks_run(&destructors);
+    list_for_each (struct callback, callback, &destructors, link)
+        callback->run(callback);
     return referenced ? CL_SUCCESS : invalid_handle(kind);
+}
+
+static void run_destructor(struct callback *callback)
+{
+    AUTO_FREE struct destructor *destructor = CONTAINER_OF(callback, struct destructor, callback);
+    destructor->function(destructor->handle, destructor->data);
 }
 
 cl_int object_add_destructor(void *handle, enum object_kind kind, object_destructor *function,
@@ -130,12 +144,11 @@ cl_int object_add_destructor(void *handle, enum object_kind kind, object_destruc
         return invalid_handle(kind);
     if (!function)
         return CL_INVALID_VALUE;
-    struct callback *callback = callback_create(handle, data);
-    if (!callback)
+    struct destructor *destructor = callback_start() == 0 ? malloc(sizeof *destructor) : NULL;
+    if (!destructor)
         return CL_OUT_OF_HOST_MEMORY;
-    callback->destructor = function;
-
+    *destructor = (struct destructor){{.run = run_destructor}, function, handle, data};
     SESSION_GUARD(object->session);
-    list_append(object->destructors.next, &callback->link); /* the newest runs first */
+    list_append(object->destructors.next, &destructor->callback.link); /* the newest runs first */
     return CL_SUCCESS;
 }

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/random.h"
 #include "common/thread.h"
-#include "preload/opencl/remote/callbacks.h"
 #include "preload/opencl/remote/connection.h"
 
 #include <errno.h>
@@ -382,7 +381,6 @@ void remote_pool_abandon(struct remote_pool *pool)
         for (size_t j = 0; j < ARRAY_SIZE(server->connections); j++)
             connection_abandon(&server->connections[j]);
     }
-    callbacks_forget();
 }
 
 struct remote_traffic remote_pool_traffic(struct remote_pool *pool)

@@ -1,6 +1,5 @@
 #include "preload/opencl/remote/queue.h"
 
-#include "preload/opencl/remote/callbacks.h"
 #include "preload/opencl/remote/context.h"
 #include "preload/opencl/remote/driver.h"
 #include "preload/opencl/remote/session.h"
@@ -133,8 +132,9 @@ static cl_int finish(cl_command_queue queue)
 {
     if (!object_is(queue, OBJECT_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
+    const struct session_home *home = queue->object.session->home;
     cl_int status = drain(queue);
-    callbacks_await();
+    session_await_callbacks(home);
     return status;
 }
 

@@ -129,6 +129,8 @@ static int take_failure(struct remote_session *session, const Wire__Reply *reply
     const struct entry *entry = ledger_find(&session->ledger, reply->sequence);
     if (!entry || entry->kind == ENTRY_SYNC)
         return malformed(session, "the failure of a command that was not under way");
+    if (entry->context && !consequence)
+        context_report(entry->context, failure->message);
     session->memos.in_doubt = true;
     gauge_cancel(&session->gauge, reply->sequence);
     ledger_fail(session, reply->sequence, failure->code);

@@ -1,7 +1,8 @@
 #include "preload/opencl/remote/session.h"
 
 #include "common/clock.h"
-#include "preload/opencl/remote/callbacks.h"
+#include "preload/opencl/api/callback.h"
+#include "preload/opencl/remote/context.h"
 #include "preload/opencl/remote/held.h"
 
 #include <errno.h>
@@ -28,6 +29,7 @@ struct remote_session *session_create(struct session_home *home, const char *add
     ledger_init(&session->ledger);
     gauge_init(&session->gauge, address);
     memos_init(&session->memos);
+    list_init(&session->contexts);
     list_init(&session->held);
     list_init(&session->due_destructors);
     for (cl_uint i = 0; i < DEVICE_MOST; i++) {
@@ -81,15 +83,23 @@ void session_leave(struct remote_session *session)
     if (session_is_lost(session) && !session->cleared) {
         session->cleared = true;
         session->incoming = (struct incoming){0};
+        context_report_loss(session);
         ledger_fail_all(session);
         held_fail_all(session);
     }
-    callbacks_post(&session->due_destructors);
+    callback_post_all(&session->due_destructors);
     bool summon = stream_lacks_attention(session);
     pthread_mutex_unlock(&session->lock);
     if (summon)
         session->home->summon(session->home);
     remote_session_release(session);
+}
+
+void session_await_callbacks(const struct session_home *home)
+{
+    /* Otherwise they are the router's, and may be waiting for our caller. */
+    if (home->serves_devices)
+        callback_catch_up();
 }
 
 enum log_level session_log_level(const struct remote_session *session)

@@ -60,6 +60,7 @@ struct remote_session {
     uint64_t live_names;
     uint64_t memory_bytes;
 
+    struct list contexts;
     struct list held; /* commands behind user events, in the order of their calls */
     struct list due_destructors;
 };
@@ -110,6 +111,9 @@ int session_welcome(struct remote_session *session, const Wire__Welcome *welcome
 /* Lets go of the lock while it waits. Returns CL_SUCCESS once the devices are known, even if the
  * session has been lost since. */
 cl_int session_await_welcome(struct remote_session *session);
+
+/* Lets the callbacks of what the program has waited for run. Call it with no lock held. */
+void session_await_callbacks(const struct session_home *home);
 
 /* The level for the server's failures: the router makes up for them, but nothing else does. */
 enum log_level session_log_level(const struct remote_session *session);

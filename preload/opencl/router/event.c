@@ -1,8 +1,8 @@
 #include "preload/opencl/router/event.h"
 
 #include "common/clock.h"
+#include "preload/opencl/api/callback.h"
 #include "preload/opencl/router/batch.h"
-#include "preload/opencl/router/callback.h"
 #include "preload/opencl/router/user_event.h"
 
 typedef void CL_CALLBACK event_callback(cl_event, cl_int, void *);
@@ -312,6 +312,15 @@ static void watch(struct event *event, struct notice *notice)
         deliver(notice, event);
 }
 
+/* A driver runs such a callback before the call returns. For any other the program may be holding a
+ * lock that its callbacks need. */
+static bool is_due(cl_event handle, cl_int stage)
+{
+    struct event *event = event_from_handle(handle);
+    struct event_state state = event ? read_state(event) : (struct event_state){.local = handle};
+    return state.promised || (state.local ? local_status(state.local) : state.status) <= stage;
+}
+
 static cl_int set_callback(cl_event handle, cl_int stage, event_callback *notify, void *data)
 {
     struct event *event = event_from_handle(handle);
@@ -325,6 +334,7 @@ static cl_int set_callback(cl_event handle, cl_int stage, event_callback *notify
     *notice = (struct notice){{.run = run_notice}, handle, notify, data, stage};
     event_keep(handle);
 
+    bool due = is_due(handle, stage);
     cl_int status = CL_SUCCESS;
     if (event)
         watch(event, notice);
@@ -333,8 +343,9 @@ static cl_int set_callback(cl_event handle, cl_int stage, event_callback *notify
     if (status != CL_SUCCESS) {
         event_let_go(handle);
         free(notice);
+    } else if (due) {
+        callback_catch_up();
     }
-    callback_catch_up();
     return status;
 }
 

@@ -1,7 +1,7 @@
 #include "preload/opencl/router/queue.h"
 
+#include "preload/opencl/api/callback.h"
 #include "preload/opencl/router/batch.h"
-#include "preload/opencl/router/callback.h"
 #include "preload/opencl/router/learner.h"
 
 #define MOST_PROPERTIES 32

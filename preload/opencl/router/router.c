@@ -1,6 +1,6 @@
 #include "preload/opencl/router/router.h"
 
-#include "preload/opencl/router/callback.h"
+#include "preload/opencl/api/callback.h"
 #include "preload/opencl/router/enqueue.h"
 #include "preload/opencl/router/event.h"
 #include "preload/opencl/router/kernel.h"

@@ -1,6 +1,6 @@
 #include "preload/opencl/router/user_event.h"
 
-#include "preload/opencl/router/callback.h"
+#include "preload/opencl/api/callback.h"
 #include "preload/opencl/router/event.h"
 
 static void count_unset(cl_context owner, int step, bool failed)

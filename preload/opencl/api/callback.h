@@ -1,9 +1,9 @@
 /*
- * The thread on which the program's event callbacks run. A callback may call OpenCL and wait for a
- * context's turn, so it must block neither the driver's threads nor the turn's holder.
+ * The thread on which the program's callbacks run. A callback may call OpenCL, and wait there, so
+ * it must block neither a driver's thread nor one that holds a lock or a turn of ours.
  */
-#ifndef PRELOAD_OPENCL_ROUTER_CALLBACK_H
-#define PRELOAD_OPENCL_ROUTER_CALLBACK_H
+#ifndef PRELOAD_OPENCL_API_CALLBACK_H
+#define PRELOAD_OPENCL_API_CALLBACK_H
 
 #include "common/list.h"
 
@@ -17,6 +17,7 @@ int callback_start(void);
 
 /* Callbacks run one at a time, in this order. */
 void callback_post(struct callback *callback);
+void callback_post_all(struct list *callbacks);
 
 /* Programs expect the callbacks of what they have waited for to have run. This gives them the time,
  * but not for ever: one may need a lock that the caller holds. */

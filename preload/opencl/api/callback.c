@@ -1,4 +1,4 @@
-#include "preload/opencl/router/callback.h"
+#include "preload/opencl/api/callback.h"
 
 #include "common/clock.h"
 #include "common/thread.h"
@@ -60,6 +60,14 @@ void callback_post(struct callback *callback)
     runner.post_count++;
     pthread_cond_signal(&runner.posted);
     pthread_mutex_unlock(&runner.lock);
+}
+
+void callback_post_all(struct list *callbacks)
+{
+    list_for_each (struct callback, callback, callbacks, link) {
+        list_remove(&callback->link);
+        callback_post(callback);
+    }
 }
 
 void callback_catch_up(void)
