@@ -6,6 +6,7 @@
 
 /* Drivers answer these, but the headers lack them. */
 #define DEVICE_SPIR_VERSIONS 0x40E0
+#define DEVICE_TOPOLOGY_AMD 0x4037
 #define DEVICE_PCI_BUS_ID_NV 0x4008
 #define DEVICE_PCI_SLOT_ID_NV 0x4009
 
@@ -21,7 +22,6 @@ static const cl_uint platform_uint64[] = {CL_PLATFORM_HOST_TIMER_RESOLUTION};
 
 static const cl_uint device_bytes[] = {
     CL_DRIVER_VERSION,
-    CL_DRIVER_UUID_KHR,
     CL_DEVICE_NAME,
     CL_DEVICE_VENDOR,
     CL_DEVICE_PROFILE,
@@ -36,8 +36,6 @@ static const cl_uint device_bytes[] = {
     CL_DEVICE_OPENCL_C_ALL_VERSIONS,
     CL_DEVICE_OPENCL_C_FEATURES,
     CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
-    CL_DEVICE_UUID_KHR,
-    CL_DEVICE_LUID_KHR,
     CL_DEVICE_BOARD_NAME_AMD,
     DEVICE_SPIR_VERSIONS,
 };
@@ -117,6 +115,11 @@ static const cl_uint device_uint32[] = {
     CL_DEVICE_GFXIP_MINOR_AMD,
     DEVICE_PCI_BUS_ID_NV,
     DEVICE_PCI_SLOT_ID_NV,
+    /* Bytes that are not text, and so must not be given a NUL. */
+    CL_DRIVER_UUID_KHR,
+    CL_DEVICE_UUID_KHR,
+    CL_DEVICE_LUID_KHR,
+    DEVICE_TOPOLOGY_AMD,
 };
 
 static const cl_uint device_uint64[] = {

@@ -35,6 +35,19 @@ static cl_int close_all(void)
     return rig_close(NULL);
 }
 
+static void complain(const char *text, UNUSED const void *details, UNUSED size_t size, void *stream)
+{
+    fprintf(stream, "callback: %s\n", text);
+}
+
+static cl_int listen_for_errors(void)
+{
+    static cl_context idle;
+    cl_int status;
+    idle = clCreateContext(NULL, 1, &rig.device, complain, stderr, &status);
+    return idle ? clFinish(rig.queue) : status;
+}
+
 static cl_int renew_data(void)
 {
     free(host);
@@ -95,11 +108,17 @@ int main(void)
         const char *name;
         cl_int (*run)(void);
     } steps[] = {
-        {"open", open_all},       {"close", close_all},
-        {"data", renew_data},     {"write", write_all},
-        {"buffer", renew_buffer}, {"change", change_a_little},
-        {"launch", launch},       {"fork", launch_in_child},
-        {"compare", compare},     {"available", find_available_device},
+        {"open", open_all},
+        {"close", close_all},
+        {"data", renew_data},
+        {"write", write_all},
+        {"buffer", renew_buffer},
+        {"change", change_a_little},
+        {"launch", launch},
+        {"fork", launch_in_child},
+        {"compare", compare},
+        {"available", find_available_device},
+        {"listen", listen_for_errors},
     };
     for (char name[16]; scanf("%15s", name) == 1;) {
         for (size_t i = 0; i < ARRAY_SIZE(steps); i++)

@@ -37,3 +37,8 @@ def test_programs_and_work_from_an_exit_handler(server, tmp_path):
     report = json.loads((tmp_path / "report").read_text())
     assert {kernel["name"]: kernel["remote"] for kernel in report["kernels"]} == {
         "answer": 2, "say": 1}
+
+
+def test_il_and_other_drivers_answers(tmp_path):
+    with Server(tmp_path, "--device", "cpu", program=BUILD / "tests/rpcd/rpcd-on-mock") as mock:
+        assert "eoffload:" not in run_app("app_on_mock", mock).stderr

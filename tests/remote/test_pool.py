@@ -92,11 +92,12 @@ def test_each_address_of_a_name_is_tried(tmp_path):
 
 def test_after_a_loss_calls_fail_and_a_program_can_start_over(server):  # noqa: F811
     with Steps(server.env) as app:
-        app.do("open data write")
+        app.do("open listen data write")
         server.kill()
         assert [app.status(step) for step in ("compare", "launch", "write")] == [
             OUT_OF_RESOURCES] * 3
-        assert f"lost server {server.address}" in app.errors
+        assert f"eoffload: lost server {server.address}" in app.errors
+        wait_until(lambda: f"callback: lost server {server.address}" in app.errors)
         app.do("close")
         server.start()
         wait_until(lambda: app.status("available") == 0)

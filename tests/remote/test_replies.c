@@ -1,5 +1,7 @@
 /* What the client makes of a server that answers wrongly, or fails. */
 #include "common/clock.h"
+#include "preload/opencl/api/callback.h"
+#include "preload/opencl/remote/context.h"
 #include "tests/remote/mock.h"
 #include "tests/unit.h"
 
@@ -170,6 +172,28 @@ TEST(a_refused_launch_is_reported_once_and_names_its_kernel)
     end();
 }
 
+static void count_complaint(UNUSED const char *text, UNUSED const void *details, UNUSED size_t size,
+                            void *count)
+{
+    ++*(atomic_int *)count;
+}
+
+TEST(the_error_callback_hears_of_a_failure_but_not_of_its_consequences)
+{
+    static atomic_int complaints;
+    begin();
+    assert_int_equal(callback_start(), 0);
+    mock.context->notify = count_complaint;
+    mock.context->notify_data = &complaints;
+    mock_reply(&mock, FAILURE(launched_at, CL_OUT_OF_RESOURCES), 0);
+    mock_reply(&mock, FAILURE(read_at, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST), 0);
+    assert_int_not_equal(mock.driver->clWaitForEvents(1, &reads[0]), CL_SUCCESS);
+    callback_catch_up();
+    assert_int_equal(complaints, 1);
+    mock.context->notify = NULL;
+    end();
+}
+
 TEST(a_draining_server_still_answers_and_output_is_kept)
 {
     begin();
@@ -208,6 +232,7 @@ int main(void)
         cmocka_unit_test(silence_ends_a_write_that_the_server_does_not_take),
         cmocka_unit_test(a_crash_is_told_from_a_loss),
         cmocka_unit_test(a_refused_launch_is_reported_once_and_names_its_kernel),
+        cmocka_unit_test(the_error_callback_hears_of_a_failure_but_not_of_its_consequences),
         cmocka_unit_test(a_draining_server_still_answers_and_output_is_kept),
         cmocka_unit_test(a_welcome_needs_a_device_and_our_version),
     };

@@ -1,6 +1,7 @@
 /* Programs of every origin. Each scenario first leaves a result on the server, for the rest to
  * build on. */
 #include "tests/router/rig.h"
+#include "tests/source/shift_il.h"
 
 #define SHIFT \
     "kernel void shift(global int *data, int n) { data[get_global_id(0)] += n + EXTRA; }\n"
@@ -79,6 +80,31 @@ static void rebuild(struct rig *rig)
         usleep(1000);
     }
     shift_by(rig, program, 3004);
+}
+
+static void il_with_constants(struct rig *rig)
+{
+    const uint32_t il[] = SHIFT_IL(5, false);
+    char versions[256] = "";
+    clGetDeviceInfo(rig->device, CL_DEVICE_IL_VERSION, sizeof versions, versions, NULL);
+    if (!strstr(versions, "SPIR-V")) {
+        puts("no IL");
+        return;
+    }
+    cl_program program = clCreateProgramWithIL(rig->context, il, sizeof il, NULL);
+    OK(clSetProgramSpecializationConstant(program, EXTRA_ID, sizeof(cl_int), &(cl_int){3000}));
+    OK(clSetProgramSpecializationConstant(program, TWICE_ID, 1, &(cl_uchar){1}));
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    shift_by(rig, program, 6000);
+}
+
+/* Both compilers have this extension, though server devices do not show it. */
+static void type_follows_a_hidden_extension(struct rig *rig)
+{
+    shift_by(rig,
+             rig_build(rig, "#ifdef cl_khr_command_buffer\ntypedef int unused;\n#endif\n" SHIFT,
+                       "-DEXTRA=0"),
+             0);
 }
 
 static void clone_keeps_arguments(struct rig *rig)
@@ -167,6 +193,27 @@ static void extension_sees_current_arguments(struct rig *rig)
     rig_expect_added(rig->queue, rig->data, 21);
 }
 
+static void extension_waits_for_an_earlier_event(struct rig *rig)
+{
+    cl_event added;
+    rig_launch(rig->queue, rig->add, rig->data, 1, &added);
+    OK(clFinish(rig->queue));
+    clCreateCommandBufferKHR_fn create =
+        clGetExtensionFunctionAddressForPlatform(rig->platform, "clCreateCommandBufferKHR");
+    clFinalizeCommandBufferKHR_fn finalize =
+        clGetExtensionFunctionAddressForPlatform(rig->platform, "clFinalizeCommandBufferKHR");
+    clEnqueueCommandBufferKHR_fn enqueue =
+        clGetExtensionFunctionAddressForPlatform(rig->platform, "clEnqueueCommandBufferKHR");
+    clReleaseCommandBufferKHR_fn release =
+        clGetExtensionFunctionAddressForPlatform(rig->platform, "clReleaseCommandBufferKHR");
+    cl_command_buffer_khr commands = create(1, &rig->queue, NULL, NULL);
+    OK(finalize(commands));
+    OK(enqueue(0, NULL, commands, 1, &added, NULL));
+    rig_expect_added(rig->queue, rig->data, 1);
+    OK(release(commands));
+    OK(clReleaseEvent(added));
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -175,6 +222,8 @@ int main(int argc, char **argv)
         SCENARIO(save_binary),
         SCENARIO(load_binary),
         SCENARIO(rebuild),
+        SCENARIO(il_with_constants),
+        SCENARIO(type_follows_a_hidden_extension),
         SCENARIO(clone_keeps_arguments),
         SCENARIO(value_like_a_handle),
         SCENARIO(server_cannot_build),
@@ -183,6 +232,7 @@ int main(int argc, char **argv)
         SCENARIO(shared_virtual_memory),
         SCENARIO(unknown_extension),
         SCENARIO(extension_sees_current_arguments),
+        SCENARIO(extension_waits_for_an_earlier_event),
     };
     return rig_main(scenarios, ARRAY_SIZE(scenarios), argc, argv);
 }

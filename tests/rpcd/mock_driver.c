@@ -2,7 +2,7 @@
  * An OpenCL driver that checks no bounds and no handle, so that AddressSanitizer sees whatever the
  * worker lets through. It also does what PoCL never does: new memory is dirty, a launch of
  * FAILING_SIZE fails on the device, and a program whose source starts with 'n' has no argument
- * info. Every program has one kernel, "k".
+ * info. Every program has one kernel, "k". It takes IL, which is then the program's binary.
  */
 #include "common/macros.h"
 #include "rpcd/worker/opencl.h"
@@ -35,6 +35,8 @@ struct thing {
     size_t pixel_size, row_pitch, slice_pitch;
     cl_int status;
     bool lacks_info;
+    void *il;
+    size_t il_size;
     struct thing *arguments[PARAMETER_COUNT];
 };
 
@@ -66,6 +68,7 @@ static cl_int release(void *handle)
         release(released->parent);
     else
         free(released->bytes);
+    free(released->il);
     free(released);
     return CL_SUCCESS;
 }
@@ -134,6 +137,14 @@ cl_int clGetDeviceInfo(cl_device_id device, QUERY)
         return ANSWER(cl_device_type, is_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
     if (name == CL_DEVICE_GLOBAL_MEM_SIZE || name == CL_DEVICE_LOCAL_MEM_SIZE)
         return ANSWER(cl_ulong, 256 * KIB);
+    if (name == CL_DEVICE_VERSION)
+        return ANSWER(char, "OpenCL 2.1 mock");
+    if (name == CL_DEVICE_UUID_KHR)
+        return answer("sixteen letters!", CL_UUID_SIZE_KHR, room, value, needed);
+    if (name == CL_DEVICE_IL_VERSION)
+        return ANSWER(char, "SPIR-V_1.0");
+    if (name == CL_DEVICE_EXTENSIONS)
+        return ANSWER(char, "cl_khr_il_program cl_khr_spirv_queries");
     return CL_INVALID_VALUE;
 }
 
@@ -384,7 +395,10 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
 
 cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size, cl_int *code)
 {
-    return make(context, code);
+    struct thing *program = make(context, code);
+    program->il = memcpy(malloc(size), il, size);
+    program->il_size = size;
+    return (cl_program)program;
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *ids,
@@ -420,8 +434,10 @@ cl_int clGetProgramInfo(cl_program program, QUERY)
     case CL_PROGRAM_DEVICES:
         return ANSWER(void *, &devices[0]);
     case CL_PROGRAM_BINARY_SIZES:
-        return ANSWER(size_t, 1);
+        return ANSWER(size_t, MAX(thing(program)->il_size, 1));
     default:
+        if (name == CL_PROGRAM_BINARIES && thing(program)->il)
+            memcpy(*(void **)value, thing(program)->il, thing(program)->il_size);
         return thing(program)->status;
     }
 }

@@ -90,23 +90,17 @@ static ProtobufCBinaryData wire_bytes(const struct recipe_text *text)
     return (ProtobufCBinaryData){text->size, (uint8_t *)text->bytes};
 }
 
-static bool mentions_printf(const struct recipe_text *text)
-{
-    return text->size && memmem(text->bytes, text->size, "printf", strlen("printf"));
-}
-
 static cl_int send_text(cl_program program, const struct recipe *recipe)
 {
     AUTO_FREE Wire__Header *headers = calloc(recipe->header_count + 1, sizeof *headers);
     AUTO_FREE Wire__Header **pointers = calloc(recipe->header_count + 1, sizeof *pointers);
     if (!headers || !pointers)
         return CL_OUT_OF_HOST_MEMORY;
-    program->may_print = mentions_printf(&recipe->text);
+    program->may_print = recipe_may_print(recipe);
     for (size_t i = 0; i < recipe->header_count; i++) {
         wire__header__init(pointers[i] = &headers[i]);
         headers[i].path = recipe->headers[i].name;
         headers[i].text = wire_bytes(&recipe->headers[i]);
-        program->may_print |= mentions_printf(&recipe->headers[i]);
     }
 
     Wire__Build build = WIRE__BUILD__INIT;
@@ -143,7 +137,7 @@ static cl_int send_as_given(cl_program program, Wire__Build__Step step)
     Wire__Build build = WIRE__BUILD__INIT;
     build.step = step;
     build.options = program->options;
-    build.il = wire_bytes(&program->text);
+    build.il = wire_bytes(program->specialized.bytes ? &program->specialized : &program->text);
     build.binaries = binaries;
     for (cl_uint i = 0; program->binaries && i < program->built_for.count; i++)
         binaries[build.n_binaries++] =

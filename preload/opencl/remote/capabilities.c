@@ -2,12 +2,14 @@
 
 #include <fnmatch.h>
 
-/* Extensions and features that change only the kernel language, image formats or queries. */
+/* Extensions and features that change only the kernel language, image formats or queries, or
+ * that give a core call another name. */
 static const char *const carried[] = {
     "cl_khr_*_atomics",
     "cl_khr_3d_image_writes",
     "cl_khr_async_work_group_copy_fence",
     "cl_khr_byte_addressable_store",
+    "cl_khr_create_command_queue",
     "cl_khr_depth_images",
     "cl_khr_expect_assume",
     "cl_khr_extended_async_copies",
@@ -15,10 +17,13 @@ static const char *const carried[] = {
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_icd",
+    "cl_khr_il_program",
     "cl_khr_image2d_from_buffer",
     "cl_khr_select_fprounding_mode",
     "cl_khr_spir",
-    "cl_khr_spirv_*",
+    "cl_khr_spirv_extended_debug_info",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_srgb_image_writes",
     "cl_amd_fp64",
     "cl_amd_media_ops*",

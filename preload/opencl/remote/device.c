@@ -11,6 +11,11 @@ uint64_t device_number(cl_device_id device, cl_device_info name)
     return info_number(INFO_FIND(device->description, name), 0);
 }
 
+const char *remote_device_extensions(cl_device_id device)
+{
+    return info_text(INFO_FIND(device->description, CL_DEVICE_EXTENSIONS));
+}
+
 /* What the device says, within what the server allows one client. */
 static uint64_t allowed_memory(cl_device_id device, cl_device_info name)
 {

@@ -116,8 +116,18 @@ static cl_int unload_platform_compiler(cl_platform_id platform)
 
 static void *find_function(const char *name)
 {
-    if (name && strcmp(name, "clIcdGetPlatformIDsKHR") == 0)
-        return (void *)get_platforms;
+    const cl_icd_dispatch *driver = the_platform.object.dispatch;
+    const struct {
+        const char *name;
+        void *entry;
+    } functions[] = {
+        {"clIcdGetPlatformIDsKHR", driver->clGetPlatformIDs},
+        {"clCreateProgramWithILKHR", driver->clCreateProgramWithIL},
+        {"clCreateCommandQueueWithPropertiesKHR", driver->clCreateCommandQueueWithProperties},
+    };
+    for (size_t i = 0; name && i < ARRAY_SIZE(functions); i++)
+        if (strcmp(name, functions[i].name) == 0)
+            return functions[i].entry;
     return NULL;
 }
 

@@ -4,6 +4,9 @@
 #include "preload/opencl/remote/context.h"
 #include "preload/opencl/remote/driver.h"
 #include "preload/opencl/remote/session.h"
+#include "preload/opencl/source/spirv.h"
+
+#include <errno.h>
 
 static void forget_answer(struct inquiry *inquiry)
 {
@@ -28,6 +31,7 @@ static void destroy(struct object *object)
     object->name = 0; /* already released */
     program_forget_build(program);
     free(program->text.bytes);
+    free(program->specialized.bytes);
     for (cl_uint i = 0; program->binaries && i < program->devices.count; i++)
         free(program->binaries[i].data);
     free(program->binaries);
@@ -140,6 +144,18 @@ static cl_program create_with_il(cl_context context, const void *il, size_t size
     cl_program program = program_create(context, PROGRAM_IL, &context->devices);
     cl_int status = take_text(program, 1, &bytes, &size);
     return object_result(program, status == CL_SUCCESS ? build_load(program) : status, status_out);
+}
+
+static cl_int set_constant(cl_program program, cl_uint id, size_t size, const void *value)
+{
+    if (!object_is(program, OBJECT_PROGRAM) || program->origin != PROGRAM_IL)
+        return CL_INVALID_PROGRAM;
+    SESSION_GUARD(program->object.session);
+    struct recipe_text *il = &program->specialized;
+    if (!il->bytes && recipe_text_fill(il, program->text.bytes, program->text.size) < 0)
+        return CL_OUT_OF_HOST_MEMORY;
+    int result = spirv_specialize(il, id, size, value);
+    return result == 0 ? CL_SUCCESS : result == -ENOENT ? CL_INVALID_SPEC_ID : CL_INVALID_VALUE;
 }
 
 static cl_int take_binaries(cl_program program, const size_t *sizes, const unsigned char **binaries)
@@ -362,6 +378,7 @@ void program_install(cl_icd_dispatch *table)
 {
     table->clCreateProgramWithSource = create_with_source;
     table->clCreateProgramWithIL = create_with_il;
+    table->clSetProgramSpecializationConstant = set_constant;
     table->clCreateProgramWithBinary = create_with_binaries;
     table->clGetProgramInfo = get_info;
     table->clGetProgramBuildInfo = get_build_info;

@@ -16,9 +16,10 @@ struct _cl_program {
     struct object object;
     enum program_origin origin;
     struct device_list devices;
-    struct recipe_text text;       /* source, with a NUL after it, or IL */
-    ProtobufCBinaryData *binaries; /* as given, in the order of `devices` */
-    size_t kernel_count;           /* of live kernel objects */
+    struct recipe_text text;        /* source, with a NUL after it, or IL */
+    struct recipe_text specialized; /* the IL with the constants that were set, if any were */
+    ProtobufCBinaryData *binaries;  /* as given, in the order of `devices` */
+    size_t kernel_count;            /* of live kernel objects */
     bool may_print;
 
     /* The last build. */

@@ -72,6 +72,9 @@ bool remote_session_crashed(struct remote_session *session);
  * Queries wait. */
 cl_device_id remote_session_device(struct remote_session *session);
 
+/* All that the compiler of a ready session's device knows, which is more than its queries show. */
+const char *remote_device_extensions(cl_device_id device);
+
 /* Measured from the handshake, real transfers and probes. A rate is 0 until it is known. */
 struct remote_link {
     uint64_t server_id;  /* the same in every run */

@@ -148,5 +148,4 @@ void unsupported_install(cl_icd_dispatch *table)
     REFUSE(table->clGetKernelSubGroupInfoKHR);
     REFUSE(table->clSetDefaultDeviceCommandQueue);
     REFUSE(table->clSetProgramReleaseCallback);
-    REFUSE(table->clSetProgramSpecializationConstant);
 }

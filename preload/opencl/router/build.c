@@ -3,21 +3,6 @@
 #include "common/log.h"
 #include "preload/opencl/source/hazards.h"
 
-static bool text_prints(const struct recipe_text *text)
-{
-    return text->bytes && memmem(text->bytes, text->size, "printf", strlen("printf"));
-}
-
-static bool may_print(const struct recipe *recipe)
-{
-    bool found = text_prints(&recipe->text) || strstr(recipe->options, "printf");
-    for (size_t i = 0; i < recipe->header_count && !found; i++)
-        found = text_prints(&recipe->headers[i]);
-    for (size_t i = 0; i < recipe->input_count && !found; i++)
-        found = may_print(recipe->inputs[i]);
-    return found;
-}
-
 struct build *build_create(struct context *context, struct recipe *recipe, enum reason obstacle)
 {
     struct build *build = calloc(1, sizeof *build);
@@ -32,7 +17,7 @@ struct build *build_create(struct context *context, struct recipe *recipe, enum 
         build->obstacle = obstacle;
     else if (hazards_keeps_state(recipe))
         build->obstacle = REASON_PROGRAM_STATE;
-    build->may_print = recipe && may_print(recipe);
+    build->may_print = recipe && recipe_may_print(recipe);
     return build;
 }
 
@@ -80,30 +65,29 @@ bool build_is_done(struct build *build, size_t server)
     return status != CL_BUILD_IN_PROGRESS;
 }
 
-/* Returns the malloc'd text that `traits` points to, or NULL. */
-static char *read_traits(const cl_icd_dispatch *driver, cl_device_id device,
-                         struct device_traits *traits)
+static struct device_traits read_traits(const cl_icd_dispatch *driver, cl_device_id device,
+                                        const char *extensions)
 {
     cl_uint bits = 0;
     cl_bool little_endian = CL_TRUE;
-    size_t size = 0;
     driver->clGetDeviceInfo(device, CL_DEVICE_ADDRESS_BITS, sizeof bits, &bits, NULL);
     driver->clGetDeviceInfo(device, CL_DEVICE_ENDIAN_LITTLE, sizeof little_endian, &little_endian,
                             NULL);
-    driver->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-    char *extensions = calloc(1, size + 1);
-    if (extensions)
-        driver->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
-    *traits = (struct device_traits){bits, little_endian, extensions};
-    return extensions;
+    return (struct device_traits){bits, little_endian, extensions};
 }
 
 static bool layout_differs(const struct build *build, cl_device_id local, cl_device_id remote)
 {
-    struct device_traits here, there;
-    AUTO_FREE char *here_text = read_traits(&router.local, local, &here);
-    AUTO_FREE char *there_text = read_traits(remote_driver(), remote, &there);
-    return !here_text || !there_text || hazards_layout_differs(build->recipe, &here, &there);
+    size_t size = 0;
+    router.local.clGetDeviceInfo(local, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    AUTO_FREE char *extensions = calloc(1, size + 1);
+    if (!extensions)
+        return true;
+    router.local.clGetDeviceInfo(local, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
+    struct device_traits here = read_traits(&router.local, local, extensions);
+    struct device_traits there =
+        read_traits(remote_driver(), remote, remote_device_extensions(remote));
+    return hazards_layout_differs(build->recipe, &here, &there);
 }
 
 static void log_failure(cl_program program, cl_device_id device, const char *name)

@@ -1,10 +1,7 @@
 #include "preload/opencl/router/platform.h"
 
-#include "common/log.h"
-#include "common/text.h"
-#include "preload/opencl/router/batch.h"
-#include "preload/opencl/router/kernel.h"
-#include "preload/opencl/router/queue.h"
+#include "preload/opencl/router/extension.h"
+#include "preload/opencl/router/router.h"
 
 /* Programs key their caches of binaries by the driver's version. With this they pass over the
  * binaries that they cached without us, whose sources we cannot know. */
@@ -25,95 +22,8 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
     return info_answer(version, strlen(version) + 1, room, value, size);
 }
 
-/* Each platform has its own entry for an extension. */
-static void *own_entry(cl_context handle, const char *name)
-{
-    AUTO_RELEASE struct context *context = context_find(handle);
-    cl_platform_id platform = NULL;
-    if (context)
-        router.local.clGetDeviceInfo(context->device, CL_DEVICE_PLATFORM, sizeof platform,
-                                     &platform, NULL);
-    return router.local.clGetExtensionFunctionAddressForPlatform(platform, name);
-}
-
-static void *no_entry(cl_int *error)
-{
-    if (error)
-        *error = CL_INVALID_CONTEXT;
-    return NULL;
-}
-
-static cl_program create_program_with_il(cl_context context, const void *il, size_t size,
-                                         cl_int *error)
-{
-    cl_api_clCreateProgramWithIL create = own_entry(context, "clCreateProgramWithILKHR");
-    return create ? program_create_with_il(create, context, il, size, error) : no_entry(error);
-}
-
-static cl_command_queue create_queue(cl_context context, cl_device_id device,
-                                     const cl_queue_properties *properties, cl_int *error)
-{
-    cl_api_clCreateCommandQueueWithProperties create =
-        own_entry(context, "clCreateCommandQueueWithPropertiesKHR");
-    return create ? queue_create_with(create, context, device, properties, error) : no_entry(error);
-}
-
-/* From now on the program may touch its objects behind our back. */
-static void stay_local(const char *name)
-{
-    enum reason none = REASON_NONE;
-    if (!atomic_compare_exchange_strong(&router.stay_local, &none, REASON_EXTENSION))
-        return;
-    log_info("the program looked up %s, which bypasses this library; all work stays local", name);
-    size_t count;
-    AUTO_FREE void **contexts = record_list(&context_class, &count);
-    for (size_t i = 0; i < count; i++) {
-        batch_bring_home(contexts[i]);
-        record_release(contexts[i]);
-    }
-    kernel_restore_all();
-}
-
-static void *vet(const char *name, void *entry)
-{
-    /* These only ask questions, or deal in devices. */
-    static const char *const harmless[] = {
-        "clIcdGetPlatformIDsKHR",
-        "clGetICDLoaderInfoOCLICD",
-        "clGetPlatformInfo",
-        "clGetGLContextInfoKHR",
-        "clGetKernelSubGroupInfoKHR",
-        "clGetKernelSuggestedLocalWorkSizeKHR",
-        "clGetImageRequirementsInfoEXT",
-        "clCreateSubDevicesEXT",
-        "clRetainDeviceEXT",
-        "clReleaseDeviceEXT",
-        "clGetDeviceIDsFromVA_APIMediaAdapterINTEL",
-        NULL,
-    };
-    if (!entry || text_find_name(harmless, name) >= 0)
-        return entry;
-    if (strcmp(name, "clCreateProgramWithILKHR") == 0)
-        return create_program_with_il;
-    if (strcmp(name, "clCreateCommandQueueWithPropertiesKHR") == 0)
-        return create_queue;
-    stay_local(name);
-    return entry;
-}
-
-static void *get_address(const char *name)
-{
-    return vet(name, router.local.clGetExtensionFunctionAddress(name));
-}
-
-static void *get_address_for_platform(cl_platform_id platform, const char *name)
-{
-    return vet(name, router.local.clGetExtensionFunctionAddressForPlatform(platform, name));
-}
-
 void platform_intercept(cl_icd_dispatch *table)
 {
     table->clGetDeviceInfo = get_device_info;
-    table->clGetExtensionFunctionAddress = get_address;
-    table->clGetExtensionFunctionAddressForPlatform = get_address_for_platform;
+    extension_intercept(table);
 }

@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "preload/opencl/router/compile.h"
 #include "preload/opencl/source/binary_cache.h"
+#include "preload/opencl/source/spirv.h"
 
 struct build *program_build(struct program *program)
 {
@@ -150,8 +151,9 @@ static cl_int set_constant(cl_program handle, cl_uint id, size_t size, const voi
 {
     AUTO_RELEASE struct program *program = record_find(&program_class, handle);
     cl_int status = router.local.clSetProgramSpecializationConstant(handle, id, size, value);
-    if (program && status == CL_SUCCESS)
-        program->obstacle = REASON_SOURCE; /* a recipe has no place for it */
+    if (program && status == CL_SUCCESS &&
+        (!program->is_il || spirv_specialize(&program->text, id, size, value) < 0))
+        program->obstacle = REASON_SOURCE;
     return status;
 }
 

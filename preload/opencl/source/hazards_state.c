@@ -1,36 +1,6 @@
 #include "preload/opencl/source/declarations.h"
 #include "preload/opencl/source/hazards.h"
-
-#include <string.h>
-
-#define SPIRV_MAGIC 0x07230203u
-#define SPIRV_HEADER_WORDS 5
-#define SPIRV_OP_VARIABLE 59
-#define SPIRV_CROSS_WORKGROUP 5
-
-static uint32_t spirv_word(const struct recipe_text *text, size_t index)
-{
-    uint32_t word;
-    memcpy(&word, text->bytes + index * sizeof word, sizeof word);
-    return word;
-}
-
-/* What is not plainly SPIR-V may hold anything. */
-static bool il_keeps_state(const struct recipe_text *text)
-{
-    size_t count = text->size / sizeof(uint32_t);
-    if (count < SPIRV_HEADER_WORDS || spirv_word(text, 0) != SPIRV_MAGIC)
-        return true;
-    for (size_t at = SPIRV_HEADER_WORDS, length; at < count; at += length) {
-        length = spirv_word(text, at) >> 16;
-        if (length == 0 || length > count - at)
-            return true;
-        if ((spirv_word(text, at) & 0xffff) == SPIRV_OP_VARIABLE && length > 3 &&
-            spirv_word(text, at + 3) == SPIRV_CROSS_WORKGROUP)
-            return true;
-    }
-    return false;
-}
+#include "preload/opencl/source/spirv.h"
 
 /* Before OpenCL C 2.0 such a variable must be constant, so an unknown macro is taken to say that;
  * but some compilers accept `global` there too. */
@@ -102,7 +72,7 @@ static bool source_keeps_state(const struct recipe *recipe)
 bool hazards_keeps_state(const struct recipe *recipe)
 {
     if (recipe->step != RECIPE_LINK)
-        return recipe->is_il ? il_keeps_state(&recipe->text) : source_keeps_state(recipe);
+        return recipe->is_il ? spirv_keeps_state(&recipe->text) : source_keeps_state(recipe);
     for (size_t i = 0; i < recipe->input_count; i++) {
         if (hazards_keeps_state(recipe->inputs[i]))
             return true;

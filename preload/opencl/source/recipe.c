@@ -1,6 +1,7 @@
 #include "preload/opencl/source/recipe.h"
 
 #include "preload/opencl/source/includes.h"
+#include "preload/opencl/source/spirv.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -101,6 +102,22 @@ int recipe_link(const char *options, struct recipe *const *inputs, size_t count,
     (*recipe)->input_count = count;
     recipe_identify(*recipe);
     return 0;
+}
+
+static bool mentions_printf(const struct recipe_text *text)
+{
+    return text->size && memmem(text->bytes, text->size, "printf", strlen("printf"));
+}
+
+bool recipe_may_print(const struct recipe *recipe)
+{
+    bool found = mentions_printf(&recipe->text) || strstr(recipe->options, "printf") ||
+                 (recipe->is_il && spirv_may_print(&recipe->text));
+    for (size_t i = 0; i < recipe->header_count && !found; i++)
+        found = mentions_printf(&recipe->headers[i]);
+    for (size_t i = 0; i < recipe->input_count && !found; i++)
+        found = recipe_may_print(recipe->inputs[i]);
+    return found;
 }
 
 struct recipe *recipe_retain(struct recipe *recipe)

@@ -63,6 +63,9 @@ int recipe_create(const struct recipe_request *request, struct recipe **recipe,
 int recipe_link(const char *options, struct recipe *const *inputs, size_t count,
                 struct recipe **recipe);
 
+/* Whether its kernels may call printf. It errs towards yes. */
+bool recipe_may_print(const struct recipe *recipe);
+
 /* For code that fills in a recipe itself: an empty one or NULL, and its id once it is whole. */
 struct recipe *recipe_allocate(enum recipe_step step);
 void recipe_identify(struct recipe *recipe);
