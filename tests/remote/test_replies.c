@@ -172,6 +172,37 @@ TEST(a_refused_launch_is_reported_once_and_names_its_kernel)
     end();
 }
 
+/* The mock's kernel states no size, so any group is beyond it. */
+static cl_int launch_a_group(cl_event *event)
+{
+    struct command command = {CL_COMMAND_NDRANGE_KERNEL, .absent = ABSENT_OFFSET,
+                              .launch = {mock.kernel, 1, .global = {1, 1, 1}, .local = {1, 1, 1}}};
+    return remote_enqueue(mock.queue, &command, (struct wait_list){0}, event);
+}
+
+TEST(the_server_judges_a_group_beyond_the_stated_size)
+{
+    mock_open(&mock, NULL);
+    cl_event event = NULL;
+    mock_reply(&mock, FAILURE(mock_last(&mock) + 1, CL_INVALID_WORK_GROUP_SIZE), 0);
+    assert_int_equal(launch_a_group(&event), CL_INVALID_WORK_GROUP_SIZE);
+    assert_null(event);
+
+    Wire__Accepted accepted = WIRE__ACCEPTED__INIT;
+    mock_reply(&mock, REPLY(mock_last(&mock) + 1, ACCEPTED, .accepted = &accepted), 0);
+    assert_int_equal(launch_a_group(&event), CL_SUCCESS);
+    uint64_t round_trips = mock.home.round_trips;
+    assert_int_equal(launch_a_group(NULL), CL_SUCCESS);
+    assert_int_equal(mock.home.round_trips, round_trips);
+
+    mock_reply(&mock, DONE(mock_last(&mock) + 1), 0);
+    assert_int_equal(mock.driver->clFinish(mock.queue), CL_SUCCESS);
+    assert_int_equal(mock.driver->clWaitForEvents(1, &event), CL_SUCCESS);
+    assert_int_equal(mock_launches, 2);
+    mock.driver->clReleaseEvent(event);
+    mock_close(&mock);
+}
+
 static void count_complaint(UNUSED const char *text, UNUSED const void *details, UNUSED size_t size,
                             void *count)
 {
@@ -232,6 +263,7 @@ int main(void)
         cmocka_unit_test(silence_ends_a_write_that_the_server_does_not_take),
         cmocka_unit_test(a_crash_is_told_from_a_loss),
         cmocka_unit_test(a_refused_launch_is_reported_once_and_names_its_kernel),
+        cmocka_unit_test(the_server_judges_a_group_beyond_the_stated_size),
         cmocka_unit_test(the_error_callback_hears_of_a_failure_but_not_of_its_consequences),
         cmocka_unit_test(a_draining_server_still_answers_and_output_is_kept),
         cmocka_unit_test(a_welcome_needs_a_device_and_our_version),

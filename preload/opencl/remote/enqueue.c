@@ -127,12 +127,44 @@ cl_int enqueue_valid(cl_command_queue queue, const struct command *command, cl_c
     return status;
 }
 
+/* A launch that only the server's driver can judge, which the caller waits to hear. */
+static cl_int launch_on_trial(cl_command_queue queue, const struct command *command,
+                              struct wait_list waits, cl_event *event_out)
+{
+    struct remote_session *session = queue->object.session;
+    cl_context context = queue->object.context;
+    if (event_check_list(context, waits) != CL_SUCCESS || held_is_doomed(waits) ||
+        held_is_needed(queue, command, waits))
+        return CL_INVALID_WORK_GROUP_SIZE;
+    cl_event event = event_create(queue, command->type, queue->flags & CL_QUEUE_PROFILING_ENABLE);
+    if (!event)
+        return CL_OUT_OF_HOST_MEMORY;
+    cl_int status = submit(&(struct submission){context, queue->server_queue, command,
+                                                .event = event, .on_trial = true});
+    session->home->round_trips++;
+    /* With the lock, so that nothing is sent that counts on it. */
+    while (status == CL_SUCCESS && session->ledger.trial && !session_is_lost(session))
+        stream_stall(session);
+    if (status == CL_SUCCESS)
+        status = session_is_lost(session) ? SESSION_LOST : event->failure;
+    if (status == CL_SUCCESS)
+        kernel_took_group(&command->launch);
+    if (status == CL_SUCCESS && event_out)
+        *event_out = event;
+    else
+        object_drop(event);
+    return status;
+}
+
 static cl_int check_and_enqueue(cl_command_queue queue, const struct command *command,
                                 struct wait_list waits, cl_event *event)
 {
     SESSION_GUARD(queue->object.session);
     struct command plain = *command;
     cl_int status = check(queue, &plain);
+    if (status == CL_INVALID_WORK_GROUP_SIZE && !has_zero(plain.launch.global) &&
+        kernel_may_take_group(queue, &plain))
+        return launch_on_trial(queue, &plain, waits, event);
     if (status == CL_SUCCESS)
         status = event_check_list(queue->object.context, waits);
     if (status != CL_SUCCESS)

@@ -122,7 +122,7 @@ void held_release(struct remote_session *session)
             queue->passed_barriers += is_barrier(&held->command);
         } else {
             struct submission submission = {queue->object.context, queue->server_queue,
-                                            &held->command, held->arguments, held->event};
+                                            &held->command, held->arguments, .event = held->event};
             let_go(held, submit(&submission));
         }
     }

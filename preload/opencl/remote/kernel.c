@@ -158,6 +158,21 @@ cl_int kernel_check_launch(cl_command_queue queue, const struct command *command
     return status;
 }
 
+bool kernel_may_take_group(cl_command_queue queue, const struct command *command)
+{
+    struct launch_limits *limits = &command->launch.kernel->limits;
+    size_t stated = limits->work_group_size;
+    limits->work_group_size = SIZE_MAX;
+    cl_int status = kernel_check_launch(queue, command);
+    limits->work_group_size = stated;
+    return status == CL_SUCCESS;
+}
+
+void kernel_took_group(const struct launch *launch)
+{
+    launch->kernel->limits.work_group_size = launch->local[0] * launch->local[1] * launch->local[2];
+}
+
 static cl_int get_info(cl_kernel kernel, cl_kernel_info name, size_t room, void *value,
                        size_t *size)
 {

@@ -26,4 +26,11 @@ struct _cl_kernel {
  */
 cl_int kernel_check_launch(cl_command_queue queue, const struct command *command);
 
+/* For a launch that got CL_INVALID_WORK_GROUP_SIZE: whether its only fault is a group beyond
+ * CL_KERNEL_WORK_GROUP_SIZE. Some GPU drivers state less there than they take. */
+bool kernel_may_take_group(cl_command_queue queue, const struct command *command);
+
+/* The server has accepted such a launch, so groups of that size pass from now on. */
+void kernel_took_group(const struct launch *launch);
+
 #endif

@@ -61,6 +61,8 @@ void ledger_add(struct ledger *ledger, struct entry entry)
     ledger->awaited += entry.kind == ENTRY_READ || entry.kind == ENTRY_SYNC;
     if (entry.kind == ENTRY_SYNC)
         ledger->last_sync = sequence;
+    if (entry.on_trial)
+        ledger->trial = sequence;
     if (entry.context) {
         object_hold(entry.context);
         entry.context->last_sent = sequence;
@@ -153,6 +155,15 @@ void ledger_fail(struct remote_session *session, uint64_t sequence, cl_int statu
         end_event(TAKE(entry->event), status);
         session->stream.sync_due = true;
     }
+}
+
+void ledger_judge(struct ledger *ledger, cl_int verdict)
+{
+    struct entry *entry = slot(ledger, ledger->trial);
+    ledger->trial = 0;
+    entry->event->failure = verdict;
+    if (verdict != CL_SUCCESS)
+        entry->counter = NULL;
 }
 
 void ledger_fail_all(struct remote_session *session)

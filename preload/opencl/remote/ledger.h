@@ -16,6 +16,7 @@ enum entry_kind {
 struct entry {
     enum entry_kind kind;
     bool may_print;
+    bool on_trial;
     cl_context context; /* held, or NULL */
     cl_event event;     /* held, or NULL */
     cl_kernel kernel;   /* only for comparing */
@@ -38,6 +39,7 @@ struct ledger {
     uint64_t first;
     uint64_t next;
     uint64_t last_sync;
+    uint64_t trial; /* the launch whose verdict is awaited, or 0 */
     size_t launches;
     size_t awaited; /* reads and syncs */
     size_t watched; /* events with a callback */
@@ -72,6 +74,9 @@ int ledger_settle(struct remote_session *session, uint64_t sequence);
 
 /* The server failed the unsettled command at `sequence`. */
 void ledger_fail(struct remote_session *session, uint64_t sequence, cl_int status);
+
+/* The server's verdict on the launch at `trial`. A refusal fails only its event. */
+void ledger_judge(struct ledger *ledger, cl_int verdict);
 
 void ledger_fail_all(struct remote_session *session);
 

@@ -114,11 +114,22 @@ static int take_answer(struct remote_session *session, const Wire__Reply *reply)
     return 0;
 }
 
+/* Returns whether the reply was about the launch on trial. */
+static bool take_verdict(struct remote_session *session, uint64_t sequence, cl_int verdict)
+{
+    bool awaited = sequence == session->ledger.trial && ledger_find(&session->ledger, sequence);
+    if (awaited)
+        ledger_judge(&session->ledger, verdict);
+    return awaited;
+}
+
 static int take_failure(struct remote_session *session, const Wire__Reply *reply)
 {
     const Wire__Failure *failure = reply->failure;
     if (failure->code >= 0)
         return malformed(session, "a failure without an error code");
+    if (take_verdict(session, reply->sequence, failure->code))
+        return 0;
     bool consequence = failure->code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     log_write(consequence ? LOG_LEVEL_DEBUG : session_log_level(session),
               "server %s failed a command with error %d: %s", session->address, failure->code,
@@ -168,6 +179,9 @@ static int take_reply(struct remote_session *session, const Wire__Reply *reply, 
         return take_data(session, reply, prompt);
     case WIRE__REPLY__KIND_FAILURE:
         return take_failure(session, reply);
+    case WIRE__REPLY__KIND_ACCEPTED:
+        take_verdict(session, reply->sequence, CL_SUCCESS);
+        return 0;
     case WIRE__REPLY__KIND_BUILT:
     case WIRE__REPLY__KIND_BINARIES:
         return take_answer(session, reply);

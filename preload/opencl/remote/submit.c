@@ -13,6 +13,7 @@ static cl_int send_work(const struct submission *submission, Wire__Command *comm
 {
     command->queue = submission->server_queue;
     command->profile = submission->event && submission->event->profiled;
+    command->confirm = entry.on_trial = submission->on_trial;
     entry.context = submission->context;
     entry.event = submission->event;
     return stream_send(submission->context->object.session, command, entry);

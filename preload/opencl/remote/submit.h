@@ -10,6 +10,7 @@ struct submission {
     const struct command *command;
     struct argument *arguments; /* a launch's, if they are not its kernel's present ones */
     cl_event event;             /* may be NULL, except for a read */
+    bool on_trial;              /* a launch whose verdict is asked for; it needs an event */
 };
 
 /* After an error, the event is still CL_QUEUED unless the session is lost. */
