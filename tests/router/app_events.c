@@ -66,6 +66,30 @@ static void callbacks_call_opencl(struct rig *rig)
     EXPECT(chain.calls == 5);
 }
 
+static void CL_CALLBACK count_slowly(UNUSED cl_event event, UNUSED cl_int status, void *count)
+{
+    usleep(80000);
+    ++*(atomic_int *)count;
+}
+
+/* OpenCL does not promise this, but drivers do it and programs count on it. */
+static void callbacks_have_run_when_a_call_returns(struct rig *rig)
+{
+    static atomic_int calls;
+    cl_event launched;
+    rig_launch(rig->queue, rig->add, rig->data, 1, &launched);
+    OK(clFinish(rig->queue));
+    OK(clSetEventCallback(launched, CL_COMPLETE, count_slowly, &calls));
+    EXPECT(calls == 1);
+
+    cl_event gate = clCreateUserEvent(rig->context, NULL);
+    OK(clSetEventCallback(gate, CL_COMPLETE, count_slowly, &calls));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    EXPECT(calls == 2);
+    OK(clReleaseEvent(launched));
+    OK(clReleaseEvent(gate));
+}
+
 static void user_event_gates_work(struct rig *rig)
 {
     cl_event before, gated, gate;
@@ -236,6 +260,7 @@ int main(int argc, char **argv)
         SCENARIO(polling_ends),
         SCENARIO(blocking_write_completes_what_came_before),
         SCENARIO(callbacks_call_opencl),
+        SCENARIO(callbacks_have_run_when_a_call_returns),
         SCENARIO(user_event_gates_work),
         SCENARIO(profiling_has_one_clock),
         {"destructors_run", destructors_run, true},

@@ -291,6 +291,19 @@ static void differs_by_side(struct rig *rig)
     OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof item, &item, 0, NULL, NULL));
 }
 
+static void prints_before_a_blocking_write_returns(struct rig *rig)
+{
+    cl_program program = rig_build(
+        rig,
+        "kernel void say(global int *data, int n) { if (!get_global_id(0)) printf(\"%d\\n\", n); }",
+        NULL);
+    rig_launch_once(rig, program, "say", 7);
+    OK(clEnqueueWriteBuffer(rig->queue, rig->data, CL_TRUE, 0, 1, "", 0, NULL, NULL));
+    puts("written");
+    fflush(stdout);
+    OK(clFinish(rig->queue));
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -309,6 +322,7 @@ int main(int argc, char **argv)
         SCENARIO(sampler_is_released_early),
         SCENARIO(two_devices),
         SCENARIO(prints),
+        SCENARIO(prints_before_a_blocking_write_returns),
         SCENARIO(differs_by_side),
     };
     return rig_main(scenarios, ARRAY_SIZE(scenarios), argc, argv);

@@ -47,6 +47,19 @@ static void fork_with_work_pending(struct rig *rig)
     rig_expect_added(rig->queue, rig->data, 2);
 }
 
+/* For server devices: a real driver's threads would be missing. */
+static void child_starts_afresh(struct rig *rig)
+{
+    rig_launch(rig->queue, rig->add, rig->data, 1, NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        use_once(&(struct rig){0});
+        exit(0);
+    }
+    expect_success(child);
+    rig_expect_added(rig->queue, rig->data, 1);
+}
+
 static void count_sockets(UNUSED struct rig *rig)
 {
     DIR *folder = opendir("/proc/self/fd");
@@ -107,6 +120,7 @@ int main(int argc, char **argv)
         {"count_sockets", count_sockets, true},
         {"release_from_atexit", release_from_atexit, true},
         SCENARIO(fork_with_work_pending),
+        SCENARIO(child_starts_afresh),
         SCENARIO(exec_with_work_pending),
         SCENARIO(exit_with_work_pending),
     };

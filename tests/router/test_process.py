@@ -45,7 +45,8 @@ def test_other_programs_get_no_thread_and_no_dependency(words, tmp_path):
 @pytest.mark.parametrize("before", [None, "/their/layer.so"])
 def test_nested_shells_list_the_layer_once(before):
     script = "bash -c 'printenv OPENCL_LAYERS; printenv OCL_ICD_VENDORS'; true"
-    result = run("bash", "-c", script, env={**SERVERS, "OPENCL_LAYERS": before})
+    env = {**SERVERS, "OPENCL_LAYERS": before, "OCL_ICD_VENDORS": None}
+    result = run("bash", "-c", script, env=env)
     assert result.stdout.split() == [":".join(filter(None, [before, str(STUB.resolve())]))]
 
 
@@ -73,10 +74,19 @@ def test_a_machine_with_no_driver_gets_the_servers_devices(shared_server, tmp_pa
     ("release_from_atexit", [2], "released\n"),
     ("exec_with_work_pending", [], "0 sockets\n"),
 ])
-def test_process_life(shared_server, name, remote, stdout):
-    outcome = preloaded(command(f"process {name}"), shared_server.env)
+@pytest.mark.parametrize("devices", ["local", "server"])
+def test_process_life(shared_server, name, remote, stdout, devices):
+    env = {**shared_server.env, "EOFFLOAD_DEVICES": devices}
+    outcome = preloaded(command(f"process {name}"), env)
     assert [report["kernels_remote"] for report in outcome.reports] == remote
     assert (outcome.stdout, outcome.stderr) == (stdout, "")
+
+
+@pytest.mark.unsanitized
+def test_a_forked_child_can_use_server_devices_afresh(shared_server):
+    env = {**shared_server.env, "EOFFLOAD_DEVICES": "server"}
+    outcome = preloaded(command("process child_starts_afresh"), env)
+    assert [report["kernels_remote"] for report in outcome.reports] == [1, 1]
 
 
 def test_exit_with_work_pending(shared_server):

@@ -9,7 +9,9 @@ ALL_REMOTE = [
     "flow read_feeds_write",
     "flow host_memory_without_maps",
     "flow constant_host_memory",
+    "flow prints_before_a_blocking_write_returns",
     "events polling_ends",
+    "events callbacks_have_run_when_a_call_returns",
     "events blocking_write_completes_what_came_before",
     "events callbacks_call_opencl",
     "events profiling_has_one_clock",
@@ -37,6 +39,15 @@ def test_runs_on_the_server_as_it_does_natively(shared_server, scenario):
     assert outcome.report["devices"] == "local"
     assert outcome.report["kernels_remote"] > 0
     assert outcome.report["kernels_local"] == 0
+
+
+@pytest.mark.parametrize("scenario", [
+    threaded_if_events(each) for each in ALL_REMOTE
+    if "host_memory" not in each and "extension_waits" not in each])
+def test_server_devices_give_the_same(shared_server, scenario):
+    outcome = preloaded(command(scenario), {**shared_server.env, "EOFFLOAD_DEVICES": "server"})
+    assert (outcome.stdout, outcome.stderr) == (native(command(scenario)), "")
+    assert outcome.report["devices"] == "server"
 
 
 @pytest.mark.threaded

@@ -31,6 +31,13 @@ cl_int shape_init_sub_buffer(struct shape *shape, const struct shape *parent, cl
 cl_int shape_init_image(struct shape *shape, const struct shape *parent, cl_mem_flags flags,
                         const cl_image_format *format, const cl_image_desc *description);
 
+/* Whether an image of this type can lie in another object. Programs leave the description's
+ * `buffer` unset for the other types. */
+static inline bool shape_can_be_view(cl_mem_object_type type)
+{
+    return type == CL_MEM_OBJECT_IMAGE1D_BUFFER || type == CL_MEM_OBJECT_IMAGE2D;
+}
+
 static inline bool shape_is_image(const struct shape *shape)
 {
     return shape->type != CL_MEM_OBJECT_BUFFER;

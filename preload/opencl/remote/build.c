@@ -4,6 +4,7 @@
 #include "preload/opencl/remote/context.h"
 #include "preload/opencl/remote/driver.h"
 #include "preload/opencl/remote/session.h"
+#include "preload/opencl/source/spirv.h"
 
 #include <errno.h>
 
@@ -139,6 +140,7 @@ static cl_int send_as_given(cl_program program, Wire__Build__Step step)
     build.options = program->options;
     build.il = wire_bytes(program->specialized.bytes ? &program->specialized : &program->text);
     build.binaries = binaries;
+    program->may_print = program->binaries || spirv_may_print(&program->text);
     for (cl_uint i = 0; program->binaries && i < program->built_for.count; i++)
         binaries[build.n_binaries++] =
             program->binaries[device_list_find(&program->devices, program->built_for.items[i])];

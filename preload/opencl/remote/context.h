@@ -21,6 +21,7 @@ struct _cl_context {
     uint64_t last_sent;
     uint64_t last_event;
     uint64_t last_read;
+    uint64_t last_printing;
     uint64_t last_settled;
 
     uint64_t busy_until_ns; /* the latest profiling time given out */

@@ -91,7 +91,8 @@ static bool needs_event(cl_command_queue queue, const struct command *command)
 {
     cl_context context = queue->object.context;
     return command_is_read(command) ||
-           (command->blocking && context->last_event > context->last_settled);
+           (command->blocking &&
+            MAX(context->last_event, context->last_printing) > context->last_settled);
 }
 
 cl_int enqueue_valid(cl_command_queue queue, const struct command *command, cl_command_type type,

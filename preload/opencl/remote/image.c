@@ -207,7 +207,8 @@ static cl_mem create_with_properties(cl_context context, const cl_mem_properties
     if (properties && *properties)
         return object_result(NULL, CL_INVALID_PROPERTY, status_out);
     cl_mem parent = description ? description->buffer : NULL;
-    if (parent && (!object_is(parent, OBJECT_MEMORY) || parent->object.context != context))
+    if (parent && (!shape_can_be_view(description->image_type) ||
+                   !object_is(parent, OBJECT_MEMORY) || parent->object.context != context))
         return object_result(NULL, CL_INVALID_IMAGE_DESCRIPTOR, status_out);
 
     SESSION_GUARD(context->object.session);

@@ -44,7 +44,6 @@ cl_program program_create(cl_context context, enum program_origin origin,
     if (program) {
         program->origin = origin;
         program->devices = *devices;
-        program->may_print = true;
     }
     return program;
 }

@@ -55,9 +55,13 @@ static cl_int submit_launch(const struct submission *submission)
 
     struct entry entry = {ENTRY_LAUNCH, .may_print = kernel->program->may_print, .kernel = kernel,
                           .counter = kernel->counter};
-    cl_int status = send_work(submission, &WIRE_COMMAND(LAUNCH, launch, &message), entry);
+    Wire__Command encoded = WIRE_COMMAND(LAUNCH, launch, &message);
+    cl_int status = send_work(submission, &encoded, entry);
+    /* Any binary may print, but few do, and each write after one would cost a round trip. */
     if (status != CL_SUCCESS)
         arguments_resend(kernel);
+    else if (entry.may_print && kernel->program->origin != PROGRAM_BINARIES)
+        submission->context->last_printing = encoded.sequence;
     return status;
 }
 

@@ -150,9 +150,7 @@ static struct creation image_creation(cl_context context, cl_mem_flags flags,
                                       const cl_image_format *format,
                                       const cl_image_desc *description, void *host)
 {
-    /* Programs leave `buffer` unset for the types that cannot have one. */
-    bool is_view = description->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER ||
-                   description->image_type == CL_MEM_OBJECT_IMAGE2D;
+    bool is_view = shape_can_be_view(description->image_type);
     return (struct creation){.context = context,
                              .parent = is_view ? description->buffer : NULL,
                              .flags = flags,
