@@ -37,18 +37,23 @@ static uint32_t size_of_type(const char *name)
 /* Zeros are harmless whatever the parameter is: at worst they are a null handle. */
 static cl_int offer_zeros(const struct subject *parameter, size_t size)
 {
-    static const alignas(128) uint8_t zeros[LARGEST_VALUE];
+    static const alignas(128) uint8_t zeros[2 * LARGEST_VALUE];
     return clSetKernelArg(parameter->kernel, parameter->index, size, zeros);
 }
 
-/* Returns the one size that the driver takes, or 0 if it takes any. */
+/* Returns the size that the driver takes, or 0 if it takes any. PoCL also takes three quarters of
+ * it, in case the type is a vector of three. */
 static uint32_t probe_size(const struct subject *parameter)
 {
-    for (uint32_t size = 1; size < LARGEST_VALUE; size++) {
-        if (offer_zeros(parameter, size) == CL_SUCCESS)
-            return offer_zeros(parameter, size + 1) == CL_SUCCESS ? 0 : size;
-    }
-    return 0;
+    uint32_t least = 1;
+    while (least < LARGEST_VALUE && offer_zeros(parameter, least) != CL_SUCCESS)
+        least++;
+    if (least == LARGEST_VALUE || offer_zeros(parameter, 2 * least + 1) == CL_SUCCESS)
+        return 0;
+    uint32_t size = 2 * least;
+    while (size > least && offer_zeros(parameter, size) != CL_SUCCESS)
+        size--;
+    return size;
 }
 
 /* Without argument info, the driver's complaints still tell the kinds apart. */

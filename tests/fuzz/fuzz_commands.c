@@ -37,7 +37,7 @@ static void put_opening(struct channel *channel)
         ARGUMENT(1, LOCAL_SIZE, .local_size = 4),
         ARGUMENT(2, MEMORY, .memory = 5),
         ARGUMENT(3, SAMPLER, .sampler = 7),
-        ARGUMENT(4, VALUE, .value = {4, (uint8_t[4]){0}}),
+        ARGUMENT(4, VALUE, .value = {8, (uint8_t[8]){0}}),
     };
     const Wire__Command *commands[] = {
         COMMAND(create_context, CREATE_CONTEXT, CreateContext, .id = 1, .n_devices = 2,

@@ -149,6 +149,16 @@ TEST(every_type_of_image_honours_its_pitches)
                 false);
 }
 
+TEST(an_unset_buffer_field_is_not_followed)
+{
+    cl_image_desc description = {CL_MEM_OBJECT_IMAGE3D, 2, 2, .image_depth = 2};
+    memset(&description.buffer, 0x55, sizeof description.buffer);
+    cl_int status;
+    assert_null(clCreateImage(rig.context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &description,
+                              NULL, &status));
+    assert_int_equal(status, CL_INVALID_IMAGE_DESCRIPTOR);
+}
+
 TEST(an_image_over_a_buffer_shares_its_bytes)
 {
     uint8_t expected[16] = {[4] = 1, 2, 3, 4};
@@ -238,6 +248,7 @@ int main(void)
         cmocka_unit_test(an_unmap_ahead_of_its_maps_end_changes_nothing),
         cmocka_unit_test(host_access_flags_are_enforced_here),
         cmocka_unit_test(every_type_of_image_honours_its_pitches),
+        cmocka_unit_test(an_unset_buffer_field_is_not_followed),
         cmocka_unit_test(an_image_over_a_buffer_shares_its_bytes),
         cmocka_unit_test(a_kernel_takes_images_samplers_and_local_memory),
         cmocka_unit_test(destructors_run_newest_first_once_nothing_needs_the_object),

@@ -117,7 +117,10 @@ TEST(launches_are_held_to_the_kernels_limits)
     struct launch_limits limits = {{64, 64, 64}, 32, .address_bits = 32};
     assert_int_equal(judge(96, 32, 0, limits), CL_SUCCESS);
     assert_int_equal(judge(96, 48, 0, limits), CL_INVALID_WORK_GROUP_SIZE);
-    assert_int_equal(judge(96, 96, 0, limits), CL_INVALID_WORK_ITEM_SIZE);
+    assert_int_equal(judge(96, 96, 0, limits), CL_INVALID_WORK_GROUP_SIZE);
+    assert_int_equal(
+        judge(96, 96, 0, (struct launch_limits){{64, 64, 64}, 128, .address_bits = 32}),
+        CL_INVALID_WORK_ITEM_SIZE);
     assert_int_equal(judge(97, 32, 0, limits), CL_INVALID_WORK_GROUP_SIZE);
     assert_int_equal(judge(96, 0, UINT32_MAX, limits), CL_INVALID_GLOBAL_OFFSET);
     limits.non_uniform_groups = true;

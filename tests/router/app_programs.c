@@ -135,6 +135,27 @@ static void value_like_a_handle(struct rig *rig)
     OK(clReleaseProgram(program));
 }
 
+/* No query gives their sizes. */
+static void values_behind_typedefs(struct rig *rig)
+{
+    cl_program program = rig_build(
+        rig,
+        "typedef long wide; typedef float3 point; typedef struct { int a, b; } pair;"
+        "kernel void sum(global int *out, wide w, point p, pair q) { *out = w + p.z + q.b; }",
+        NULL);
+    cl_kernel sum = clCreateKernel(program, "sum", NULL);
+    OK(clSetKernelArg(sum, 0, sizeof rig->data, &rig->data));
+    OK(clSetKernelArg(sum, 1, sizeof(cl_long), &(cl_long){1}));
+    OK(clSetKernelArg(sum, 2, sizeof(cl_float3), &(cl_float3){{0, 0, 20}}));
+    OK(clSetKernelArg(sum, 3, sizeof(cl_int[2]), (cl_int[]){0, 300}));
+    OK(clEnqueueTask(rig->queue, sum, 0, NULL, NULL));
+    cl_int total;
+    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof total, &total, 0, NULL, NULL));
+    EXPECT(total == 321);
+    OK(clReleaseKernel(sum));
+    OK(clReleaseProgram(program));
+}
+
 static void server_cannot_build(struct rig *rig)
 {
     shift_by(rig, rig_build(rig, "#ifdef ON_SERVER\n#error not here\n#endif\n" SHIFT, "-DEXTRA=0"),
@@ -226,6 +247,7 @@ int main(int argc, char **argv)
         SCENARIO(type_follows_a_hidden_extension),
         SCENARIO(clone_keeps_arguments),
         SCENARIO(value_like_a_handle),
+        SCENARIO(values_behind_typedefs),
         SCENARIO(server_cannot_build),
         SCENARIO(server_cannot_launch),
         SCENARIO(program_scope_variable),

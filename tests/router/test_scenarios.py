@@ -23,6 +23,7 @@ ALL_REMOTE = [
     "programs rebuild",
     "programs clone_keeps_arguments",
     "programs value_like_a_handle",
+    "programs values_behind_typedefs",
     "programs type_follows_a_hidden_extension",
     "programs extension_waits_for_an_earlier_event",
 ]
@@ -111,9 +112,10 @@ def test_a_binary_goes_only_if_its_source_was_seen(shared_server, tmp_path):
     assert ("shift", "remote", "policy") in preloaded(load, shared_server.env, cwd=tmp_path).places
 
 
-def test_invalid_calls_return_their_native_codes(shared_server):
+@pytest.mark.parametrize("devices", ["local", "server"])
+def test_invalid_calls_return_their_native_codes(shared_server, devices):
     words = command("invalid invalid_calls")
-    outcome = preloaded(words, shared_server.env)
+    outcome = preloaded(words, {**shared_server.env, "EOFFLOAD_DEVICES": devices})
     assert outcome.stdout == native(words)
     assert outcome.stdout.count("\n") == 35
     assert outcome.report["kernels_remote"] >= 35

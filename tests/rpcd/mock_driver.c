@@ -23,7 +23,7 @@ enum {
     LOCAL,
     IMAGE,
     SAMPLER,
-    INTEGER,
+    NUMBER,
     PARAMETER_COUNT
 };
 
@@ -481,12 +481,15 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
 {
     if (index == LOCAL)
         return value ? CL_INVALID_ARG_SIZE : CL_SUCCESS;
-    if (size != (index == INTEGER ? sizeof(cl_int) : sizeof(void *)))
+    /* Like PoCL 7, it also takes three quarters of a number. */
+    if (index == NUMBER ? size != sizeof(cl_long) && size != 6 : size != sizeof(void *))
         return CL_INVALID_ARG_SIZE;
     struct thing **argument = &thing(kernel)->arguments[index];
     *argument = NULL;
-    if (value && index != INTEGER)
+    if (value && index != NUMBER)
         memcpy(argument, value, size);
+    if (!value && index == NUMBER)
+        return CL_INVALID_ARG_VALUE;
     if (!*argument && (index == IMAGE || index == SAMPLER))
         return index == IMAGE ? CL_INVALID_MEM_OBJECT : CL_INVALID_SAMPLER;
     return *argument ? (*argument)->status : CL_SUCCESS;

@@ -42,13 +42,13 @@ def test_new_memory_never_shows_what_it_held(client):
 @pytest.mark.parametrize("source", ["with typedefs", "no argument info"])
 def test_handles_are_known_for_what_they_are(client, source):
     kernel, = client.build(source)[1].kernels
-    assert [(p.kind, p.size) for p in kernel.parameters] == [(1, 0), (3, 0), (6, 0), (7, 0), (8, 4)]
+    assert [(p.kind, p.size) for p in kernel.parameters] == [(1, 0), (3, 0), (6, 0), (7, 0), (8, 8)]
 
 
 def test_a_failure_on_the_device_stops_the_read_behind_it(client):
     data = client.buffer(4)
     arguments = (data, {"local_size": 4}, image(client),
-                 {"sampler": client.create("sampler", context=CONTEXT)}, ints(1))
+                 {"sampler": client.create("sampler", context=CONTEXT)}, ints(1, 0))
     failed = client.launch(client.kernel("", "k"), *arguments, size=FAILING_SIZE)
     with pytest.raises(Failed, match="left undefined"):
         client.read(data, 4)

@@ -185,15 +185,14 @@ cl_int validate_transfer(const struct command *command, const struct shape *from
 static cl_int check_groups(const struct launch *launch, const struct launch_limits *limits)
 {
     size_t items = 1;
-    for (size_t i = 0; i < 3; i++) {
-        if (launch->local[i] > limits->work_item_sizes[i] && i < launch->dimensions)
-            return CL_INVALID_WORK_ITEM_SIZE;
+    for (size_t i = 0; i < 3; i++)
         if (__builtin_mul_overflow(items, launch->local[i], &items))
             return CL_INVALID_WORK_GROUP_SIZE;
-    }
     if (items == 0 || items > limits->work_group_size)
         return CL_INVALID_WORK_GROUP_SIZE;
     for (size_t i = 0; i < 3; i++) {
+        if (launch->local[i] > limits->work_item_sizes[i] && i < launch->dimensions)
+            return CL_INVALID_WORK_ITEM_SIZE;
         if (limits->required_size[0] && launch->local[i] != limits->required_size[i])
             return CL_INVALID_WORK_GROUP_SIZE;
         if (!limits->non_uniform_groups && launch->global[i] % launch->local[i])
