@@ -12,6 +12,7 @@ BUILD = Path(os.environ.get("EOFFLOAD_TEST_BUILD", ROOT / "build"))
 SANITIZE = os.environ.get("EOFFLOAD_TEST_SANITIZE", "")
 # Compiled kernels, for all tests and builds: compiling is slow, above all under a sanitizer.
 KERNEL_CACHES = ROOT / "build" / "test-cache"
+DRIVER_CACHE = {"POCL_CACHE_DIR": str(KERNEL_CACHES / "pocl")}
 
 
 def run(*command, env=None, status=0, timeout=120, **options):

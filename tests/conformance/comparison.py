@@ -5,10 +5,8 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.conformance.programs import (
-    DRIVER_CACHE, LOCAL_DEVICES, SERVER_DEVICES, preloaded, read_reports,
-)
-from tests.harness import run
+from tests.conformance.programs import LOCAL_DEVICES, SERVER_DEVICES, preloaded, read_reports
+from tests.harness import DRIVER_CACHE, run
 from tests.offload.server import SHARED_CACHE, Server
 
 DEVICES = {"local": LOCAL_DEVICES, "server": SERVER_DEVICES}

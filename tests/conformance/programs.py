@@ -3,12 +3,11 @@
 import json
 import subprocess
 
-from tests.harness import BUILD, KERNEL_CACHES, environment, preload, run
+from tests.harness import BUILD, DRIVER_CACHE, environment, preload, run
 from tests.offload.server import wait_until
 
 PROGRAMS = BUILD / "tests" / "conformance"
 OPENCL_ERROR = 3  # an exit status; see setup.h
-DRIVER_CACHE = {"POCL_CACHE_DIR": KERNEL_CACHES / "pocl"}
 
 # The timeout is long, so that a busy machine is not taken for a lost server.
 LOCAL_DEVICES = {"EOFFLOAD_POLICY": "remote", "EOFFLOAD_TIMEOUT": 120}

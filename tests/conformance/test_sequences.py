@@ -5,9 +5,7 @@ import json
 import pytest
 
 from bench.link import Link
-from tests.conformance.programs import (
-    DRIVER_CACHE, PROGRAMS, SERVER_DEVICES, run_sequences,
-)
+from tests.conformance.programs import PROGRAMS, SERVER_DEVICES, run_sequences
 from tests.harness import SANITIZE, run
 from tests.offload.server import server  # noqa: F401
 
@@ -18,8 +16,8 @@ SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(100, 
 
 @pytest.mark.unsanitized
 def test_the_model_agrees_with_the_driver_and_notices_a_wrong_kernel():
-    run(PROGRAMS / "sequences", 1, COUNT, 150, env=DRIVER_CACHE)
-    wrong = {**DRIVER_CACHE, "POCL_EXTRA_BUILD_FLAGS": "-Dget_global_id=get_local_id"}
+    run(PROGRAMS / "sequences", 1, COUNT, 150)
+    wrong = {"POCL_EXTRA_BUILD_FLAGS": "-Dget_global_id=get_local_id"}
     assert ", not " in run(PROGRAMS / "sequences", 1, COUNT, 150, env=wrong, status=1).stderr
 
 

@@ -1,3 +1,5 @@
+$(eval $(call unit_tests,tests/rpcd,$(call objects,rpcd/sandbox/landlock.c) $(LIBCOMMON),$(COMMON_LIBS)))
+
 MOCK_DRIVER := $(call objects,tests/rpcd/mock_driver.c)
 
 TEST_PROGRAMS += $(BUILD)/tests/rpcd/rpcd-on-mock
