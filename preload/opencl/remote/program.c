@@ -93,11 +93,6 @@ const Wire__Built *program_executable(cl_program program)
 
 /* ---- Creation ---- */
 
-static size_t string_size(const char **strings, const size_t *lengths, cl_uint index)
-{
-    return lengths && lengths[index] ? lengths[index] : strlen(strings[index]);
-}
-
 static cl_int take_text(cl_program program, cl_uint count, const char **strings,
                         const size_t *lengths)
 {
@@ -105,19 +100,14 @@ static cl_int take_text(cl_program program, cl_uint count, const char **strings,
         return CL_OUT_OF_HOST_MEMORY;
     if (count == 0 || !strings)
         return CL_INVALID_VALUE;
-    size_t size = 0;
-    for (cl_uint i = 0; i < count; i++) {
+    for (cl_uint i = 0; i < count; i++)
         if (!strings[i])
             return CL_INVALID_VALUE;
-        size += string_size(strings, lengths, i);
-    }
-    char *end = program->text.bytes = calloc(1, size + 1);
-    if (!end)
+    if (recipe_text_join(&program->text, count, strings, lengths) < 0)
         return CL_OUT_OF_HOST_MEMORY;
-    for (cl_uint i = 0; i < count; i++)
-        end = mempcpy(end, strings[i], string_size(strings, lengths, i));
     /* Programs often count the NUL in a length. */
-    program->text.size = program->origin == PROGRAM_IL ? size : strlen(program->text.bytes);
+    if (program->origin == PROGRAM_SOURCE)
+        program->text.size = strlen(program->text.bytes);
     return CL_SUCCESS;
 }
 

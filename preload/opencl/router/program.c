@@ -68,23 +68,12 @@ cl_program program_adopt_linked(cl_program handle, cl_context context, struct bu
                  error);
 }
 
-static size_t piece_size(const char **pieces, const size_t *sizes, cl_uint index)
-{
-    return sizes && sizes[index] ? sizes[index] : strlen(pieces[index]);
-}
-
 static struct program draft_from_text(cl_uint count, const char **pieces, const size_t *sizes)
 {
-    size_t total = 0;
-    for (cl_uint i = 0; i < count; i++)
-        total += piece_size(pieces, sizes, i);
-    char *text = malloc(total + 1), *end = text;
-    if (!text)
-        return (struct program){.obstacle = REASON_NO_MEMORY};
-    for (cl_uint i = 0; i < count; i++)
-        end = mempcpy(end, pieces[i], piece_size(pieces, sizes, i));
-    *end = '\0';
-    return (struct program){.text = {.bytes = text, .size = total}};
+    struct program draft = {0};
+    if (recipe_text_join(&draft.text, count, pieces, sizes) < 0)
+        draft.obstacle = REASON_NO_MEMORY;
+    return draft;
 }
 
 static cl_program create_with_source(cl_context context, cl_uint count, const char **pieces,

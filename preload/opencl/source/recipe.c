@@ -29,6 +29,27 @@ int recipe_text_fill(struct recipe_text *text, const void *bytes, size_t size)
     return 0;
 }
 
+static size_t piece_size(const char *const *pieces, const size_t *sizes, size_t index)
+{
+    return sizes && sizes[index] ? sizes[index] : strlen(pieces[index]);
+}
+
+int recipe_text_join(struct recipe_text *text, size_t count, const char *const *pieces,
+                     const size_t *sizes)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += piece_size(pieces, sizes, i);
+    char *end = text->bytes = malloc(size + 1);
+    if (!end)
+        return -ENOMEM;
+    for (size_t i = 0; i < count; i++)
+        end = mempcpy(end, pieces[i], piece_size(pieces, sizes, i));
+    *end = '\0';
+    text->size = size;
+    return 0;
+}
+
 static uint64_t hash_number(uint64_t hash, uint64_t number)
 {
     number = htole64(number);

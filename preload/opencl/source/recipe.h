@@ -73,6 +73,10 @@ void recipe_identify(struct recipe *recipe);
 /* Gives `text` a malloc'd copy of the bytes, with a NUL after them. Returns 0 or -ENOMEM. */
 int recipe_text_fill(struct recipe_text *text, const void *bytes, size_t size);
 
+/* The same for strings and lengths as clCreateProgramWithSource takes them. */
+int recipe_text_join(struct recipe_text *text, size_t count, const char *const *pieces,
+                     const size_t *sizes);
+
 struct recipe *recipe_retain(struct recipe *recipe); /* accepts NULL; returns its argument */
 void recipe_release(struct recipe *recipe);          /* accepts NULL */
 
