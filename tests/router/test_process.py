@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness import BUILD, run
+from tests.harness import BUILD, preload, run
 from tests.router.apps import command, preloaded
 
 STUB = BUILD / "libeoffload.so"
@@ -16,7 +16,7 @@ SERVERS = {"LD_PRELOAD": STUB, "EOFFLOAD_SERVERS": "127.0.0.1:1", "EOFFLOAD_INSE
     ("libeoffload.so", {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"}, {"libc"}),
     ("libeoffload-core.so",
      {"eoffload_init_layer", "eoffload_check_settings", "clGetExtensionFunctionAddress"},
-     {"libc", "libm", "libuv"}),
+     {"libc", "libm"}),
 ])
 def test_exported_names_and_dependencies_are_pinned(library, exported, needed):
     symbols = run("nm", "-D", "--defined-only", BUILD / library).stdout
@@ -87,6 +87,12 @@ def test_a_forked_child_can_use_server_devices_afresh(shared_server):
     env = {**shared_server.env, "EOFFLOAD_DEVICES": "server"}
     outcome = preloaded(command("process child_starts_afresh"), env)
     assert [report["kernels_remote"] for report in outcome.reports] == [1, 1]
+
+
+def test_a_programs_own_libuv_openssl_and_protobuf_are_left_alone(shared_server):
+    libraries = f"{preload('libeoffload.so')}:{BUILD / 'tests/router/own_libraries.so'}"
+    env = {**shared_server.env, "LD_PRELOAD": libraries}
+    assert preloaded(command("process use_once"), env).report["kernels_remote"] == 1
 
 
 def test_exit_with_work_pending(shared_server):
