@@ -37,20 +37,37 @@ static void check_cpufreq(struct findings *findings, const char *sysfs)
     hwctl_close(hwctl);
 }
 
+static const char *sensor_remedy(int failure)
+{
+    if (failure == -EACCES || failure == -EPERM)
+        return "run as root to read them";
+    if (failure == -EAGAIN)
+        return "unplug the charger to measure";
+    return "none is needed for estimates; to calibrate, use a machine that has one that works";
+}
+
+static void report_meter(struct findings *findings, struct power_meter *meter)
+{
+    char names[400] = "";
+    struct power_channel channel;
+    for (size_t i = 0; power_meter_channel(meter, i, &channel); i++) {
+        size_t used = strlen(names);
+        if (channel.counted)
+            snprintf(names + used, sizeof names - used, "%s%s", used ? " + " : "", channel.name);
+    }
+    findings_add(findings, "sensors", VERDICT_OK, NULL, "power is measured through %s: %s",
+                 power_meter_source(meter), names);
+}
+
 static void check_sensors(struct findings *findings, const char *sysfs)
 {
     struct power_meter *meter = NULL;
     struct error error;
     int result = power_meter_open(sysfs, 1, &meter, &error);
     if (result == 0)
-        findings_add(findings, "sensors", VERDICT_OK, NULL, "power is measured through %s",
-                     power_meter_source(meter));
+        report_meter(findings, meter);
     else
-        findings_add(findings, "sensors", VERDICT_NOTE,
-                     result == -ENODEV
-                         ? "none is needed for estimates; to calibrate, use a machine that has one"
-                         : "run as root to read them",
-                     "%s", error.message);
+        findings_add(findings, "sensors", VERDICT_NOTE, sensor_remedy(result), "%s", error.message);
     power_meter_close(meter);
 }
 

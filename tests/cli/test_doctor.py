@@ -7,7 +7,7 @@ import pytest
 from bench.link import Link
 from tests.cli.terminal import on_terminal
 from tests.harness import eoffload
-from tests.hwctl.trees import make_tree, two_clusters
+from tests.hwctl.trees import make_tree, two_clusters, write_files
 from tests.offload.server import server, write_key  # noqa: F401
 
 
@@ -88,6 +88,15 @@ def test_a_list_of_targets_is_good_and_a_slip_gets_a_note():
 def test_clusters_that_can_be_set(tmp_path):
     checks = doctor({"EOFFLOAD_SYSFS": make_tree(tmp_path / "sys", two_clusters())})
     assert [each["status"] for each in checks if each["check"] == "cpufreq"] == ["ok", "ok"]
+
+
+def test_a_battery_counts_only_while_it_discharges(tmp_path):
+    env = {"EOFFLOAD_SYSFS": make_tree(tmp_path)}
+    battery = tmp_path / "class/power_supply/BAT0"
+    write_files(battery, {"type": "Battery", "status": "Charging", "power_now": 5_000_000})
+    assert "unplug" in only(doctor(env), "sensors", "note", "remedy")
+    write_files(battery, {"status": "Discharging"})
+    assert only(doctor(env), "sensors", "ok").endswith("battery: BAT0")
 
 
 def test_a_pipe_gets_no_colour():
