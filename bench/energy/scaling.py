@@ -1,6 +1,7 @@
 """Time and memory on a made-up table, and on one with ten times the rows."""
 
 import random
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -34,6 +35,18 @@ def cost(arguments: list[str]) -> tuple[float, float]:
     return user + system, memory
 
 
+def growth(arguments: list[str], small: Path, large: Path) -> tuple[float, float, float, float]:
+    """The ratios of CPU time and of memory, then the large table's seconds and KiB.
+
+    A shared core's speed changes from one second to the next, so the small table gets as much
+    time as the large one, half before it and half after.
+    """
+    costs = [cost([*arguments, str(table)]) for table in [small] * 5 + [large] + [small] * 5]
+    seconds, memory = costs.pop(5)
+    small_seconds, small_memory = map(statistics.fmean, zip(*costs))
+    return seconds / small_seconds, memory / small_memory, seconds, memory
+
+
 def main(scratch: str) -> bool:
     tables = [Path(scratch, "small.csv"), Path(scratch, "large.csv")]
     write_table(tables[0], ROWS)
@@ -42,12 +55,10 @@ def main(scratch: str) -> bool:
     met = True
     for name, *flags in (["train", "-o", model], ["train --method=svr", "-o", model],
                          ["predict", "-m", model], ["eval"]):
-        runs = [[cost([*name.split(), *flags, str(table)]) for table in tables]
-                for _ in range(REPEATS)]
-        small, large = (min(pair[size] for pair in runs) for size in (0, 1))
-        time, memory = large[0] / small[0], large[1] / small[1]
-        met &= verdict(f"{name}: {time:.1f} times the CPU time ({large[0]:.2f} s) and "
-                       f"{memory:.1f} times the memory ({large[1] / 1024:.0f} MiB) for "
+        runs = [growth([*name.split(), *flags], *tables) for _ in range(REPEATS)]
+        time, memory, seconds, kib = (statistics.median(column) for column in zip(*runs))
+        met &= verdict(f"{name}: {time:.1f} times the CPU time ({seconds:.2f} s) and "
+                       f"{memory:.1f} times the memory ({kib / 1024:.0f} MiB) for "
                        f"{10 * ROWS} rows (at most {MOST_GROWTH})",
                        max(time, memory) <= MOST_GROWTH)
     return met
