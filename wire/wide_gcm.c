@@ -24,10 +24,11 @@ struct wide_gcm {
     bool sealing;
 };
 
+/* For AVX512VL, glibc's macro shifts an int by 31, which is undefined. */
 bool wide_gcm_is_available(void)
 {
     return CPU_FEATURE_ACTIVE(VAES) && CPU_FEATURE_ACTIVE(VPCLMULQDQ) &&
-           CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512VL) &&
+           CPU_FEATURE_ACTIVE(AVX512F) && __builtin_cpu_supports("avx512vl") &&
            CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(BMI2);
 }
 
