@@ -69,7 +69,6 @@ def test_a_machine_with_no_driver_gets_the_servers_devices(shared_server, tmp_pa
 
 @pytest.mark.parametrize("name, remote, stdout", [
     ("fork_before_first_call", [1, 1], ""),
-    ("fork_after_listing_platforms", [1, 1], ""),
     pytest.param("fork_with_work_pending", [2], "", marks=pytest.mark.unsanitized),
     ("release_from_atexit", [2], "released\n"),
     ("exec_with_work_pending", [], "0 sockets\n"),
@@ -82,11 +81,17 @@ def test_process_life(shared_server, name, remote, stdout, devices):
     assert (outcome.stdout, outcome.stderr) == (stdout, "")
 
 
-@pytest.mark.unsanitized
-def test_a_forked_child_can_use_server_devices_afresh(shared_server):
-    env = {**shared_server.env, "EOFFLOAD_DEVICES": "server"}
-    outcome = preloaded(command("process child_starts_afresh"), env)
+# With server devices the child inherits a connection, whose memory it cannot free.
+@pytest.mark.parametrize("devices, name", [
+    ("local", "fork_after_listing_platforms"),
+    pytest.param("server", "fork_after_listing_platforms", marks=pytest.mark.unsanitized),
+    pytest.param("server", "child_starts_afresh", marks=pytest.mark.unsanitized),
+])
+def test_a_child_forked_after_the_first_call_offloads_too(shared_server, devices, name):
+    env = {**shared_server.env, "EOFFLOAD_DEVICES": devices}
+    outcome = preloaded(command(f"process {name}"), env)
     assert [report["kernels_remote"] for report in outcome.reports] == [1, 1]
+    assert outcome.stderr == ""
 
 
 def test_a_programs_own_libuv_openssl_and_protobuf_are_left_alone(shared_server):
