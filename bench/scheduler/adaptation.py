@@ -11,12 +11,17 @@ from matplotlib.figure import Figure
 from bench.link import Link
 from bench.quota import Quota
 from bench.rig import Rig
-from bench.scheduler.client import OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota
+from bench.scheduler.client import (
+    CPU_SHARE, OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota,
+)
 from bench.verdict import verdict
 
 SIZE = 384
 PHASES = [6.5, 1, 0.5, 3, 0.3, 6.5]
 ROUNDS_PER_PHASE = 40
+# On any machine, one client may tie with the server for a whole phase, and noise then decides what
+# is right. So a faster and a slower one count too.
+CPU_SHARES = [CPU_SHARE * 1.5, CPU_SHARE, CPU_SHARE / 1.5]
 ORACLE_REPEATS = 5
 RATES = [rate for rate in PHASES for _ in range(ROUNDS_PER_PHASE)]
 PLOT = OUTPUT / "adaptation.png"
@@ -41,10 +46,10 @@ def time_remotely(rig: Rig, link: Link, quota: Quota, rate: float) -> float:
         return statistics.median(client.time(SIZE, True) for _ in range(ORACLE_REPEATS))
 
 
-def time_natively(rig: Rig, stop: Event) -> dict[float, float]:
+def time_natively(rig: Rig, share: float, stop: Event) -> dict[float, float]:
     """The times of rounds, by when they ended."""
     times = {}
-    with make_quota() as quota, Client("sobel", rig.native(), quota) as client:
+    with make_quota(share) as quota, Client("sobel", rig.native(), quota) as client:
         client.run(SIZE)
         while not stop.is_set():
             seconds = client.time(SIZE, False)
@@ -52,14 +57,14 @@ def time_natively(rig: Rig, stop: Event) -> dict[float, float]:
     return times
 
 
-def follow(rig: Rig, link: Link, quota: Quota, policy: str,
-           remote: dict[float, float]) -> list[Trial]:
+def follow(rig: Rig, link: Link, share: float, policy: str) -> list[Trial]:
     """A machine's speed drifts, so a native twin runs beside the program to give local times."""
-    link.shape(ROUND_TRIP_MS, RATES[0])
     stop = Event()
     rounds = []
-    with ThreadPoolExecutor() as pool:
-        twin = pool.submit(time_natively, rig, stop)
+    with make_quota(share) as quota, ThreadPoolExecutor() as pool:
+        remote = {rate: time_remotely(rig, link, quota, rate) for rate in set(PHASES)}
+        link.shape(ROUND_TRIP_MS, RATES[0])
+        twin = pool.submit(time_natively, rig, share, stop)
         try:
             with Client("sobel", rig.preloaded(link.address, policy), quota) as client:
                 for rate in RATES:
@@ -96,14 +101,18 @@ def score(trials: list[Trial]) -> tuple[float, float]:
 
 
 def main() -> bool:
-    with make_quota() as quota, Rig() as rig, Link(rig.port) as link:
+    with Rig() as rig, Link(rig.port) as link:
         fill_caches(rig, link, "sobel", [SIZE])
-        remote = {rate: time_remotely(rig, link, quota, rate) for rate in set(PHASES)}
-        runs = {policy: follow(rig, link, quota, policy, remote) for policy in ("auto", "paper")}
-    plot(runs)
-    print(f"The plot is {PLOT}")
-    right, over = score(runs["paper"])
-    print(f"Policy paper: {right:.1%} right, {over:.1%} over the oracle")
-    right, over = score(runs["auto"])
-    return all([verdict(f"{right:.1%} right (at least 92%)", right >= 0.92),
+        runs = {policy: {share: follow(rig, link, share, policy) for share in CPU_SHARES}
+                for policy in ("auto", "paper")}
+    plot({policy: each[CPU_SHARE] for policy, each in runs.items()})
+    print(f"The plot, for {CPU_SHARE:.1%} of a core, is {PLOT}")
+    for policy, each in runs.items():
+        for share, trials in each.items():
+            right, over = score(trials)
+            print(f"Policy {policy} on {share:.1%} of a core: {right:.1%} right, "
+                  f"{over:.1%} over the oracle")
+    rights, overs = zip(*map(score, runs["auto"].values()))
+    right, over = statistics.fmean(rights), statistics.fmean(overs)
+    return all([verdict(f"auto's mean: {right:.1%} right (at least 92%)", right >= 0.92),
                 verdict(f"{over:.1%} over the oracle (at most 10%)", over <= 0.10)])

@@ -57,9 +57,9 @@ class Client:
         return result.seconds
 
 
-def make_quota() -> Quota:
+def make_quota(share: float = CPU_SHARE) -> Quota:
     try:
-        return Quota(CPU_SHARE)
+        return Quota(share)
     except OSError as error:
         sys.exit(f"cannot make a CPU cgroup to slow the client down ({error}); run this as root")
 

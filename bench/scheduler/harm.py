@@ -9,7 +9,7 @@ from bench.link import Link
 from bench.rig import Environment, Rig
 from bench.verdict import verdict
 
-PAIRS = 31
+PAIRS = 150  # one pair's ratio varies by a tenth, and the target is a twentieth
 
 
 def time_tests(environment: Environment) -> float:
@@ -19,14 +19,20 @@ def time_tests(environment: Environment) -> float:
     return time.monotonic() - start
 
 
+def time_pair(rig: Rig, link: Link, native_first: bool) -> tuple[float, float]:
+    if native_first:
+        return time_tests(rig.native()), time_tests(rig.preloaded(link.address))
+    ours = time_tests(rig.preloaded(link.address))
+    return time_tests(rig.native()), ours
+
+
 def main() -> bool:
     with Rig() as rig, Link(rig.port, "lan") as link:
         report = rig.folder / "report.json"
         time_tests(rig.native())
         time_tests({**rig.preloaded(link.address), "EOFFLOAD_REPORT": str(report)})
         counts = json.loads(report.read_text())
-        pairs = [(time_tests(rig.native()), time_tests(rig.preloaded(link.address)))
-                 for _ in range(PAIRS)]
+        pairs = [time_pair(rig, link, native_first=index % 2 == 0) for index in range(PAIRS)]
         connections = link.counts().accepted
     low, ratio, high = statistics.quantiles([ours / native for native, ours in pairs])
     print(f"{counts['kernels_local']} launches ran here and {counts['kernels_remote']} on the "
