@@ -12,6 +12,7 @@ from tests.conformance.comparison import compare, start_server
 pytestmark = pytest.mark.unsanitized
 SELECTION = {
     "clinfo": ["raw"],
+    "clblast": ["xaxpy"],
     "ffmpeg": ["transpose"],
     "pyopencl": ["basics"],
     "opencv": ["geometry"],
