@@ -195,6 +195,10 @@ static struct pair open_tcp_pair(void)
 TEST(an_arrival_is_timed_when_it_happens_and_not_when_it_is_read)
 {
     struct pair pair = open_tcp_pair();
+    if (setsockopt(channel_fd(pair.sender), SOL_SOCKET, SO_TIMESTAMPNS, &(int){0}, sizeof(int))) {
+        close_pair(pair);
+        skip(); /* qemu-user has no such option */
+    }
     channel_time_arrivals(pair.receiver);
     uint64_t sent_ns = 0, seen_ns = 0;
     /* The operating system takes a moment to begin. */
