@@ -22,6 +22,12 @@ enum {
 };
 #define AXIS_SCALE 1000
 
+/* One wild estimate must not make the whole file count as damaged. */
+static double tame(double estimate)
+{
+    return fmin(fmax(estimate, 0), LARGEST_NUMBER);
+}
+
 static json_t *print_id(uint64_t id)
 {
     return json_sprintf("%0*" PRIx64, ID_DIGITS, id);
@@ -55,19 +61,19 @@ static json_t *print_kernel(const struct known_kernel *kernel)
                                         on->warm_up, "instances", print_timings(&on->timings)));
     }
     const struct habit *habit = &kernel->habit;
-    return json_pack("{so sf sI sb s[fffff] so so}", "id", print_id(kernel->id), "used",
-                     kernel->used, "rounds",
-                     (json_int_t)(kernel->rounds ? kernel->rounds : kernel->rounds_last_run),
-                     "worth_building", kernel->worth_building, "habit", habit->read, habit->reads,
-                     habit->reuploaded, habit->sent_share, habit->received_share, "local",
-                     print_timings(&kernel->local), "servers", servers);
+    return json_pack(
+        "{so sf sI sb s[fffff] so so}", "id", print_id(kernel->id), "used", kernel->used, "rounds",
+        (json_int_t)(kernel->rounds ? kernel->rounds : kernel->rounds_last_run), "worth_building",
+        kernel->worth_building, "habit", tame(habit->read), tame(habit->reads),
+        tame(habit->reuploaded), tame(habit->sent_share), tame(habit->received_share), "local",
+        print_timings(&kernel->local), "servers", servers);
 }
 
 static json_t *print_server(const struct known_server *server)
 {
     return json_pack("{so sf sf sf sf sf}", "id", print_id(server->id), "used", server->used,
-                     "speed_up", server->speed_up, "up_rate", server->link.up_rate, "down_rate",
-                     server->link.down_rate, "measured", server->link.measured);
+                     "speed_up", tame(server->speed_up), "up_rate", tame(server->link.up_rate),
+                     "down_rate", tame(server->link.down_rate), "measured", server->link.measured);
 }
 
 char *state_format_print(const struct knowledge *knowledge)
@@ -81,8 +87,8 @@ char *state_format_print(const struct knowledge *knowledge)
         if (knowledge->servers[i].id != 0)
             json_array_append_new(servers, print_server(&knowledge->servers[i]));
     }
-    json_auto_t *root = json_pack("{si sf so so}", "format", FORMAT, "credit", knowledge->credit,
-                                  "servers", servers, "kernels", kernels);
+    json_auto_t *root = json_pack("{si sf so so}", "format", FORMAT, "credit",
+                                  tame(knowledge->credit), "servers", servers, "kernels", kernels);
     return root ? json_dumps(root, JSON_COMPACT | JSON_REAL_PRECISION(13)) : NULL;
 }
 

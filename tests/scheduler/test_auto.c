@@ -140,6 +140,20 @@ TEST(a_rate_from_before_a_fall_is_not_believed_again)
     assert_near(link_belief_down_seconds(&link, 1e6), 2, 1e-3);
 }
 
+TEST(a_direction_that_is_not_measured_does_not_drift)
+{
+    for (int slowness = -1; slowness <= 1; slowness += 2) {
+        struct link_belief link = {0};
+        struct scheduler_server server = {1, LAN_ROUND_TRIP, 1e6, 1e6, .down_serial = 1};
+        for (int round = 0; round < 100; round++) {
+            link_belief_observe(&link, 1e6, 0, exp2(slowness), round);
+            server.up_serial++;
+            link_belief_refresh(&link, &server, round);
+        }
+        assert_near(link_belief_down_seconds(&link, 1e6), 1, 1e-3);
+    }
+}
+
 TEST(a_steady_slow_link_is_probed_ever_less)
 {
     world.servers[0].rate = 0.3e6;
@@ -310,6 +324,7 @@ int main(void)
         WORLD_TEST(long_loops_send_even_a_first_launch),
         WORLD_TEST(it_follows_the_bandwidth_down_and_up),
         cmocka_unit_test(a_rate_from_before_a_fall_is_not_believed_again),
+        cmocka_unit_test(a_direction_that_is_not_measured_does_not_drift),
         WORLD_TEST(a_steady_slow_link_is_probed_ever_less),
         WORLD_TEST(transfers_in_batches_of_their_own_count_too),
         WORLD_TEST(a_server_that_was_busy_is_tried_again_within_the_budget),

@@ -7,6 +7,7 @@
 #include "tests/scheduler/world.h"
 #include "tests/unit.h"
 
+#include <math.h>
 #include <sys/resource.h>
 
 #define PATH "state/app.json"
@@ -67,6 +68,22 @@ TEST(a_loop_that_was_long_last_time_moves_at_once)
     assert_false(starts_remote(bodies, WORLD_EPOCH, 100));
     assert_true(starts_remote(bodies, WORLD_EPOCH + 60, 3));
     assert_false(starts_remote(bodies, WORLD_EPOCH + 120, 3));
+}
+
+TEST(wild_estimates_are_stored_so_that_they_can_be_read)
+{
+    struct knowledge wild = {.credit = INFINITY}, read = {0};
+    knowledge_server(&wild, 1, WORLD_EPOCH)->link =
+        (struct link_belief){1e30, NAN, .measured = WORLD_EPOCH};
+    struct known_kernel *kernel = knowledge_kernel(&wild, 2);
+    kernel->used = WORLD_EPOCH;
+    kernel->habit.read = 1e30;
+    AUTO_FREE char *text = state_format_print(&wild);
+    assert_non_null(text);
+    assert_int_equal(state_format_parse(text, strlen(text), &read, WORLD_EPOCH), 0);
+    assert_non_null(knowledge_find_kernel(&read, 2));
+    knowledge_release(&wild);
+    knowledge_release(&read);
 }
 
 TEST(format_1_is_still_read)
@@ -177,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_program_with_one_launch_gains_from_its_second_run, forget),
         cmocka_unit_test_setup(a_loop_that_was_long_last_time_moves_at_once, forget),
+        cmocka_unit_test(wild_estimates_are_stored_so_that_they_can_be_read),
         cmocka_unit_test_setup(format_1_is_still_read, forget),
         cmocka_unit_test_setup(a_crash_keeps_what_was_learned_early, forget),
         cmocka_unit_test_setup(a_damaged_file_is_set_aside, forget),
