@@ -4,6 +4,8 @@
 
 /* Until they are measured. The speed-up is hopeful, or no server would ever be tried. */
 #define HOPED_SPEED_UP 8.0
+/* One trial puts this right, while too low a guess would never be found out. */
+#define UNTRIED_SPEED_UP 32.0
 #define HOPED_SPEED_UP_OVER_RIVALS 2.0
 #define ASSUMED_BUILD_SECONDS 0.7
 
@@ -101,10 +103,11 @@ static void estimate_launch(const struct outlook *outlook, struct known_server *
     estimate->least_seconds[0] = *local;
     for (size_t i = 0; i < count; i++) {
         double hope = *local / HOPED_SPEED_UP;
+        bool is_untried = servers[i]->speed_up == 0 && isinf(best_rival);
         if (remote[i] == 0 && servers[i]->speed_up == 0)
             hope = MIN(hope, best_rival / HOPED_SPEED_UP_OVER_RIVALS);
         if (remote[i] == 0)
-            remote[i] = *local / speed_up_of(servers[i]);
+            remote[i] = *local / (is_untried ? UNTRIED_SPEED_UP : speed_up_of(servers[i]));
         estimate->least_seconds[1 + i] = MIN(remote[i], hope);
         if (outlook->now - measured > FRESH_SECONDS)
             estimate->least_seconds[0] = MIN(estimate->least_seconds[0], remote[i]);

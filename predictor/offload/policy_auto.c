@@ -32,16 +32,17 @@ static double rounds_ahead(const struct outlook *outlook)
 }
 
 /* The rent-or-buy rule: move once staying has cost as much as moving would. Whenever the program
- * ends, at most the price of the move has been lost. */
+ * ends, at most the price of the move has been lost. The first move also counts on the loop's
+ * lasting as long again. */
 static double worth_of_move(const struct outlook *outlook, const struct prospect *from,
                             const struct prospect *to)
 {
     const struct scheduler_track *track = outlook->track;
     double gain = from->cost - to->cost;
     double worth = gain + from->entry_cost - to->entry_cost - MOVE_MARGIN * from->cost;
+    double regret = track->rival == to->server ? track->regret : 0;
     if (gain > 0)
-        worth +=
-            gain * (rounds_ahead(outlook) - 1) + (track->rival == to->server ? track->regret : 0);
+        worth += regret + MAX(gain * (rounds_ahead(outlook) - 1), track->has_moved ? 0 : regret);
     return to->server ? worth - track->doubt : worth;
 }
 

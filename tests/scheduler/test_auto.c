@@ -198,9 +198,9 @@ TEST(work_that_its_data_has_made_light_comes_back)
 TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it)
 {
     const struct job bodies = {4, 0.1, 1 << 16, 100, .resident = 13000000};
-    assert_int_equal(world_run(&world, bodies, 15), 0);
+    assert_int_equal(world_run(&world, bodies, 10), 0);
     assert_int_equal(world.decision.reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
-    assert_in_range(world_run(&world, bodies, 100), 80, 95);
+    assert_in_range(world_run(&world, bodies, 100), 95, 99);
     assert_int_equal(world.moves, 1);
 }
 
@@ -279,6 +279,13 @@ TEST(what_a_small_size_reads_is_not_scaled_up_to_a_large_one)
     assert_near(world.decision.remote_seconds, 0.02 + LAN_ROUND_TRIP + 251000 / 1.8e6, 0.005);
 }
 
+TEST(a_server_that_wins_narrowly_is_found)
+{
+    world.servers[0].speed_up = 200;
+    world.servers[0].rate = 3e6; /* 0.178 s a round, against 0.2 */
+    assert_in_range(world_run(&world, frame, 40), 30, 39);
+}
+
 TEST(a_good_server_does_not_hide_a_better_one)
 {
     world.servers[0] = (struct world_server){0.001, 100e6, .speed_up = 10};
@@ -336,6 +343,7 @@ int main(void)
         WORLD_TEST(a_scalar_argument_can_decide),
         WORLD_TEST(the_best_of_two_servers_wins_for_each_kernel),
         WORLD_TEST(what_a_small_size_reads_is_not_scaled_up_to_a_large_one),
+        WORLD_TEST(a_server_that_wins_narrowly_is_found),
         WORLD_TEST(a_good_server_does_not_hide_a_better_one),
         WORLD_TEST(a_link_is_not_probed_for_a_server_that_is_too_slow),
         WORLD_TEST(energy_can_favour_the_slower_side),
