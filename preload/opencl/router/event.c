@@ -333,6 +333,9 @@ static cl_int set_callback(cl_event handle, cl_int stage, event_callback *notify
         return CL_OUT_OF_HOST_MEMORY;
     *notice = (struct notice){{.run = run_notice}, handle, notify, data, stage};
     event_keep(handle);
+    /* And once for this call, as the callback may run and release the program's reference before we
+     * are done. */
+    event_keep(handle);
 
     bool due = is_due(handle, stage);
     cl_int status = CL_SUCCESS;
@@ -340,6 +343,7 @@ static cl_int set_callback(cl_event handle, cl_int stage, event_callback *notify
         watch(event, notice);
     else
         status = router.local.clSetEventCallback(handle, stage, post_notice, notice);
+    event_let_go(handle);
     if (status != CL_SUCCESS) {
         event_let_go(handle);
         free(notice);
