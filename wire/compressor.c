@@ -22,7 +22,7 @@ static double cpu_seconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + clock_seconds((uint64_t)now.tv_nsec);
+    return clock_seconds(clock_ns(now));
 }
 
 size_t compressor_try(struct compressor *compressor, const void *chunk, size_t size, void *block)

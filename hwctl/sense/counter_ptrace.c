@@ -55,7 +55,7 @@ static uint64_t own_cpu_ns(void)
 {
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec;
+    return clock_ns(used);
 }
 
 int counter_tracer_attach(pid_t program, struct counter_tracer **tracer, struct error *error)

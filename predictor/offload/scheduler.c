@@ -78,8 +78,7 @@ struct scheduler *scheduler_create(const struct scheduler_config *config)
         .profile = config->power ? *config->power : power_profile_flat,
         .power = config->power ? &scheduler->profile : &power_profile_flat,
         .clock = config->clock,
-        .clock_offset = (double)calendar.tv_sec + clock_seconds((uint64_t)calendar.tv_nsec) -
-                        clock_seconds(clock_now_ns()),
+        .clock_offset = clock_seconds(clock_ns(calendar)) - clock_seconds(clock_now_ns()),
         .paper = paper ? calloc(1, sizeof *scheduler->paper) : NULL,
         .recorder =
             config->record_path ? recorder_create(config->record_path, config->program) : NULL,

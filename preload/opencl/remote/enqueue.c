@@ -95,6 +95,16 @@ static bool needs_event(cl_command_queue queue, const struct command *command)
             MAX(context->last_event, context->last_printing) > context->last_settled);
 }
 
+/* Takes over `event`, which the caller gets only if it asked and all went well. */
+static cl_int hand_out(cl_int status, cl_event event, cl_event *event_out)
+{
+    if (status == CL_SUCCESS && event_out)
+        *event_out = event;
+    else
+        object_drop(event);
+    return status;
+}
+
 cl_int enqueue_valid(cl_command_queue queue, const struct command *command, cl_command_type type,
                      cl_mem mapped, struct wait_list waits, cl_event *event_out)
 {
@@ -120,12 +130,7 @@ cl_int enqueue_valid(cl_command_queue queue, const struct command *command, cl_c
                                              .event = event});
     if (status == CL_SUCCESS && command->blocking && event)
         status = event_wait(event);
-
-    if (status == CL_SUCCESS && event_out)
-        *event_out = event;
-    else
-        object_drop(event);
-    return status;
+    return hand_out(status, event, event_out);
 }
 
 /* A launch that only the server's driver can judge, which the caller waits to hear. */
@@ -150,11 +155,7 @@ static cl_int launch_on_trial(cl_command_queue queue, const struct command *comm
         status = session_is_lost(session) ? SESSION_LOST : event->failure;
     if (status == CL_SUCCESS)
         kernel_took_group(&command->launch);
-    if (status == CL_SUCCESS && event_out)
-        *event_out = event;
-    else
-        object_drop(event);
-    return status;
+    return hand_out(status, event, event_out);
 }
 
 static cl_int check_and_enqueue(cl_command_queue queue, const struct command *command,

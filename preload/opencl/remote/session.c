@@ -70,8 +70,7 @@ bool session_try_enter(struct remote_session *session)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    struct timespec deadline =
-        clock_timespec((uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec + LOCK_PATIENCE_NS);
+    struct timespec deadline = clock_timespec(clock_ns(now) + LOCK_PATIENCE_NS);
     if (pthread_mutex_timedlock(&session->lock, &deadline) != 0)
         return false;
     session_retain(session);
