@@ -38,6 +38,16 @@ static struct {
     uint64_t last_sent_ns;
 } watch;
 
+static void die_of(int number)
+{
+    signal(number, SIG_DFL);
+    sigset_t just_this;
+    sigemptyset(&just_this);
+    sigaddset(&just_this, number);
+    pthread_sigmask(SIG_UNBLOCK, &just_this, NULL);
+    raise(number);
+}
+
 noreturn void watch_end_process(void)
 {
     struct report report = {
@@ -47,6 +57,9 @@ noreturn void watch_end_process(void)
         .bytes_sent = channel_bytes_sent(watch.peer->channel),
     };
     control_send(WORKER_CONTROL_FD, &report, sizeof report, -1);
+    /* The client may hang up before a crash has run its course, and rpcd must still see it. */
+    if (watch.crash_signal)
+        die_of(watch.crash_signal);
     _exit(STATUS_DONE);
 }
 
@@ -61,16 +74,6 @@ static void say_last_words(const Wire__Reply *reply)
     }
     if (channel_put_message(peer->channel, &reply->base) == 0)
         channel_flush(peer->channel);
-}
-
-static void die_of(int number)
-{
-    signal(number, SIG_DFL);
-    sigset_t just_this;
-    sigemptyset(&just_this);
-    sigaddset(&just_this, number);
-    pthread_sigmask(SIG_UNBLOCK, &just_this, NULL);
-    raise(number);
 }
 
 /* Encrypting is not safe here, so the watch is given a moment to do it. */

@@ -1,4 +1,5 @@
-$(eval $(call unit_tests,tests/rpcd,$(call objects,rpcd/sandbox/landlock.c) $(LIBCOMMON),$(COMMON_LIBS)))
+RPCD_UNITS := $(call objects,rpcd/control.c rpcd/sandbox/landlock.c rpcd/worker/peer.c rpcd/worker/watch.c)
+$(eval $(call unit_tests,tests/rpcd,$(RPCD_UNITS) $(LIBWIRE) $(LIBCOMMON),$(WIRE_LIBS) $(COMMON_LIBS)))
 
 MOCK_DRIVER := $(call objects,tests/rpcd/mock_driver.c)
 
