@@ -1,5 +1,6 @@
 """Drives app_steps, which sees a server's devices."""
 
+import os
 import subprocess
 import tempfile
 
@@ -17,7 +18,7 @@ def settings_for(env):
 
 class Steps:
     def __init__(self, env, prefix=()):
-        self._errors = tempfile.TemporaryFile("a+")
+        self._errors = tempfile.TemporaryFile()
         settings = [f"{name}={value}" for name, value in settings_for(env).items()]
         command = ["timeout", 120, *prefix, "env", *settings, BUILD / "tests/remote/app_steps"]
         self._process = subprocess.Popen(
@@ -38,8 +39,9 @@ class Steps:
 
     @property
     def errors(self):
-        self._errors.seek(0)
-        return self._errors.read()
+        # The program shares the file's offset, and moves it whenever it writes.
+        file = self._errors.fileno()
+        return os.pread(file, os.fstat(file).st_size, 0).decode(errors="replace")
 
     def __enter__(self):
         return self
