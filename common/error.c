@@ -15,3 +15,9 @@ void error_format(struct error *error, const char *format, ...)
     va_end(arguments);
     *error = formatted;
 }
+
+void first_fault_note(struct first_fault *fault, int result)
+{
+    if (result < 0 && fault->result == 0)
+        *fault = (struct first_fault){.result = result};
+}

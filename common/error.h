@@ -20,4 +20,12 @@ void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3
         error_code_;                      \
     })
 
+/* For work that goes on after a fault and reports the first. Each step is given `error`. */
+struct first_fault {
+    int result;
+    struct error *error; /* NULL after the first fault */
+};
+
+void first_fault_note(struct first_fault *fault, int result);
+
 #endif

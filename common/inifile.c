@@ -15,17 +15,8 @@ struct parser {
     int line;
     inifile_visitor *visit;
     void *context;
-    int result;
-    struct error *error; /* NULL after the first fault */
+    struct first_fault fault;
 };
-
-static void note(struct parser *parser, int result)
-{
-    if (result < 0 && parser->result == 0) {
-        parser->result = result;
-        parser->error = NULL;
-    }
-}
 
 /* Feeds inih a line without the indent, which it would take for a continuation. */
 static char *next_line(char *line, int size, void *argument)
@@ -37,8 +28,9 @@ static char *next_line(char *line, int size, void *argument)
     const char *text = text_trim(whole);
     parser->line++;
     if (strlen(text) + 2 > (size_t)size) {
-        note(parser, error_set(parser->error, -EINVAL, "%s:%d: the line is longer than %d bytes",
-                               parser->path, parser->line, size - 2));
+        first_fault_note(&parser->fault, error_set(parser->fault.error, -EINVAL,
+                                                   "%s:%d: the line is longer than %d bytes",
+                                                   parser->path, parser->line, size - 2));
         text = "";
     }
     return memcpy(line, text, strlen(text) + 1);
@@ -58,17 +50,18 @@ static int take_pair(void *argument, const char *section, const char *name, cons
     AUTO_FREE char *value = unquote(text);
     int result = 0;
     if (!title || !value)
-        result = error_set(parser->error, -ENOMEM, "out of memory while reading %s", parser->path);
+        result =
+            error_set(parser->fault.error, -ENOMEM, "out of memory while reading %s", parser->path);
     else if (!text_same_name(name, "format"))
         result = parser->visit(
             parser->context,
             &(struct inifile_pair){parser->path, parser->line, text_trim(title), name, value},
-            parser->error);
+            parser->fault.error);
     else if (strcmp(value, FORMAT_VERSION) != 0)
-        result = error_set(parser->error, -EINVAL,
+        result = error_set(parser->fault.error, -EINVAL,
                            "%s:%d: format \"%s\" is not " FORMAT_VERSION "; upgrade eoffload",
                            parser->path, parser->line, value);
-    note(parser, result);
+    first_fault_note(&parser->fault, result);
     return 1;
 }
 
@@ -79,12 +72,13 @@ int inifile_parse(const char *path, char *text, inifile_visitor *visit, void *co
     ini_max_line = LINE_LIMIT + 2;
     ini_inline_comment_prefixes = ";#";
 
-    struct parser parser = {.path = path, .visit = visit, .context = context, .error = error};
+    struct parser parser = {.path = path, .visit = visit, .context = context, .fault.error = error};
     parser.rest = text;
     int bad_line = ini_parse_stream(next_line, &parser, take_pair, &parser);
     if (bad_line != 0)
-        note(&parser,
-             error_set(parser.error, -EINVAL, "%s:%d: expected \"name = value\" or \"[section]\"",
-                       path, bad_line));
-    return parser.result;
+        first_fault_note(&parser.fault,
+                         error_set(parser.fault.error, -EINVAL,
+                                   "%s:%d: expected \"name = value\" or \"[section]\"", path,
+                                   bad_line));
+    return parser.fault.result;
 }

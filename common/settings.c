@@ -44,22 +44,12 @@ enum {
     RANK_PROGRAM_BONUS = 1
 };
 
-/* One load, which goes on after a fault and reports the first. */
 struct reader {
     struct settings *settings;
     const char *program;
     int rank; /* of the file being read */
-    int result;
-    struct error *error; /* NULL after the first fault */
+    struct first_fault fault;
 };
-
-static void note(struct reader *reader, int result)
-{
-    if (result < 0 && reader->result == 0) {
-        reader->result = result;
-        reader->error = NULL;
-    }
-}
 
 static int lack_memory(struct error *error)
 {
@@ -132,11 +122,11 @@ static int take_pair(void *context, const struct inifile_pair *pair, struct erro
 static void read_file(struct reader *reader, const char *path, int rank)
 {
     AUTO_FREE char *text = NULL;
-    int result = file_read_text(path, FILE_LIMIT, &text, reader->error);
+    int result = file_read_text(path, FILE_LIMIT, &text, reader->fault.error);
     reader->rank = rank;
     if (result == 0)
-        result = inifile_parse(path, text, take_pair, reader, reader->error);
-    note(reader, result == -ENOENT || result == -ENOTDIR ? 0 : result);
+        result = inifile_parse(path, text, take_pair, reader, reader->fault.error);
+    first_fault_note(&reader->fault, result == -ENOENT || result == -ENOTDIR ? 0 : result);
 }
 
 static void read_environment(struct reader *reader)
@@ -144,9 +134,10 @@ static void read_environment(struct reader *reader)
     for (int setting = 0; setting < SETTING_COUNT; setting++) {
         const char *name = variables[setting], *text = secure_getenv(name);
         if (text)
-            note(reader, store(&reader->settings->values[setting],
-                               (struct value){strdup(text), strdup(name), RANK_ENVIRONMENT},
-                               reader->error));
+            first_fault_note(&reader->fault,
+                             store(&reader->settings->values[setting],
+                                   (struct value){strdup(text), strdup(name), RANK_ENVIRONMENT},
+                                   reader->fault.error));
     }
 }
 
@@ -154,7 +145,7 @@ int settings_load(const char *program, struct settings **settings, struct error 
 {
     if (!(*settings = calloc(1, sizeof **settings)))
         return lack_memory(error);
-    struct reader reader = {.settings = *settings, .program = program, .error = error};
+    struct reader reader = {.settings = *settings, .program = program, .fault.error = error};
     read_file(&reader, SYSTEM_FILE, RANK_SYSTEM_FILE);
     AUTO_FREE char *user_file = file_user_path(USER_CONFIG, "config.ini");
     if (user_file)
@@ -162,10 +153,10 @@ int settings_load(const char *program, struct settings **settings, struct error 
     read_environment(&reader);
 
     int level = LOG_LEVEL_WARN;
-    note(&reader,
-         settings_get_choice(*settings, SETTING_LOG, log_level_names, &level, reader.error));
+    first_fault_note(&reader.fault, settings_get_choice(*settings, SETTING_LOG, log_level_names,
+                                                        &level, reader.fault.error));
     log_set_level((enum log_level)level);
-    return reader.result;
+    return reader.fault.result;
 }
 
 int settings_parse(const char *program, const char *path, const char *text,
