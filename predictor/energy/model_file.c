@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <limits.h>
 #include <string.h>
 
 #define FORMAT "eoffload-energy-model"
@@ -94,20 +95,20 @@ static int read_text(const json_t *object, const char *key, char *text, size_t s
 static int read_model(json_t *root, struct energy_model *model, struct error *error)
 {
     const char *format;
-    int version, rows, apps;
-    if (json_unpack(root, "{s:s, s:i}", "format", &format, "version", &version) < 0 ||
+    double version, rows, apps;
+    if (json_unpack(root, "{s:s, s:F}", "format", &format, "version", &version) < 0 ||
         strcmp(format, FORMAT) != 0)
         return error_set(error, -EINVAL, "it is no energy model; eoffload energy train makes one");
     if (version != VERSION)
-        return error_set(error, -EINVAL, "its format is version %d and this eoffload reads %d",
+        return error_set(error, -EINVAL, "its format is version %g and this eoffload reads %d",
                          version, VERSION);
     json_t *fits;
     json_error_t fault;
-    if (json_unpack_ex(root, &fault, 0, "{s:i, s:i, s:o}", "rows", &rows, "apps", &apps, "fits",
+    if (json_unpack_ex(root, &fault, 0, "{s:F, s:F, s:o}", "rows", &rows, "apps", &apps, "fits",
                        &fits) < 0)
         return error_set(error, -EINVAL, "%s", fault.text);
-    *model = (struct energy_model){.rows = (size_t)MAX(rows, 0),
-                                   .apps = (size_t)MAX(apps, 0),
+    *model = (struct energy_model){.rows = (size_t)MIN(MAX(rows, 0), INT_MAX),
+                                   .apps = (size_t)MIN(MAX(apps, 0), INT_MAX),
                                    .fit_count = json_array_size(fits)};
     if (model->fit_count < 1 || model->fit_count > ARRAY_SIZE(model->fits))
         return error_set(error, -EINVAL, "\"fits\" must be a list of one or two");

@@ -23,12 +23,12 @@ int fps_document_read(const char *path, const char *format, json_t **document, s
         return error_set(error, -EINVAL, "\"%s\" is damaged at line %d, column %d: %s", path,
                          fault.line, fault.column, fault.text);
     const char *found;
-    int version;
-    if (json_unpack(parsed, "{ss si}", "format", &found, "version", &version) < 0 ||
+    double version;
+    if (json_unpack(parsed, "{ss sF}", "format", &found, "version", &version) < 0 ||
         strcmp(found, format) != 0)
         return error_set(error, -EINVAL, "\"%s\" is no %s file", path, format);
     if (version != VERSION)
-        return error_set(error, -ENOTSUP, "\"%s\" has format version %d; upgrade eoffload", path,
+        return error_set(error, -ENOTSUP, "\"%s\" has format version %g; upgrade eoffload", path,
                          version);
     *document = TAKE(parsed);
     return 0;

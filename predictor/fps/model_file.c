@@ -1,6 +1,7 @@
 #include "predictor/fps/model_file.h"
 
 #include "common/file.h"
+#include "common/json.h"
 #include "common/text.h"
 #include "predictor/fps/document.h"
 
@@ -166,7 +167,7 @@ static bool unpack_model(const json_t *document, struct fps_model *model)
 {
     const json_t *features = json_object_get(document, "features");
     const json_t *gestures = json_object_get(document, "gestures");
-    json_int_t components = json_integer_value(json_object_get(document, "components"));
+    json_int_t components = json_count_at(document, "components");
     model->component_count = (size_t)components;
     bool valid =
         components >= 0 && components <= FPS_MOST_COMPONENTS && json_is_array(features) &&

@@ -64,6 +64,13 @@ def test_a_version_1_calibration_gives_way_to_the_setting(tree, private_home):
     assert json.loads(answer.stdout)["target_fps"] == 15
 
 
+def test_a_model_saved_with_decimal_points_reads_the_same(tree, tmp_path):
+    (tmp_path / "model").write_text(json.dumps(json.loads(MODEL.read_text(), parse_int=float)))
+    saved, clean = (predict(tree, "--model", model, "--rate", 900, "--json").stdout
+                    for model in (tmp_path / "model", MODEL))
+    assert saved == clean
+
+
 @pytest.mark.parametrize("old, new, words", [
     ("1x1400", "4x1400", "made for another machine (little:4x1400MHz"),
     ('"version":1', '"version":2', "format version 2"),

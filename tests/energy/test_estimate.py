@@ -1,5 +1,7 @@
 """`energy estimate`, on summaries as people have them."""
 
+import json
+
 import pytest
 
 from tests.energy.support import DATA, energy, energy_json, summary_text
@@ -110,6 +112,12 @@ def test_a_model_of_format_1_keeps_its_meaning():
     assert result["joules"] == pytest.approx(20 + 1 + 0.05 + 0.01 * 116.0943791)
     assert result["high_joules"] == pytest.approx(result["joules"] * 1.2)
     assert result["device"] == "a test board"
+
+
+def test_a_model_saved_with_decimal_points_reads_the_same(tmp_path):
+    fixture = DATA / "model-1.json"
+    (tmp_path / "model").write_text(json.dumps(json.loads(fixture.read_text(), parse_int=float)))
+    assert estimate(OLD, "--model", tmp_path / "model") == estimate(OLD, "--model", fixture)
 
 
 @pytest.mark.parametrize("old, new, complaint", [
