@@ -48,7 +48,7 @@ static void die_of(int number)
     raise(number);
 }
 
-noreturn void watch_end_process(void)
+static void send_totals(void)
 {
     struct report report = {
         .kind = REPORT_TOTALS,
@@ -57,6 +57,18 @@ noreturn void watch_end_process(void)
         .bytes_sent = channel_bytes_sent(watch.peer->channel),
     };
     control_send(WORKER_CONTROL_FD, &report, sizeof report, -1);
+}
+
+/* Two threads may see the end at once. The later one waits here, or its exit could come first. */
+static void report_totals(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, send_totals);
+}
+
+noreturn void watch_end_process(void)
+{
+    report_totals();
     /* The client may hang up before a crash has run its course, and rpcd must still see it. */
     if (watch.crash_signal)
         die_of(watch.crash_signal);
@@ -96,6 +108,8 @@ static void announce_crash(void)
     reply.crash = &crash;
     if (watch.peer->greeted)
         say_last_words(&reply);
+    if (watch.peer->channel)
+        report_totals();
     die_of(watch.crash_signal);
 }
 

@@ -35,6 +35,16 @@ def test_a_crash_is_announced_and_hurts_nobody_else(server):
         check_work(bystander)
 
 
+def test_the_work_before_a_crash_is_counted(tmp_path):
+    with Server(tmp_path, "--status", "127.0.0.1:0", insecure=True) as server, \
+            Client(server.address) as client:
+        check_work(client)
+        crash_worker(client)
+        wait_until(lambda: server.metrics()["worker_failures_total"])
+        # The launch that crashes may do so before it is counted.
+        assert server.metrics()["launches_total"] in (1, 2)
+
+
 @pytest.mark.threaded
 def test_heartbeats_go_on_in_mid_kernel_and_the_worker_ends_with_its_client(server):
     worker, = server.workers()

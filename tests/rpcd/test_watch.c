@@ -1,4 +1,4 @@
-/* How a worker's process ends, which is all that rpcd knows of a crash. */
+/* How a worker's process ends, which is all that rpcd knows of its work and of a crash. */
 #include "rpcd/worker/watch.h"
 #include "tests/unit.h"
 
@@ -28,19 +28,17 @@ static void *crash(UNUSED void *nothing)
     return NULL;
 }
 
-static noreturn void serve(bool crashes)
+static noreturn void serve(int control, bool crashes)
 {
     static struct peer peer;
     static struct session session;
-    int control[2], client[2];
+    int client[2];
     struct error error;
     pthread_t driver;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     sem_init(&announced, 0, 0);
     peer_init(&peer, CLIENT_TIMEOUT_MS);
-    close(WORKER_CONTROL_FD);
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, control) < 0 || control[0] != WORKER_CONTROL_FD ||
-        socketpair(AF_UNIX, SOCK_STREAM, 0, client) < 0 ||
+    if (dup2(control, WORKER_CONTROL_FD) < 0 || socketpair(AF_UNIX, SOCK_STREAM, 0, client) < 0 ||
         peer_attach(&peer, client[0], &(struct order){0}) < 0 ||
         watch_start(&peer, &session, &error) < 0)
         _exit(EXIT_FAILURE);
@@ -49,33 +47,53 @@ static noreturn void serve(bool crashes)
     watch_end_process();
 }
 
-static int status_after_serving(bool crashes)
+struct ending {
+    int status;
+    int reports; /* of totals */
+};
+
+static struct ending end_of_serving(bool crashes)
 {
+    int control[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, control), 0);
     pid_t worker = fork();
     if (worker == 0)
-        serve(crashes);
-    int status;
-    assert_int_equal(waitpid(worker, &status, 0), worker);
-    return status;
+        serve(control[1], crashes);
+    close(control[1]);
+    struct ending ending = {0};
+    struct report report;
+    while (control_receive(control[0], &report, sizeof report, NULL) == 0)
+        ending.reports += report.kind == REPORT_TOTALS;
+    close(control[0]);
+    assert_int_equal(waitpid(worker, &ending.status, 0), worker);
+    return ending;
 }
 
-TEST(a_worker_whose_client_has_gone_exits_cleanly)
+TEST(a_worker_whose_client_has_gone_reports_and_exits_cleanly)
 {
-    assert_int_equal(status_after_serving(false), 0);
+    struct ending ending = end_of_serving(false);
+    assert_int_equal(ending.status, 0);
+    assert_int_equal(ending.reports, 1);
 }
 
 TEST(a_crash_shows_though_its_client_hangs_up_first)
 {
-    int status = status_after_serving(true);
+    int status = end_of_serving(true).status;
     assert_true(WIFSIGNALED(status));
     assert_int_equal(WTERMSIG(status), SIGSEGV);
+}
+
+TEST(two_threads_that_end_a_worker_report_once)
+{
+    assert_int_equal(end_of_serving(true).reports, 1);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_worker_whose_client_has_gone_exits_cleanly),
+        cmocka_unit_test(a_worker_whose_client_has_gone_reports_and_exits_cleanly),
         cmocka_unit_test(a_crash_shows_though_its_client_hangs_up_first),
+        cmocka_unit_test(two_threads_that_end_a_worker_report_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
