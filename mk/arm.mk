@@ -24,4 +24,4 @@ cross-%: build-%/sysroot/ready
 # As in `make lint`, a conversion is an error in the product but not in the tests.
 cross-programs:
 	@$(MAKE) all WERROR=1
-	@$(MAKE) $(UNIT_TESTS) $(WORKLOADS)
+	@$(MAKE) $(UNIT_TESTS) $(WORKLOADS) WERROR=
