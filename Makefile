@@ -1,4 +1,4 @@
-# Each directory describes its own products in a module.mk; mk/ has the rules that they share.
+# Each directory describes its own products in a module.mk, with the rules of packaging/make/.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -10,11 +10,11 @@ BUILD ?= build$(if $(SANITIZE),-$(SANITIZE))
 .DEFAULT_GOAL := all
 .PHONY: all clean
 
-include mk/compile.mk
+include packaging/make/compile.mk
 include $(sort $(wildcard */module.mk */*/module.mk))
-include mk/check.mk
-include mk/install.mk
-include mk/arm.mk
+include packaging/make/check.mk
+include packaging/make/install.mk
+include packaging/make/arm.mk
 
 all: $(PRODUCTS)
 

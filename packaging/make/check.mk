@@ -52,4 +52,4 @@ lint-types: generated
 lint-scripts:
 	$(Q)echo $(call tracked,%.py) | xargs -r $(PYTHON) -m flake8
 	$(Q)echo $(LINT_SHELL) | xargs -r shellcheck
-	$(Q)scripts/check-includes
+	$(Q)packaging/make/check-includes

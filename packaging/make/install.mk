@@ -10,12 +10,12 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 MAN_PAGES := $(addprefix $(BUILD)/man/,eoffload.1 rpcd.8 hwctld.8)
 
-$(BUILD)/man/%.1: $(BUILD)/% packaging/%.man scripts/make-man
+$(BUILD)/man/%.1: $(BUILD)/% packaging/%.man packaging/make/make-man
 	@mkdir -p $(@D)
-	$(Q)scripts/make-man $< 1 packaging/$*.man >$@
-$(BUILD)/man/%.8: $(BUILD)/% packaging/%.man scripts/make-man
+	$(Q)packaging/make/make-man $< 1 packaging/$*.man >$@
+$(BUILD)/man/%.8: $(BUILD)/% packaging/%.man packaging/make/make-man
 	@mkdir -p $(@D)
-	$(Q)scripts/make-man $< 8 packaging/$*.man >$@
+	$(Q)packaging/make/make-man $< 8 packaging/$*.man >$@
 
 # FILE:FOLDER. A file that ends in .in has its @NAMES@ filled in.
 INSTALL_DATA := \
@@ -64,4 +64,4 @@ uninstall:
 
 deb:
 	@scripts/install-packages build deb
-	@scripts/make-deb $(VERSION) $(BUILD)/deb
+	@packaging/make/make-deb $(VERSION) $(BUILD)/deb

@@ -10,8 +10,8 @@ test-arm:
 	@$(MAKE) -j$(JOBS) all $(WORKLOADS) cross-arm64 cross-armhf
 	EOFFLOAD_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n $(JOBS) -m slow tests/packaging/test_arm.py
 
-build-%/sysroot/ready: scripts/packages/build.txt
-	scripts/make-sysroot $* $(@D)
+build-%/sysroot/ready: packaging/packages/build.txt
+	packaging/make/make-sysroot $* $(@D)
 	@touch $@
 
 # Debian keeps some libraries in folders of their own, which its alternatives would have linked.
