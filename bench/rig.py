@@ -29,7 +29,7 @@ class Rig:
         self._rpcd = subprocess.Popen(
             [str(BUILD / "rpcd"), "--listen", "127.0.0.1:0",
              *(["--insecure"] if insecure else ["--key-file", self._key])],
-            env={**self.native(), "POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"},
+            env={**self.native(), "POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1"},
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
         )
         assert self._rpcd.stdout

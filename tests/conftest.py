@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from tests.harness import DRIVER_CACHE, ROOT
+from tests.harness import DRIVER_CACHE, POCL, ROOT
 
-os.environ.update(DRIVER_CACHE)
+os.environ.update({**POCL, **os.environ, **DRIVER_CACHE})
 os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/lsan.supp:print_suppressions=0"
 os.environ["TSAN_OPTIONS"] = f"suppressions={ROOT}/tests/tsan.supp:halt_on_error=1"
 os.environ["UBSAN_OPTIONS"] = "print_stacktrace=1"

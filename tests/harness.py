@@ -13,6 +13,7 @@ SANITIZE = os.environ.get("EOFFLOAD_TEST_SANITIZE", "")
 # Compiled kernels, for all tests and builds: compiling is slow, above all under a sanitizer.
 KERNEL_CACHES = ROOT / "build" / "test-cache"
 DRIVER_CACHE = {"POCL_CACHE_DIR": str(KERNEL_CACHES / "pocl")}
+POCL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd"}
 
 
 def run(*command, env=None, status=0, timeout=120, **options):

@@ -44,9 +44,15 @@ struct channel *channel_open(int fd, const struct record_secrets *secrets)
 
 void channel_close(struct channel *channel)
 {
+    if (channel)
+        close(channel_fd(channel));
+    channel_forget(channel);
+}
+
+void channel_forget(struct channel *channel)
+{
     if (!channel)
         return;
-    close(channel_fd(channel));
     outlet_destroy(&channel->outlet);
     inlet_destroy(&channel->inlet);
     fifo_destroy(&channel->expanded);

@@ -22,6 +22,9 @@ struct channel *channel_open(int fd, const struct record_secrets *secrets);
 /* Closes the descriptor and sends nothing, so a forked child may call it. Accepts NULL. */
 void channel_close(struct channel *channel);
 
+/* The same, but leaves the descriptor alone. */
+void channel_forget(struct channel *channel);
+
 int channel_fd(const struct channel *channel);
 
 /* Words for an errno that a channel returned. */

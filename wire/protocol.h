@@ -7,8 +7,8 @@
 
 #include <stdbool.h>
 
-#define WIRE_VERSION 1u
-#define WIRE_OLDEST_VERSION 1u
+#define WIRE_VERSION 2u
+#define WIRE_OLDEST_VERSION 2u
 
 #define WIRE_DEFAULT_PORT 7457
 

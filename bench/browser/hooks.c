@@ -72,7 +72,7 @@ int main(void)
     wayland_decode(&wayland, WAYLAND_REQUESTS, &requests, sizeof requests);
     if (feed_open_browser(NULL) < 0)
         return 1;
-    printf("{\"X11 input\": %.1f, \"X11 frame\": %.1f, \"Wayland input\": %.1f}\n",
+    printf("{\"X11 input\": %.17g, \"X11 frame\": %.17g, \"Wayland input\": %.17g}\n",
            time_hook(x11_touch), time_hook(x11_frame), time_hook(wayland_touch));
     return 0;
 }

@@ -15,8 +15,8 @@ def decision() -> bool:
     times = json.loads(subprocess.run([BUILD / "bench/decision"], stdout=subprocess.PIPE,
                                       check=True).stdout)
     return all([
-        verdict(f"{policy}: {each['median']} microseconds with 5,000 instances (at most 10); "
-                f"99th percentile {each['p99']}", each["median"] <= 10)
+        verdict(f"{policy}: {each['median']:.2f} microseconds with 5,000 instances (at most 10); "
+                f"99th percentile {each['p99']:.2f}", each["median"] <= 10)
         for policy, each in times.items()
     ])
 

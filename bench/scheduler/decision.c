@@ -88,7 +88,7 @@ static void measure(enum scheduler_policy policy, const char *name)
         times[i] = (double)(clock_now_ns() - start) / NS_PER_US;
     }
     qsort(times, DECISIONS, sizeof *times, ascending);
-    printf("\"%s\":{\"median\":%.2f,\"p99\":%.2f,\"offloads\":%d}", name, times[DECISIONS / 2],
+    printf("\"%s\":{\"median\":%.17g,\"p99\":%.17g,\"offloads\":%d}", name, times[DECISIONS / 2],
            times[DECISIONS / 100 * 99], offloads);
     scheduler_free(bench.scheduler);
 }

@@ -52,8 +52,8 @@ def ratio(samples: Samples, name: str, other: str) -> float:
 
 def judge(samples: Samples, target: Target) -> bool:
     if target.of not in samples:
-        print(f"absent {target.of}, so there is nothing to hold {target.contender} against")
-        return True
+        return verdict(f"{target.contender} cannot be held against {target.of}, which is absent",
+                       False)
     found = ratio(samples, target.contender, target.of)
     return verdict(f"{target.contender} takes {found:.2f}x the time of {target.of} "
                    f"(at most {target.most:g})", found <= target.most)

@@ -1,5 +1,5 @@
 /* Every result holds PLACE, which tells where its kernel was built, and so where it ran. */
-#ifdef ON_SERVER
+#ifdef EOFFLOAD_WHERE
 #define PLACE 1u
 #else
 #define PLACE 0u

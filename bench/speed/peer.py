@@ -33,7 +33,7 @@ class Peer:
         self._pocld = subprocess.Popen(
             [str(prefix / "bin/pocld"), "-a", "127.0.0.1", "-p", str(PORT)],
             env={"OCL_ICD_VENDORS": "/etc/OpenCL/vendors", **environment,
-                 "POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"},
+                 "POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1"},
             stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
         )
         while f":{PORT + 1:04X} " not in Path("/proc/net/tcp").read_text():

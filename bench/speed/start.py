@@ -34,6 +34,9 @@ def main(field: Field) -> bool:
                                  [commands, data])
         print(f"  {PEER} takes {theirs:.1f} round trips")
     with Link(field.rig.port) as link:
-        ours = round_trips(field.ours(link.address), [link])
-    return verdict(f"eoffload takes {ours:.1f} round trips, with TCP's and TLS's "
-                   f"(at most {MOST_ROUND_TRIPS})", round(ours) <= MOST_ROUND_TRIPS)
+        print(f"  eoffload takes {round_trips(field.ours(link.address), [link]):.1f} round trips")
+        link.reset()
+        with Probe(field.ours(link.address)):
+            counted = link.counts().round_trips + 1
+    return verdict(f"the relay counts {counted} round trips, with TCP's and TLS's "
+                   f"(at most {MOST_ROUND_TRIPS})", counted <= MOST_ROUND_TRIPS)

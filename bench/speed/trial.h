@@ -12,7 +12,7 @@ struct attempt {
     size_t size;
     uint64_t rounds;
     uint64_t timed_ns; /* of all rounds, without making input and checking output */
-    bool on_server;    /* every result came from a kernel built with -DON_SERVER */
+    bool on_server;    /* every result came from a kernel built with -DEOFFLOAD_WHERE=1 */
 };
 
 struct trial {

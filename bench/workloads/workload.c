@@ -11,7 +11,7 @@
 
 #define REQUIRE(call) require(call, #call)
 
-static const char prelude[] = "#ifdef ON_SERVER\n"
+static const char prelude[] = "#ifdef EOFFLOAD_WHERE\n"
                               "#define PLACE 1\n"
                               "#else\n"
                               "#define PLACE 0\n"

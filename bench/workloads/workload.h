@@ -31,8 +31,9 @@ struct run {
     size_t size;
     uint64_t round; /* at this size, from 0 */
     uint64_t random;
-    uint64_t checksum;  /* of all results so far */
-    struct array place; /* the kernel's first argument: it stores 1 if built with -DON_SERVER */
+    uint64_t checksum; /* of all results so far */
+    struct array
+        place; /* the kernel's first argument: it stores 1 if built with -DEOFFLOAD_WHERE=1 */
     struct array arrays[MOST_ARRAYS];
 };
 

@@ -11,9 +11,9 @@ test:
 	@$(MAKE) -j$(JOBS) test-programs
 	@$(MAKE) check
 
-SELECT_ := not slow
-SELECT_address := not slow and not unsanitized
-SELECT_thread := threaded and not slow and not unsanitized
+SELECT_ := not slow and not more_drivers
+SELECT_address := $(SELECT_) and not unsanitized
+SELECT_thread := $(SELECT_address) and threaded
 
 # Runs the tests and installs nothing. TESTS narrows them: make check TESTS='tests/cli -k help'.
 check: test-programs

@@ -6,7 +6,7 @@ LIBDIR := $(PREFIX)/lib
 DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb test-debian-13
 
 MAN_PAGES := $(addprefix $(BUILD)/man/,eoffload.1 rpcd.8 hwctld.8)
 
@@ -65,3 +65,9 @@ uninstall:
 deb:
 	@scripts/install-packages build deb
 	@packaging/make/make-deb $(VERSION) $(BUILD)/deb
+
+# The README's two commands, the packages, and ffmpeg from PoCL to Intel's runtime. Needs root.
+test-debian-13: intel-driver
+	@scripts/install-packages chroot
+	packaging/make/try-debian trixie build-trixie 'make demo && make test && make deb && \
+		make check SELECT_=more_drivers TESTS="tests/conformance -k pocl-intel-ffmpeg"'

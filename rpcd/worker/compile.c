@@ -130,7 +130,7 @@ static void describe(struct program *program, Wire__Build__Step step)
          (step == WIRE__BUILD__STEP__LINK && type != CL_PROGRAM_BINARY_TYPE_LIBRARY));
     if (!program->is_executable)
         return;
-    /* Clients go by these, and a driver may have no answer: OpenCL 1.1 has no binary types. */
+    /* Clients go by these, and a driver may have no answer. */
     for (size_t i = 0; i < built->n_devices; i++) {
         built->devices[i]->status = CL_BUILD_SUCCESS;
         built->devices[i]->binary_type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;

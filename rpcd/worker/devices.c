@@ -13,6 +13,7 @@ struct candidate {
     cl_device_type type;
     char name[256];
     char platform_name[256];
+    char version[256];
 };
 
 struct candidates {
@@ -31,6 +32,7 @@ static void list_platform(struct candidates *candidates, cl_platform_id platform
         *next = (struct candidate){.platform = platform, .id = ids[i]};
         clGetDeviceInfo(ids[i], CL_DEVICE_TYPE, sizeof next->type, &next->type, NULL);
         clGetDeviceInfo(ids[i], CL_DEVICE_NAME, sizeof next->name - 1, next->name, NULL);
+        clGetDeviceInfo(ids[i], CL_DEVICE_VERSION, sizeof next->version - 1, next->version, NULL);
         clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof next->platform_name - 1,
                           next->platform_name, NULL);
     }
@@ -61,13 +63,22 @@ static bool matches(const struct candidate *candidate, size_t position, const ch
     return strcasestr(candidate->name, which) || strcasestr(candidate->platform_name, which);
 }
 
+/* A worker needs OpenCL 1.2's calls, which an older driver's table lacks. */
+static bool is_too_old(const struct candidate *candidate)
+{
+    return strncmp(candidate->version, "OpenCL 1.", strlen("OpenCL 1.")) == 0 &&
+           candidate->version[strlen("OpenCL 1.")] < '2';
+}
+
+/* `which` may be NULL, for any. One that is too old is found only if no other matches. */
 static const struct candidate *find(const struct candidates *candidates, const char *which)
 {
-    for (size_t i = 0; i < candidates->count; i++) {
-        if (matches(&candidates->all[i], i, which))
-            return &candidates->all[i];
+    const struct candidate *found = NULL;
+    for (size_t i = 0; i < candidates->count && (!found || is_too_old(found)); i++) {
+        if (!which || matches(&candidates->all[i], i, which))
+            found = &candidates->all[i];
     }
-    return NULL;
+    return found;
 }
 
 static int reject(const struct candidates *candidates, const char *which, struct error *error)
@@ -93,14 +104,21 @@ int devices_open(struct devices *devices, const char *which, struct error *error
 
     bool all = text_same_name(which, "all"), usual = all || !which[0];
     const struct candidate *chosen = find(&candidates, usual ? "gpu" : which);
-    if (!chosen && !usual)
+    if (usual && (!chosen || is_too_old(chosen)))
+        chosen = find(&candidates, NULL);
+    if (!chosen)
         return reject(&candidates, which, error);
-    chosen = chosen ? chosen : &candidates.all[0];
+    if (is_too_old(chosen))
+        return error_set(error, -ENODEV,
+                         "device \"%s\" has only \"%s\", and rpcd needs OpenCL 1.2; install a "
+                         "newer driver",
+                         chosen->name, chosen->version);
 
     *devices = (struct devices){.platform = chosen->platform};
     for (size_t i = 0; i < candidates.count; i++) {
         const struct candidate *candidate = &candidates.all[i];
-        if (candidate == chosen || (all && candidate->platform == chosen->platform))
+        if (candidate == chosen ||
+            (all && candidate->platform == chosen->platform && !is_too_old(candidate)))
             devices->ids[devices->count++] = candidate->id;
     }
     return 0;

@@ -114,6 +114,54 @@ static Wire__Parameter *describe_parameter(struct arena *arena, cl_kernel kernel
     return parameter;
 }
 
+/* Returns the function that tells of the device's sub-groups, or NULL if it has none. */
+static __typeof__(clGetKernelSubGroupInfo) *
+find_sub_group_query(struct arena *arena, const struct devices *devices, cl_device_id device)
+{
+    const struct subject subject = {ABOUT_DEVICE, .device = device};
+    cl_uint most;
+    if (info_get(&subject, CL_DEVICE_MAX_NUM_SUB_GROUPS, &most, sizeof most) && most > 0)
+        return clGetKernelSubGroupInfo;
+    if (!strstr(info_text(arena, &subject, CL_DEVICE_EXTENSIONS), "_subgroups"))
+        return NULL;
+    return clGetExtensionFunctionAddressForPlatform(devices->platform,
+                                                    "clGetKernelSubGroupInfoKHR");
+}
+
+/* Shapes that tell apart the ways in which drivers divide work-groups. */
+static const size_t sample_shapes[][3] = {{1},     {3},     {8},      {24},     {64},
+                                          {100},   {256},   {1024},   {3, 5},   {8, 8},
+                                          {1, 64}, {64, 2}, {16, 16}, {4, 4, 4}};
+
+static void sample_sub_groups(struct arena *arena, const struct subject *group,
+                              const struct devices *devices, Wire__KernelOnDevice *kernel)
+{
+    __typeof__(clGetKernelSubGroupInfo) *ask = find_sub_group_query(arena, devices, group->device);
+    size_t limit;
+    if (!ask || !info_get(group, CL_KERNEL_WORK_GROUP_SIZE, &limit, sizeof limit))
+        return;
+    kernel->sub_groups = allocate_in(arena, ARRAY_SIZE(sample_shapes), sizeof *kernel->sub_groups);
+    for (size_t i = 0; i < ARRAY_SIZE(sample_shapes); i++) {
+        const size_t *shape = sample_shapes[i];
+        Wire__SubGroups *sample = allocate_message(arena, &wire__sub_groups__descriptor);
+        sample->local_size = allocate_in(arena, 3, sizeof *sample->local_size);
+        size_t items = 1, size, count;
+        for (; sample->n_local_size < 3 && shape[sample->n_local_size]; sample->n_local_size++)
+            items *= sample->local_size[sample->n_local_size] =
+                (uint32_t)shape[sample->n_local_size];
+        size_t shape_size = sample->n_local_size * sizeof *shape;
+        if (items > limit ||
+            ask(group->kernel, group->device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, shape_size,
+                shape, sizeof size, &size, NULL) ||
+            ask(group->kernel, group->device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, shape_size,
+                shape, sizeof count, &count, NULL))
+            continue;
+        sample->size = (uint32_t)size;
+        sample->count = (uint32_t)count;
+        kernel->sub_groups[kernel->n_sub_groups++] = sample;
+    }
+}
+
 static Wire__Kernel *describe_kernel(struct arena *arena, cl_kernel handle,
                                      const struct devices *devices)
 {
@@ -130,6 +178,7 @@ static Wire__Kernel *describe_kernel(struct arena *arena, cl_kernel handle,
                                       .device = devices->ids[i]};
         kernel->devices[i] = allocate_message(arena, &wire__kernel_on_device__descriptor);
         kernel->devices[i]->info = info_collect(arena, &group, &kernel->devices[i]->n_info);
+        sample_sub_groups(arena, &group, devices, kernel->devices[i]);
     }
 
     cl_uint count;

@@ -69,15 +69,25 @@ static void note_times(struct session *session, const struct work *work)
         reply.progress = timeline_take_progress(timeline);
         peer_send(session->peer, &reply);
     }
-    uint64_t queued = device_time(work->event, CL_PROFILING_COMMAND_QUEUED);
-    uint64_t offset = clock_offset(timeline->queue, work, queued);
+    /* Drivers leave stamps at 0. Such a one is taken from the next, or for the end from the last.
+     */
+    uint64_t stamps[4];
+    for (cl_uint i = ARRAY_SIZE(stamps); i-- > 0;) {
+        stamps[i] = device_time(work->event, CL_PROFILING_COMMAND_QUEUED + i);
+        if (!stamps[i] && i + 1 < ARRAY_SIZE(stamps))
+            stamps[i] = stamps[i + 1];
+    }
+    uint64_t offset = stamps[0] ? clock_offset(timeline->queue, work, stamps[0]) : 0;
+    uint64_t earliest = work->profiled_at_ns;
+    for (size_t i = 0; i < ARRAY_SIZE(stamps); i++)
+        stamps[i] = earliest = stamps[i] ? MAX(stamps[i] + offset, earliest) : earliest;
     Wire__Times *times = &timeline->times[timeline->time_count++];
     wire__times__init(times);
     times->sequence = work->sequence;
-    times->queued = queued + offset;
-    times->submitted = device_time(work->event, CL_PROFILING_COMMAND_SUBMIT) + offset;
-    times->started = device_time(work->event, CL_PROFILING_COMMAND_START) + offset;
-    times->ended = device_time(work->event, CL_PROFILING_COMMAND_END) + offset;
+    times->queued = stamps[0];
+    times->submitted = stamps[1];
+    times->started = stamps[2];
+    times->ended = stamps[3];
 }
 
 static cl_int outcome_of(cl_event event)
@@ -102,7 +112,7 @@ static bool retire(struct session *session, struct work *work, bool wait_failed)
     if (status == CL_COMPLETE && work->is_launch) {
         uint64_t started = device_time(work->event, CL_PROFILING_COMMAND_START);
         uint64_t ended = device_time(work->event, CL_PROFILING_COMMAND_END);
-        session->timeline.kernel_ns += ended > started ? ended - started : 0;
+        session->timeline.kernel_ns += started && ended > started ? ended - started : 0;
     }
     clReleaseEvent(work->event);
     free(work->staging);

@@ -3,8 +3,10 @@
 #include "rpcd/worker/memo.h"
 #include "rpcd/worker/region.h"
 
+#include <endian.h>
 #include <stdalign.h>
 #include <string.h>
+#include <xxhash.h>
 
 /* A range beyond this goes straight between the socket and a mapping. For less, waiting for the map
  * costs more than a copy does. */
@@ -142,14 +144,21 @@ static cl_int deliver(struct session *session, const struct region *from, const 
     if (code != CL_SUCCESS)
         return code;
 
+    uint64_t digest;
+    size_t size = from->size;
+    if (session->command->read->digest) {
+        digest = htole64(XXH3_64bits(bytes, size));
+        bytes = &digest;
+        size = sizeof digest;
+    }
     Wire__Data data = WIRE__DATA__INIT;
-    data.size = from->size;
+    data.size = size;
     data.progress = timeline_take_progress(&session->timeline);
     Wire__Reply reply = WIRE__REPLY__INIT;
     reply.sequence = session->command->sequence;
     reply.kind_case = WIRE__REPLY__KIND_DATA;
     reply.data = &data;
-    peer_send_results(session->peer, &reply, bytes, from->size, from->size);
+    peer_send_results(session->peer, &reply, bytes, size, size);
     return CL_SUCCESS;
 }
 

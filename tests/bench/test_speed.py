@@ -12,7 +12,7 @@ TRIALS = ["finish", "objects", "frame", "random", "unchanged", "patched", "compr
 
 
 def test_every_trial_gets_right_results_from_a_server(tmp_path):
-    with Server(tmp_path, env={"POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"}) as server:
+    with Server(tmp_path, env={"POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1"}) as server:
         env = {**server.env, "EOFFLOAD_POLICY": "remote",
                "LD_PRELOAD": preload("libeoffload.so")}
         with Probe(Contender("ours", environment(env))) as probe:
@@ -37,3 +37,7 @@ def test_the_raw_socket_echoes_and_refuses_an_unknown_trial(capfd):
 def test_a_target_is_judged_by_the_medians(ours, met):
     samples = {"ours": ours, "peer": [9, 10, 11]}
     assert loopback.judge(samples, loopback.Target("ours", 0.7, "peer")) == met
+
+
+def test_a_target_is_missed_where_its_peer_is_absent():
+    assert not loopback.judge({"ours": [1, 1]}, loopback.Target("ours", 0.7, "peer"))

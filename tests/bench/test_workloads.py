@@ -14,7 +14,7 @@ def test_a_workload_notices_a_wrong_result(name):
 
 def test_steps_change_the_size_and_show_where_a_round_ran():
     result = run(BUILD / "bench/nbody", "--steps", "--json", input="20\n20\n1\n",
-                 env={"POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"})
+                 env={"POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1"})
     rounds = [json.loads(line) for line in result.stdout.splitlines()]
     assert [(each["size"], each["rounds_on_server"]) for each in rounds] == [
         (20, 1), (20, 1), (1, 1)]

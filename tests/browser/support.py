@@ -89,9 +89,8 @@ class Page:
 
 class Wayland(Display):
     def __init__(self, folder):
-        flags = run("pkg-config", "--cflags", "libweston-10", status=None)
-        if flags.returncode:
-            pytest.skip("the input module is written for Weston 10")
+        release = run("weston", "--version").stdout.split()[1].partition(".")[0]
+        flags = run("pkg-config", "--cflags", f"libweston-{release}")
         folder.mkdir(mode=0o700)
         run("cc", "-shared", "-fPIC", *flags.stdout.split(), "-o", folder / "input.so",
             Path(__file__).with_name("weston_input.c"))

@@ -16,8 +16,20 @@ from tests.browser.support import Page, Wayland
 pytestmark = pytest.mark.unsanitized
 
 # A busy machine holds up events and the page's own count of frames, so a measurement may be taken
-# again. A fault in a hook would spoil every one.
+# again.
 ATTEMPTS = 12
+
+
+def holds_mostly(attempt):
+    """Whether it comes to be true at least twice, and more often than false. None does not count."""
+    outcomes = []
+    for _ in range(ATTEMPTS):
+        outcomes.append(attempt())
+        if outcomes.count(True) > max(outcomes.count(False), 1):
+            return True
+    if outcomes.count(None) > ATTEMPTS / 2:
+        pytest.skip("the machine is too busy for the page to count its own frames")
+    return False
 
 
 @pytest.fixture(scope="module")
@@ -79,18 +91,18 @@ def swipe(display):
                                        ("pinch", pinch)])
 def test_rate_and_frames_are_the_true_ones(session, kind, act):
     seen = []
-    for _ in range(ATTEMPTS):
+
+    def attempt():
         rewind(session)
         rate, gestures = perform(session, act)
         frames = session.page.evaluate("frames")
         seen.append((rate, frames, gestures))
-        if [(one["kind"], one["rate_px_s"], one["frames"]) for one in gestures] == \
+        if [(one["kind"], one["rate_px_s"], one["frames"]) for one in gestures] != \
                 [(kind, pytest.approx(rate, rel=0.1), pytest.approx(frames, rel=0.05))]:
-            assert frames > 5 and gestures[0]["fps"] > 0
-            return
-    if sum(frames >= 45 for _, frames, _ in seen) < ATTEMPTS / 2:
-        pytest.skip("the machine is too busy for the page to count its own frames")
-    pytest.fail(f"sent rate, the page's frames, and gestures: {seen}")
+            return False if frames >= 45 else None
+        return frames > 5 and gestures[0]["fps"] > 0
+
+    assert holds_mostly(attempt), f"sent rate, the page's frames, and gestures: {seen}"
 
 
 def test_every_event_reaches_the_page(session):
@@ -125,9 +137,9 @@ def test_a_wheel_that_moves_nothing_leaves_the_machine_alone(session, tree):
     def attempt():
         rewind(session, top=0)
         gestures = perform(session, turn_until_released)[1]
-        return gestures and all(one["changes"] == 1 and one["fps"] == 0 for one in gestures)
+        return bool(gestures) and all(one["changes"] == 1 and one["fps"] == 0 for one in gestures)
 
-    assert any(attempt() for _ in range(ATTEMPTS))
+    assert holds_mostly(attempt)
 
 
 def test_a_tap_and_control_with_the_wheel_are_no_gestures(session):

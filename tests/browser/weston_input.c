@@ -1,7 +1,20 @@
 /* A Weston module that gives a headless compositor a seat, and plays what it reads on stdin. */
 #include <libweston/libweston.h>
+#include <libweston/version.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#if WESTON_VERSION_MAJOR < 12
+#define POINT_TYPE double, double
+#define TOUCH_POINT_TYPE POINT_TYPE
+#define POINT(command) (command)->x, (command)->y
+#define TOUCH_POINT(command) POINT(command)
+#else
+#define POINT_TYPE struct weston_coord_global
+#define TOUCH_POINT_TYPE const POINT_TYPE *
+#define POINT(command) ((POINT_TYPE){{(command)->x, (command)->y}})
+#define TOUCH_POINT(command) ((command)->kind == 'u' ? NULL : &POINT(command))
+#endif
 
 /* libweston exports these for its backends, but installs no header for them. */
 void weston_seat_init(struct weston_seat *seat, struct weston_compositor *compositor,
@@ -13,10 +26,9 @@ struct weston_touch_device *weston_touch_create_touch_device(struct weston_touch
                                                              const char *path, void *data,
                                                              const void *operations);
 void notify_touch_normalized(struct weston_touch_device *device, const struct timespec *time,
-                             int finger, double x, double y, const void *normalized, int phase);
+                             int finger, TOUCH_POINT_TYPE, const void *normalized, int phase);
 void notify_touch_frame(struct weston_touch_device *device);
-void notify_motion_absolute(struct weston_seat *seat, const struct timespec *time, double x,
-                            double y);
+void notify_motion_absolute(struct weston_seat *seat, const struct timespec *time, POINT_TYPE);
 void notify_axis(struct weston_seat *seat, const struct timespec *time,
                  struct weston_pointer_axis_event *event);
 void notify_axis_source(struct weston_seat *seat, uint32_t source);
@@ -37,8 +49,7 @@ static struct weston_touch_device *touch_screen;
 
 static void touch(const struct command *command, const struct timespec *now, int phase)
 {
-    notify_touch_normalized(touch_screen, now, command->number, command->x, command->y, NULL,
-                            phase);
+    notify_touch_normalized(touch_screen, now, command->number, TOUCH_POINT(command), NULL, phase);
     notify_touch_frame(touch_screen);
 }
 
@@ -71,7 +82,7 @@ static int play(int fd, uint32_t mask, void *compositor)
     if (command.kind == 'k')
         notify_key(&seat, &now, (uint32_t)command.number, command.y > 0, STATE_UPDATE_AUTOMATIC);
     if (command.kind == 'p') {
-        notify_motion_absolute(&seat, &now, command.x, command.y);
+        notify_motion_absolute(&seat, &now, POINT(&command));
         notify_pointer_frame(&seat);
     }
     return 0;

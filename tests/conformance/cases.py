@@ -21,8 +21,8 @@ class Case:
     essence: Callable = whole_output  # of its standard output; false if the program failed
     essence_with_server_devices: Optional[Callable] = None
     launches: bool = True  # whether it is sure to run a kernel
+    prints_digests: bool = False  # and its essence is the list of them
     keeps_binaries: bool = False  # in a cache of its own
-    is_slow_to_compile: bool = False
     env: dict = field(default_factory=dict)
 
 
@@ -68,7 +68,7 @@ def clpeak():
     for name in ("global-bandwidth", "compute-sp", "compute-dp", "compute-integer",
                  "compute-intfast", "transfer-bandwidth", "kernel-latency"):
         yield Case(name, ("clpeak", f"--{name}"), clpeak_essence,
-                   launches=name != "transfer-bandwidth", is_slow_to_compile=True)
+                   launches=name != "transfer-bandwidth")
 
 
 def clblast_essence(text):
@@ -77,21 +77,20 @@ def clblast_essence(text):
 
 def clblast():
     for program in sorted(Path("/usr/bin").glob("clblast_test_*")):
-        yield Case(program.name.removeprefix("clblast_test_"), (program,), clblast_essence,
-                   is_slow_to_compile=True)
+        yield Case(program.name.removeprefix("clblast_test_"), (program,), clblast_essence)
 
 
 def hashcat():
-    """Each recovers a word that we have just hashed."""
+    """Each recovers a word that we have just hashed. Wider vectors take Intel's compiler minutes."""
     command = ("hashcat", "--quiet", "--force", "--potfile-disable", "--restore-disable",
-               "--logfile-disable", "--opencl-device-types=1")
+               "--logfile-disable", "--opencl-device-types=1", "--backend-vector-width=1")
     for name, arguments in {
         "md5-mask": ("-m0", "-a3", hashlib.md5(b"fox").hexdigest(), "?l?l?l"),
         "sha1-words": ("-m100", "-a0", "-O", hashlib.sha1(b"heron").hexdigest(),
                        CLIENTS / "words.txt"),
     }.items():
         yield Case(name, (*command, f"--session={name}", *arguments), str.split,
-                   keeps_binaries=True, is_slow_to_compile=True)
+                   keeps_binaries=True)
 
 
 FFMPEG_FILTERS = {
@@ -136,14 +135,14 @@ def ffmpeg():
 
 def opencv():
     for name in ("arithmetic", "filters", "geometry", "statistics"):
-        yield Case(name, (sys.executable, CLIENTS / "opencv_client.py", name), keeps_binaries=True,
-                   is_slow_to_compile=True, env={"OPENCV_OPENCL_DEVICE": ":CPU:0"})
+        yield Case(name, (sys.executable, CLIENTS / "opencv_client.py", name), str.split,
+                   prints_digests=True, keeps_binaries=True, env={"OPENCV_OPENCL_DEVICE": ":CPU:0"})
 
 
 def pyopencl():
     for name in ("basics", "elementwise", "reductions", "scans"):
         yield Case(name, (sys.executable, CLIENTS / "pyopencl_client.py", name),
-                   keeps_binaries=True, is_slow_to_compile=True)
+                   keeps_binaries=True)
 
 
 SUITES = {

@@ -2,28 +2,40 @@
 
 import subprocess
 import tempfile
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.conformance.programs import LOCAL_DEVICES, SERVER_DEVICES, preloaded, read_reports
+from tests.conformance.programs import preloaded, read_reports
+from tests.drivers.drivers import DRIVERS
+from tests.drivers.pairs import serve
 from tests.harness import DRIVER_CACHE, run
-from tests.offload.server import SHARED_CACHE, Server
 
-DEVICES = {"local": LOCAL_DEVICES, "server": SERVER_DEVICES}
 TIMEOUT_S = 1800
+NEEDS_OPENCL_C_2 = "lower than clc_version_min: 20"
+
+# What rightly keeps a launch off a server with another driver.
+DIFFERENCES = {"addresses", "arithmetic", "compiler", "driver_fault", "group_size", "lock_step",
+               "sub_groups"}
+
+
+@dataclass
+class Native:
+    status: object
+    output: str
 
 
 @dataclass
 class Outcome:
-    passes_natively: bool
-    faults: dict = field(default_factory=dict)  # what went wrong, by whose devices were used
-    kernels_local: int = 0
+    fault: str = ""
+    is_declined: bool = False  # by the program, as server devices rightly do not offer what it needs
     kernels_remote: int = 0
+    kernels_local: dict = field(default_factory=dict)  # by reason
 
 
-def start_server(folder, *flags):
-    """Its kernels are built without ON_SERVER: the reports show where they ran."""
-    return Server(folder, *flags, env={"POCL_EXTRA_BUILD_FLAGS": None})
+def start_server(folder, driver):
+    """Its kernels are built without EOFFLOAD_WHERE: the reports show where they ran."""
+    return serve(folder, driver, POCL_EXTRA_BUILD_FLAGS=None)
 
 
 def execute(case, home, env):
@@ -31,52 +43,73 @@ def execute(case, home, env):
     home.mkdir(exist_ok=True)
     folders = {f"XDG_{kind}_HOME": home for kind in ("CACHE", "CONFIG", "DATA", "STATE")}
     try:
-        return run(*case.command, env={"HOME": home, **folders, **case.env, **env}, cwd=home,
-                   status=None, timeout=TIMEOUT_S, errors="replace")
+        return run(*case.command, env={"HOME": home, **folders, **DRIVER_CACHE, **case.env, **env},
+                   cwd=home, status=None, timeout=TIMEOUT_S, errors="replace")
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(case.command, "timeout", "", "")
 
 
-def shared_driver_cache():
-    """With the options that rpcd adds, PoCL compiles a kernel once for both ends."""
-    caches = list(SHARED_CACHE.glob("programs-1/*/pocl"))
-    if len(caches) != 1:
-        return {}
-    return {"POCL_CACHE_DIR": caches[0], "POCL_EXTRA_BUILD_FLAGS": "-I . -cl-kernel-arg-info"}
+def run_natively(case, driver):
+    with tempfile.TemporaryDirectory() as home:
+        result = execute(case, Path(home), DRIVERS[driver])
+    return Native(result.returncode, result.stdout)
 
 
-def judge(case, essence, native, result, reports):
+def passes(case, native):
+    return native.status == 0 and bool(case.essence(native.output))
+
+
+def is_native(case, found, natives):
+    """Drivers round differently, and programs choose kernels by device, so each of the digests
+    that such a case prints may be any driver's."""
+    if not case.prints_digests:
+        return found in natives
+    return len(found) == len(natives[0]) and all(
+        digest in choices for digest, *choices in zip(found, *natives))
+
+
+def judge(case, essence, natives, result, reports):
     """Returns what is wrong, or None."""
-    if result.returncode != native.returncode or essence(result.stdout) != essence(native.stdout):
+    expected = [essence(native.output) for native in natives]
+    if result.returncode or not is_native(case, essence(result.stdout), expected):
         return f"status {result.returncode}\n{result.stdout[-1500:]}\n{result.stderr[-1500:]}"
     if not reports:
         return "the library was not used"
     if any(report["failovers"] for report in reports):
         return f"the server was lost\n{result.stderr[-1500:]}"
-    if case.launches and not any(report["kernels_remote"] for report in reports):
-        return f"no kernel ran on the server: {reports}"
+    reasons = set(local_reasons(reports))
+    if (case.launches and not any(report["kernels_remote"] for report in reports)
+            and not (reasons and reasons <= DIFFERENCES)):
+        return f"no kernel ran on the server: {reasons}"
     return None
 
 
-def compare(case, server, shares_cache=False):
+def local_reasons(reports):
+    counts = Counter()
+    for kernel in (kernel for report in reports for kernel in report["kernels"]):
+        for each in kernel["reasons"]:
+            if each["where"] == "local":
+                counts[each["reason"]] += each["launches"]
+    return counts
+
+
+def compare(case, client, server, natives):
     """A program that keeps binaries runs twice: first among those it cached natively, which it must
     pass over, and then among those it cached through the library."""
-    driver = {**DRIVER_CACHE, **(shared_driver_cache() if shares_cache else {})}
+    essence = client == "none" and case.essence_with_server_devices or case.essence
+    outcome, reasons = Outcome(), Counter()
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        native = execute(case, folder / "local", driver)
-        outcome = Outcome(native.returncode == 0 and bool(case.essence(native.stdout)))
-        if not outcome.passes_natively:
-            return outcome
-        for devices, settings in DEVICES.items():
-            essence = devices == "server" and case.essence_with_server_devices or case.essence
-            for cache in ("cold", "warm")[:1 + case.keeps_binaries]:
-                env = preloaded(folder / "report.json", server.env, settings, driver)
-                result = execute(case, folder / devices, env)
-                reports = read_reports(folder / "report.json")
-                if fault := judge(case, essence, native, result, reports):
-                    outcome.faults.setdefault(devices, f"{cache}: {fault}")
-                if devices == "local":
-                    outcome.kernels_local += sum(each["kernels_local"] for each in reports)
-                    outcome.kernels_remote += sum(each["kernels_remote"] for each in reports)
+        home, report = Path(name) / "home", Path(name) / "report.json"
+        if case.keeps_binaries and client != "none":
+            execute(case, home, DRIVERS[client])
+        for cache in ("cold", "warm")[:1 + case.keeps_binaries]:
+            result = execute(case, home, preloaded(report, server.env, DRIVERS[client]))
+            reports = read_reports(report)
+            if client == "none" and NEEDS_OPENCL_C_2 in result.stdout:
+                return Outcome(is_declined=True)
+            if fault := judge(case, essence, natives, result, reports):
+                outcome.fault = outcome.fault or f"{cache}: {fault}"
+            outcome.kernels_remote += sum(each["kernels_remote"] for each in reports)
+            reasons += local_reasons(reports)
+    outcome.kernels_local = dict(reasons)
     return outcome

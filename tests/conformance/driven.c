@@ -10,24 +10,28 @@
 #define COUNT 16384
 #define GROUP 8
 
-static const char source[] = "kernel void advance(global uint *state, uint salt, uint spins, ulong "
-                             "stray, global int *where)\n"
-                             "{\n"
-                             "    size_t i = get_global_id(0);\n"
-                             "    state[i] = state[i] * 5 + salt;\n"
-                             "    if (i > 0)\n"
-                             "        return;\n"
-                             "#ifdef ON_SERVER\n"
-                             "    volatile uint sink = 0;\n"
-                             "    for (uint spin = 0; spin < spins; spin++)\n"
-                             "        for (uint j = 0; j < 1000000; j++)\n"
-                             "            sink += j;\n"
-                             "    if (stray)\n"
-                             "        *(volatile global int *)stray = 1;\n"
-                             "    if (where)\n"
-                             "        *where = 1;\n"
-                             "#endif\n"
-                             "}\n";
+static const char source[] =
+    "kernel void advance(global uint *state, uint salt, uint spins, ulong stray)\n"
+    "{\n"
+    "    size_t i = get_global_id(0);\n"
+    "    state[i] = state[i] * 5 + salt;\n"
+    "    if (i > 0)\n"
+    "        return;\n"
+    "#ifdef EOFFLOAD_WHERE\n"
+    "    volatile uint sink = 0;\n"
+    "    for (uint spin = 0; spin < spins; spin++)\n"
+    "        for (uint j = 0; j < 1000000; j++)\n"
+    "            sink += j;\n"
+    "    if (stray)\n"
+    "        *(volatile global int *)stray = 1;\n"
+    "#endif\n"
+    "}\n"
+    "kernel void locate(global int *where)\n"
+    "{\n"
+    "#ifdef EOFFLOAD_WHERE\n"
+    "    *where = 1;\n"
+    "#endif\n"
+    "}\n";
 
 static struct setup setup;
 static cl_command_queue queue;
@@ -49,7 +53,6 @@ struct launch {
     size_t size;
     cl_uint spins;
     cl_ulong stray;
-    cl_mem where;
 };
 
 static cl_int launch(struct launch how, cl_event *event)
@@ -61,7 +64,6 @@ static cl_int launch(struct launch how, cl_event *event)
     CHECK(clSetKernelArg(kernel, 1, sizeof salt, &salt));
     CHECK(clSetKernelArg(kernel, 2, sizeof how.spins, &how.spins));
     CHECK(clSetKernelArg(kernel, 3, sizeof how.stray, &how.stray));
-    CHECK(clSetKernelArg(kernel, 4, sizeof how.where, &how.where));
     return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &how.size, &(size_t){GROUP}, 0, NULL,
                                   event);
 }
@@ -133,7 +135,16 @@ static cl_int do_where(UNUSED unsigned count)
         clCreateBuffer(setup.context, CL_MEM_COPY_HOST_PTR, sizeof on_server, &on_server, &code);
     if (code != CL_SUCCESS)
         return code;
-    code = launch((struct launch){.size = COUNT, .where = where}, NULL);
+    /* A kernel of its own: with one that gives other results by side, a replay spoils them all. */
+    cl_kernel locate = clCreateKernel(setup.program, "locate", &code);
+    if (locate)
+        CHECK(clSetKernelArg(locate, 0, sizeof where, &where));
+    if (code == CL_SUCCESS)
+        code = launch((struct launch){.size = COUNT}, NULL);
+    if (code == CL_SUCCESS)
+        code = clEnqueueTask(queue, locate, 0, NULL, NULL);
+    if (locate)
+        CHECK(clReleaseKernel(locate));
     if (code == CL_SUCCESS)
         code = clEnqueueReadBuffer(queue, where, CL_TRUE, 0, sizeof on_server, &on_server, 0, NULL,
                                    NULL);

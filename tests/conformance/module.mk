@@ -10,11 +10,11 @@ $(BUILD)/obj/tests/conformance/sequences/kernels.o: tests/conformance/sequences/
 .PHONY: faults conformance
 
 faults: test-programs
-	$(MAKE) check SELECT_$(SANITIZE)='slow or not slow' TESTS='tests/conformance/test_cuts.py \
+	$(MAKE) check SELECT_$(SANITIZE)='not more_drivers' TESTS='tests/conformance/test_cuts.py \
 		tests/conformance/test_failover.py tests/conformance/test_sequences.py'
 
 # SUITES narrows it: make conformance SUITES='ffmpeg hashcat'.
-conformance:
+conformance: intel-driver
 	@scripts/install-packages build test conformance
 	@$(MAKE) -j$(JOBS) test-programs
 	EOFFLOAD_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m tests.conformance.table --jobs $(JOBS) $(SUITES)

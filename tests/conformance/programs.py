@@ -28,11 +28,11 @@ def read_reports(path):
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
-def run_sequences(folder, seed, count, *changes, steps=150, status=0):
+def run_sequences(folder, seed, count, *changes, steps=150, status=0, options=()):
     """Returns the finished process, with its report (if it got that far) as `report`."""
     path = folder / "report.json"
-    result = run(PROGRAMS / "sequences", seed, count, steps, env=preloaded(path, *changes),
-                 status=status, timeout=240)
+    result = run(PROGRAMS / "sequences", seed, count, steps, *options,
+                 env=preloaded(path, *changes), status=status, timeout=240)
     result.report = next(iter(read_reports(path)), None)
     return result
 

@@ -6,6 +6,8 @@ import pytest
 
 from bench.link import Link
 from tests.conformance.programs import PROGRAMS, SERVER_DEVICES, run_sequences
+from tests.drivers.drivers import DRIVERS
+from tests.drivers.pairs import pair, serve
 from tests.harness import SANITIZE, run
 from tests.offload.server import server  # noqa: F401
 
@@ -21,10 +23,10 @@ def test_the_model_agrees_with_the_driver_and_notices_a_wrong_kernel():
     assert ", not " in run(PROGRAMS / "sequences", 1, COUNT, 150, env=wrong, status=1).stderr
 
 
-def check_sequences(folder, seed, *changes, count=COUNT):
+def check_sequences(folder, seed, *changes, count=COUNT, options=()):
     """Returns how many launches ran here and there."""
-    result = run_sequences(folder, seed, count, *changes)
-    assert result.stderr == ""
+    result = run_sequences(folder, seed, count, *changes, options=options)
+    assert [line for line in result.stderr.splitlines() if not line.startswith("MESA:")] == []
     assert result.report["failovers"] == 0
     counts = result.report["kernels_local"], result.report["kernels_remote"]
     assert sum(counts) == json.loads(result.stdout)["launches"]
@@ -66,3 +68,24 @@ def test_a_slow_link(server, tmp_path, seed, devices):  # noqa: F811
         settings = {"EOFFLOAD_SERVERS": link.address, "EOFFLOAD_DEVICES": devices}
         _, there = check_sequences(tmp_path, seed + 30000, server.env, settings, count=COUNT // 2)
     assert there > 0
+
+
+def check_two_drivers(folder, seed, client, driver, option):
+    policy = {"EOFFLOAD_POLICY": f"random:{seed}"}
+    with serve(folder / "server", driver) as running:
+        here, there = check_sequences(folder, seed + 40000, running.env, DRIVERS[client], policy,
+                                      options=[option])
+    assert there > 0 and (here > 0 or client == "none")
+
+
+@pytest.mark.parametrize("client, driver", [pair("pocl", "rusticl"), pair("rusticl", "pocl")])
+def test_between_debians_drivers(tmp_path, client, driver):
+    """Only these seeds, as Debian 12's rusticl gets about one in thirty wrong natively."""
+    check_two_drivers(tmp_path, 1, client, driver, "--buffers")
+
+
+@pytest.mark.parametrize("seed", SEEDS[:11])
+@pytest.mark.parametrize("client, driver", [
+    pair("pocl", "intel"), pair("intel", "pocl"), pair("none", "intel")])
+def test_with_intels_driver(tmp_path, seed, client, driver):
+    check_two_drivers(tmp_path, seed, client, driver, "--plain")

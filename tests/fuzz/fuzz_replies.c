@@ -242,7 +242,10 @@ static bool converse(const uint8_t *data, size_t size)
 
     struct remote_session *session = session_create(&home, "fuzz");
     session_enter(session);
-    stream_attach(session, channel_open(fds[1], NULL));
+    struct descriptor socket;
+    if (descriptor_adopt(&socket, fds[1]) < 0)
+        abort();
+    stream_attach(session, channel_open(socket.fd, NULL), socket);
     /* A session that fails before its welcome waits for the pool to try another address. */
     while (session->state == REMOTE_CONNECTING && !session->fault)
         stream_stall(session);

@@ -32,7 +32,7 @@ def write_key(path, text=SHARED_KEY):
 
 
 class Server:
-    """Kernels that it builds see the macro ON_SERVER. `env` is what a client needs to use it.
+    """Kernels that it builds see the macro EOFFLOAD_WHERE. `env` is what a client needs to use it.
 
     `flags` are added to rpcd's command line, and `prefix` goes before it.
     """
@@ -48,7 +48,7 @@ class Server:
             *prefix, program, "--cache-dir", SHARED_CACHE, "--spares", "1",
             *(["--insecure"] if insecure else ["--key-file", self.key_file]), *flags,
         ]
-        self._changes = {"POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER", **(env or {})}
+        self._changes = {"POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1", **(env or {})}
         self.start()
 
     def start(self):

@@ -61,7 +61,7 @@ TEST(il_is_offered_as_an_extension)
     char text[256];
     assert_ok(clGetDeviceInfo(rig.device, CL_DEVICE_EXTENSIONS, sizeof text, text, NULL));
     assert_string_equal(text, "cl_khr_il_program");
-    cl_api_clCreateProgramWithIL create =
+    __typeof__(clCreateProgramWithIL) *create =
         clGetExtensionFunctionAddressForPlatform(rig.platform, "clCreateProgramWithILKHR");
     assert_non_null(create);
     cl_program program = create(rig.context, given, sizeof given, NULL);

@@ -32,7 +32,7 @@ static cl_program through_binary(cl_program program)
 TEST(a_failed_build_has_a_log_and_can_be_tried_again)
 {
     cl_program program =
-        rig_source("kernel void answer(global int *out) { *out = NUMBER + ON_SERVER; }");
+        rig_source("kernel void answer(global int *out) { *out = NUMBER + EOFFLOAD_WHERE; }");
     assert_int_equal(clBuildProgram(program, 0, NULL, "", NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
     char log[4096];
     assert_ok(

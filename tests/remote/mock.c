@@ -100,7 +100,10 @@ static void connect_session(struct mock *mock)
     mock->server = channel_open(fds[0], NULL);
     mock->session = session_create(&mock->home, "mock");
     SESSION_GUARD(mock->session);
-    stream_attach(mock->session, channel_open(fds[1], NULL));
+    struct descriptor socket;
+    if (descriptor_adopt(&socket, fds[1]) < 0)
+        abort();
+    stream_attach(mock->session, channel_open(socket.fd, NULL), socket);
 }
 
 void mock_open(struct mock *mock, Wire__Welcome *welcome)

@@ -18,11 +18,20 @@ TEST(only_extensions_that_need_no_calls_remain)
                  "cl_khr_fp64 cl_khr_int64_base_atomics");
 }
 
-TEST(opencl_2_becomes_1_2)
+TEST(versions_promise_nothing_that_is_lacking)
 {
     assert_shown(CL_DEVICE_VERSION, "OpenCL 2.1 AMD-APP (3.2)", "OpenCL 1.2 AMD-APP (3.2)");
     assert_shown(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 2.0 ", "OpenCL C 1.2 ");
     assert_shown(CL_DEVICE_VERSION, "OpenCL 3.0 CUDA 12.2", "OpenCL 3.0 CUDA 12.2");
+    assert_shown(CL_DEVICE_VERSION, "OpenCL 3.1 (Build 0)", "OpenCL 3.0 (Build 0)");
+    assert_shown(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 3.1 ", "OpenCL C 1.2 ");
+
+    cl_version shown;
+    Wire__Info *info = MESSAGE(Info, info, .type = WIRE__INFO__TYPE__UINT32, .n_numbers = 1,
+                               .numbers = (uint64_t[]){CL_MAKE_VERSION(3, 1, 0)});
+    capabilities_answer((struct query){sizeof shown, &shown, NULL}, CL_DEVICE_NUMERIC_VERSION,
+                        info);
+    assert_int_equal(shown, CL_MAKE_VERSION(3, 0, 0));
 }
 
 TEST(answers_are_terminated_and_fit_the_room)
@@ -44,7 +53,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_extensions_that_need_no_calls_remain),
-        cmocka_unit_test(opencl_2_becomes_1_2),
+        cmocka_unit_test(versions_promise_nothing_that_is_lacking),
         cmocka_unit_test(answers_are_terminated_and_fit_the_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

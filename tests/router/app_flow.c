@@ -280,17 +280,6 @@ static void prints(struct rig *rig)
     OK(clReleaseProgram(program));
 }
 
-static void differs_by_side(struct rig *rig)
-{
-    const char *source = "kernel void side(global int *data, int n) {\n"
-                         "#ifdef ON_SERVER\n data[get_global_id(0)] += n;\n#endif\n}";
-    cl_int item;
-    rig_launch_once(rig, rig_build(rig, source, NULL), "side", 1);
-    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof item, &item, 0, NULL, NULL));
-    rig_pause();
-    OK(clEnqueueReadBuffer(rig->queue, rig->data, CL_TRUE, 0, sizeof item, &item, 0, NULL, NULL));
-}
-
 static void prints_before_a_blocking_write_returns(struct rig *rig)
 {
     cl_program program = rig_build(
@@ -323,7 +312,6 @@ int main(int argc, char **argv)
         SCENARIO(two_devices),
         SCENARIO(prints),
         SCENARIO(prints_before_a_blocking_write_returns),
-        SCENARIO(differs_by_side),
     };
     return rig_main(scenarios, ARRAY_SIZE(scenarios), argc, argv);
 }

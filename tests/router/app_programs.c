@@ -158,18 +158,20 @@ static void values_behind_typedefs(struct rig *rig)
 
 static void server_cannot_build(struct rig *rig)
 {
-    shift_by(rig, rig_build(rig, "#ifdef ON_SERVER\n#error not here\n#endif\n" SHIFT, "-DEXTRA=0"),
+    shift_by(rig,
+             rig_build(rig, "#ifdef EOFFLOAD_WHERE\n#error not here\n#endif\n" SHIFT, "-DEXTRA=0"),
              0);
 }
 
 static void server_cannot_launch(struct rig *rig)
 {
-    shift_by(rig,
-             rig_build(
-                 rig,
-                 "#ifdef ON_SERVER\n__attribute__((reqd_work_group_size(8, 1, 1)))\n#endif\n" SHIFT,
-                 "-DEXTRA=0"),
-             0);
+    shift_by(
+        rig,
+        rig_build(
+            rig,
+            "#ifdef EOFFLOAD_WHERE\n__attribute__((reqd_work_group_size(8, 1, 1)))\n#endif\n" SHIFT,
+            "-DEXTRA=0"),
+        0);
 }
 
 static void program_scope_variable(struct rig *rig)

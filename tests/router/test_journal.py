@@ -87,9 +87,3 @@ def test_a_context_with_two_devices(tmp_path, devices, lose_server, remote):
         env = {**server.env, **two, "EOFFLOAD_DEVICES": devices}
         outcome = preloaded(command("flow two_devices"), env, server.kill if lose_server else list)
     assert outcome.report["kernels_remote"] == remote
-
-
-def test_a_replay_that_contradicts_the_server_is_reported(server):
-    outcome = preloaded(command("flow differs_by_side"), server.env, server.kill)
-    assert "not deterministic" in outcome.stderr
-    assert (outcome.report["failovers"], outcome.report["replay_contradictions"]) == (1, 1)

@@ -17,7 +17,7 @@ queue = cl.CommandQueue(context)
 program = cl.Program(context, """
 kernel void square(global int *data, global int *side) {
     data[get_global_id(0)] *= data[get_global_id(0)];
-#ifdef ON_SERVER
+#ifdef EOFFLOAD_WHERE
     *side = 1;
 #endif
 }""").build()

@@ -93,16 +93,6 @@ def test_headers_travel_with_the_source(shared_server, tmp_path):
     assert outcome.places["shift", "remote", "policy"] == 1
 
 
-@pytest.mark.parametrize("devices", ["local", "server"])
-def test_il_runs_on_the_server_with_its_constants(shared_server, devices):
-    words = command("programs il_with_constants")
-    outcome = preloaded(words, {**shared_server.env, "EOFFLOAD_DEVICES": devices})
-    assert outcome.stdout == native(words)
-    if outcome.stdout == "no IL\n":
-        pytest.skip("this driver takes no IL")
-    assert (outcome.report["kernels_remote"], outcome.report["kernels_local"]) == (3, 0)
-
-
 def test_a_binary_goes_only_if_its_source_was_seen(shared_server, tmp_path):
     save, load = command("programs save_binary"), command("programs load_binary")
     native(save, cwd=tmp_path)

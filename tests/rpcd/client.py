@@ -81,7 +81,7 @@ class Connection:
         self.sent += data
         self.socket.sendall(data)
 
-    def hello(self, oldest_version=1, newest_version=1, **fields):
+    def hello(self, oldest_version=2, newest_version=2, **fields):
         self.send_raw((b"" if self.tunnel else b"eoffload") + encode(
             "Hello", oldest_version=oldest_version, newest_version=newest_version, **fields))
         return self.receive()

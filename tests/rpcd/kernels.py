@@ -5,7 +5,7 @@ from tests.rpcd.client import ints, launch
 SOURCE = """
 kernel void add(global int *to, global const int *from, int amount)
 {
-    to[get_global_id(0)] = from[get_global_id(0)] + amount * ON_SERVER;
+    to[get_global_id(0)] = from[get_global_id(0)] + amount * EOFFLOAD_WHERE;
 }
 
 kernel void speak(int lines)

@@ -148,6 +148,12 @@ cl_int clGetDeviceInfo(cl_device_id device, QUERY)
     return CL_INVALID_VALUE;
 }
 
+cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint name, size_t given,
+                               const void *shape, size_t room, void *value, size_t *needed)
+{
+    return CL_INVALID_OPERATION;
+}
+
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id of, const char *name)
 {
     return NULL;

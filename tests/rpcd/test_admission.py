@@ -110,7 +110,7 @@ def test_versions_are_agreed_and_nonsense_is_named(tmp_path):
             (frame(CHUNK, b"stray"), "malformed"),
         ]:
             with Client(server.address, newest_version=9) as client:
-                assert client.welcome.version == 1
+                assert client.welcome.version == 2
                 client.send_raw(nonsense)
                 assert words in client.receive().refusal.message
                 assert_hung_up(client)

@@ -43,7 +43,7 @@ def test_a_light_kernel_stays_here_and_sends_nothing(server):
 
 def test_work_finds_the_faster_of_two_servers(server, tmp_path):
     fill_cache(server, 4000)
-    slow_driver = {**WEAK_CLIENT, "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable -DON_SERVER"}
+    slow_driver = {**WEAK_CLIENT, "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable -DEOFFLOAD_WHERE=1"}
     with Server(tmp_path, env=slow_driver) as slow, Link(slow.port) as near, \
             Link(server.port, "lan") as far:
         run_workload(server, "nbody", 4000, 24, EOFFLOAD_SERVERS=f"{near.address},{far.address}",

@@ -22,7 +22,8 @@ struct transfer {
     size_t region[3];    /* a plain size is {size, 1, 1} */
     void *host;          /* the program's memory, or a fill's pattern or colour */
     size_t pattern_size; /* CL_COMMAND_FILL_BUFFER only */
-    uint64_t *digest; /* if not NULL, a remote read leaves the XXH3-64 of its packed bytes there */
+    uint64_t *digest;  /* if not NULL, a remote read leaves the XXH3-64 of its packed bytes there */
+    bool reads_digest; /* a remote read brings only that hash, little-endian, to `host` */
 };
 
 struct launch {

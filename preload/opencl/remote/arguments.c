@@ -28,6 +28,11 @@ enum remote_argument remote_kernel_argument(cl_kernel kernel, cl_uint index)
     case WIRE__PARAMETER__KIND__READ_IMAGE:
         return REMOTE_ARGUMENT_READ_MEMORY;
     case WIRE__PARAMETER__KIND__GLOBAL:
+        return info_number(
+                   INFO_FIND(kernel->description->parameters[index], CL_KERNEL_ARG_TYPE_QUALIFIER),
+                   0) & CL_KERNEL_ARG_TYPE_CONST
+                   ? REMOTE_ARGUMENT_CONST_MEMORY
+                   : REMOTE_ARGUMENT_MEMORY;
     case WIRE__PARAMETER__KIND__WRITE_IMAGE:
     case WIRE__PARAMETER__KIND__READ_WRITE_IMAGE:
         return REMOTE_ARGUMENT_MEMORY;

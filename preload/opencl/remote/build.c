@@ -1,9 +1,11 @@
 #include "preload/opencl/remote/build.h"
 
 #include "common/text.h"
+#include "preload/opencl/remote/capabilities.h"
 #include "preload/opencl/remote/context.h"
 #include "preload/opencl/remote/driver.h"
 #include "preload/opencl/remote/session.h"
+#include "preload/opencl/source/export.h"
 #include "preload/opencl/source/spirv.h"
 
 #include <errno.h>
@@ -210,12 +212,29 @@ static void keep_earlier_devices(cl_program program, const char *options,
             device_list_add(devices, program->built_for.items[i]);
 }
 
+/* Kernels must see the devices that the program sees. */
+static cl_int send_as_shown(cl_program program, const struct recipe *recipe)
+{
+    AUTO_FREE char *prelude = strdup("");
+    for (cl_uint i = 0; prelude && i < program->built_for.count; i++) {
+        AUTO_FREE char *before = prelude;
+        AUTO_FREE char *more =
+            capabilities_prelude(program->built_for.items[i]->description, recipe->options);
+        prelude = more ? text_format("%s%s", before, more) : NULL;
+    }
+    struct recipe *exported = prelude ? recipe_export(recipe, prelude, "") : NULL;
+    cl_int status = exported ? send_text(program, exported) : CL_OUT_OF_HOST_MEMORY;
+    recipe_release(exported);
+    return status;
+}
+
 /* `recipe` is NULL for a program that has no source, or whose headers could not be gathered. */
 static cl_int rebuild(cl_program program, struct device_list *devices,
                       const struct recipe_request *request, const struct recipe *recipe,
                       const struct error *error)
 {
     SESSION_GUARD(program->object.session);
+    session_await_welcome(program->object.session);
     if (session_is_lost(program->object.session))
         return SESSION_LOST;
     if (program->kernel_count || program->build.owner || program->built_binaries.owner)
@@ -226,7 +245,7 @@ static cl_int rebuild(cl_program program, struct device_list *devices,
         return status;
 
     if (recipe) {
-        status = send_text(program, recipe);
+        status = send_as_shown(program, recipe);
     } else if (program->origin == PROGRAM_SOURCE) {
         program->refusal = strdup(error->message);
         status = failure_of(wire_step(request->step));

@@ -1,5 +1,7 @@
 #include "preload/opencl/remote/capabilities.h"
 
+#include "common/text.h"
+
 #include <fnmatch.h>
 
 /* Extensions and features that change only the kernel language, image formats or queries, or
@@ -95,7 +97,24 @@ static cl_int answer_extensions(struct query query, const Wire__Info *info)
     return query_text(query, kept);
 }
 
-static cl_int answer_versioned_names(struct query query, const Wire__Info *info)
+static bool is_carried_item(const cl_name_version *item)
+{
+    return is_carried(item->name);
+}
+
+static cl_version shown_version(cl_version version)
+{
+    return CL_VERSION_MAJOR(version) == 2 ? CL_MAKE_VERSION(1, 2, 0)
+                                          : MIN(version, CL_MAKE_VERSION(3, 0, 0));
+}
+
+static bool is_shown_language(const cl_name_version *item)
+{
+    return shown_version(item->version) == item->version;
+}
+
+static cl_int answer_versioned_names(struct query query, const Wire__Info *info,
+                                     bool (*is_shown)(const cl_name_version *))
 {
     if (!info)
         return CL_INVALID_VALUE;
@@ -107,22 +126,93 @@ static cl_int answer_versioned_names(struct query query, const Wire__Info *info)
         cl_name_version *item = &kept[kept_count];
         memcpy(item, info->data.data + i * sizeof *item, sizeof *item);
         item->name[sizeof item->name - 1] = '\0';
-        kept_count += is_carried(item->name);
+        kept_count += is_shown(item);
     }
     return query_bytes(query, kept, kept_count * sizeof *kept);
 }
 
-cl_int capabilities_version(struct query query, const Wire__Info *info)
+/* Returns where a text such as "OpenCL 3.1 LINUX" has its number, or NULL. */
+static char *find_version(const char *text, cl_version *version)
+{
+    char *number = strpbrk(text, "0123456789");
+    if (!number || number[1] != '.' || number[2] < '0' || number[2] > '9')
+        return NULL;
+    *version = CL_MAKE_VERSION((cl_uint)(number[0] - '0'), (cl_uint)(number[2] - '0'), 0);
+    return number;
+}
+
+static cl_int answer_version(struct query query, const Wire__Info *info, cl_version highest)
 {
     AUTO_FREE char *text = strdup(info_text(info));
     if (!text)
         return CL_OUT_OF_HOST_MEMORY;
-    char *number = strpbrk(text, "0123456789");
-    if (number && strncmp(number, "2.", 2) == 0 && number[2]) {
-        number[0] = '1';
-        number[2] = '2';
+    cl_version version;
+    char *number = find_version(text, &version);
+    if (number) {
+        version = MIN(shown_version(version), highest);
+        number[0] = (char)('0' + CL_VERSION_MAJOR(version));
+        number[2] = (char)('0' + CL_VERSION_MINOR(version));
     }
     return query_text(query, text);
+}
+
+cl_int capabilities_version(struct query query, const Wire__Info *info)
+{
+    return answer_version(query, info, CL_UINT_MAX);
+}
+
+cl_int capabilities_numeric_version(struct query query, const Wire__Info *info)
+{
+    if (!info)
+        return CL_INVALID_VALUE;
+    return QUERY_VALUE(query, cl_version, shown_version((cl_version)info_number(info, 0)));
+}
+
+static void hide_macro(FILE *stream, const char *name, const char *options)
+{
+    bool is_word =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") ==
+        strlen(name);
+    if (*name && is_word && !is_carried(name) && !strstr(options, name))
+        fprintf(stream, "#undef %s\n", name);
+}
+
+static void hide_version(FILE *stream, const Wire__Device *device)
+{
+    cl_version version;
+    if (!find_version(info_text(INFO_FIND(device, CL_DEVICE_VERSION)), &version) ||
+        shown_version(version) == version)
+        return;
+    version = shown_version(version);
+    fprintf(stream, "#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ %u%u0\n",
+            CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
+}
+
+char *capabilities_prelude(const Wire__Device *device, const char *options)
+{
+    /* Compilers define these for devices that do not list them. */
+    AUTO_FREE char *names = text_format("%s cl_khr_subgroups __opencl_c_subgroups __opencl_c_pipes "
+                                        "__opencl_c_device_enqueue",
+                                        info_text(INFO_FIND(device, CL_DEVICE_EXTENSIONS)));
+    char *prelude = NULL, *rest;
+    size_t size;
+    FILE *stream = names ? open_memstream(&prelude, &size) : NULL;
+    if (!stream)
+        return NULL;
+    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
+        hide_macro(stream, name, options);
+    const Wire__Info *features = INFO_FIND(device, CL_DEVICE_OPENCL_C_FEATURES);
+    for (size_t i = 0; features && i < features->data.len / sizeof(cl_name_version); i++) {
+        cl_name_version feature;
+        memcpy(&feature, features->data.data + i * sizeof feature, sizeof feature);
+        feature.name[sizeof feature.name - 1] = '\0';
+        hide_macro(stream, feature.name, options);
+    }
+    hide_version(stream, device);
+    bool failed = ferror(stream);
+    if (fclose(stream) != 0 || failed)
+        free(TAKE(prelude));
+    return prelude;
 }
 
 cl_int capabilities_answer(struct query query, cl_device_info name, const Wire__Info *info)
@@ -137,10 +227,18 @@ cl_int capabilities_answer(struct query query, cl_device_info name, const Wire__
         return answer_extensions(query, info);
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
     case CL_DEVICE_OPENCL_C_FEATURES:
-        return answer_versioned_names(query, info);
+        return answer_versioned_names(query, info, is_carried_item);
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
+        return answer_versioned_names(query, info, is_shown_language);
     case CL_DEVICE_VERSION:
-    case CL_DEVICE_OPENCL_C_VERSION:
         return capabilities_version(query, info);
+    case CL_DEVICE_NUMERIC_VERSION:
+        return capabilities_numeric_version(query, info);
+    case CL_DEVICE_OPENCL_C_VERSION:
+        /* Any later answer promises all of OpenCL C 2.0. */
+        return answer_version(query, info, CL_MAKE_VERSION(1, 2, 0));
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+        return CL_INVALID_VALUE;
     case CL_DEVICE_EXECUTION_CAPABILITIES:
         return QUERY_VALUE(query, cl_device_exec_capabilities, CL_EXEC_KERNEL);
     default:

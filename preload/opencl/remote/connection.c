@@ -4,7 +4,6 @@
 #include "preload/opencl/remote/lookup.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 
@@ -12,46 +11,25 @@
 #define WELCOME_TIMEOUTS 6
 #define BUSY_RETRY_MS 20
 
-static void advance(struct connection *connection, bool prompt);
-
-static void on_timer(uv_timer_t *timer)
-{
-    advance(timer->data, false);
-}
-
-static void on_socket(uv_poll_t *poll, int status, UNUSED int events)
-{
-    struct connection *connection = poll->data;
-    if (status < 0)
-        connection->events = 0; /* libuv has stopped watching */
-    advance(connection, true);
-}
-
-static void watch(struct connection *connection, int poll_events)
+static void watch(struct connection *connection, int events)
 {
     /* Watching for a hang-up alone does not wake this thread when replies arrive. */
-    int events = UV_DISCONNECT | (poll_events & POLLIN ? UV_READABLE : 0) |
-                 (poll_events & POLLOUT ? UV_WRITABLE : 0);
-    if (events != connection->events)
-        uv_poll_start(connection->poll, events, on_socket);
-    connection->events = events;
+    connection->events = POLLRDHUP | events;
 }
 
-static void free_handle(uv_handle_t *handle)
+static void call_again(struct connection *connection, uint64_t after_ms)
 {
-    free(handle);
+    connection->due_ns = clock_now_ns() + after_ms * NS_PER_MS;
 }
 
 /* An open socket belongs to the session's channel. */
 static void leave_socket(struct connection *connection)
 {
-    if (connection->poll)
-        uv_close((uv_handle_t *)TAKE(connection->poll), free_handle);
     connection->events = 0;
     handshake_free(TAKE(connection->handshake));
-    int fd = atomic_exchange(&connection->fd, -1);
-    if (fd >= 0 && connection->phase != CONNECTION_OPEN)
-        close(fd);
+    if (connection->phase != CONNECTION_OPEN)
+        descriptor_close(&connection->socket);
+    connection->socket = (struct descriptor){0};
 }
 
 static void report(struct connection *connection, enum remote_state state)
@@ -65,7 +43,6 @@ static void report(struct connection *connection, enum remote_state state)
 static void end(struct connection *connection)
 {
     leave_socket(connection);
-    uv_timer_stop(&connection->timer);
     lookup_release(TAKE(connection->lookup));
     connection->phase = CONNECTION_FREE;
     struct remote_session *session = atomic_exchange(&connection->session, NULL);
@@ -88,8 +65,7 @@ static void enter_phase(struct connection *connection, enum connection_phase pha
 {
     connection->phase = phase;
     connection->began_ns = clock_now_ns();
-    uv_update_time(connection->timer.loop);
-    uv_timer_start(&connection->timer, on_timer, timeout_ns(connection) / NS_PER_MS + 2, 2);
+    connection->due_ns = connection->began_ns + timeout_ns(connection);
 }
 
 static bool overdue(const struct connection *connection, uint64_t timeouts)
@@ -97,33 +73,17 @@ static bool overdue(const struct connection *connection, uint64_t timeouts)
     return clock_now_ns() - connection->began_ns >= timeouts * timeout_ns(connection);
 }
 
-/* A program that has closed its standard streams must not find its output going to the server. */
-static int open_socket(int family)
-{
-    int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd;
-    AUTO_CLOSE int standard = fd;
-    return fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-}
-
 static int dial(struct connection *connection, const struct addrinfo *address)
 {
     enter_phase(connection, CONNECTION_DIALLING);
-    int fd = open_socket(address->ai_family);
-    connection->fd = fd;
-    if (fd < 0)
-        return -errno;
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int result = fd < 0 ? -errno : descriptor_adopt(&connection->socket, fd);
+    if (result < 0)
+        return result;
+    fd = connection->socket.fd;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     if (connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS)
         return -errno;
-
-    AUTO_FREE uv_poll_t *poll = malloc(sizeof *poll);
-    int result = poll ? uv_poll_init(connection->timer.loop, poll, fd) : -ENOMEM;
-    if (result < 0)
-        return result;
-    poll->data = connection;
-    connection->poll = TAKE(poll);
     watch(connection, POLLOUT);
     return 0;
 }
@@ -177,7 +137,7 @@ static void finish_resolving(struct connection *connection)
 
 static int finish_dialling(struct connection *connection)
 {
-    struct pollfd socket = {connection->fd, POLLOUT, 0};
+    struct pollfd socket = {connection->socket.fd, POLLOUT, 0};
     int code = ETIMEDOUT;
     if (poll(&socket, 1, 0) > 0)
         getsockopt(socket.fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code});
@@ -208,12 +168,10 @@ static int shake_hands(struct connection *connection)
     }
 
     uint64_t handshake_ns = connection->key ? clock_now_ns() - connection->began_ns : 0;
-    /* libuv must let go of a descriptor before it is closed, which a failing channel does. */
-    uv_poll_stop(connection->poll);
     connection->events = 0;
     enter_phase(connection, CONNECTION_OPEN);
     struct channel *channel =
-        channel_open(connection->fd, handshake_secrets(connection->handshake));
+        channel_open(connection->socket.fd, handshake_secrets(connection->handshake));
     handshake_free(TAKE(connection->handshake));
     if (!channel) {
         note_errno(connection, -ENOMEM);
@@ -222,7 +180,7 @@ static int shake_hands(struct connection *connection)
     struct remote_session *session = connection->session;
     SESSION_GUARD(session);
     session->gauge.handshake_ns = handshake_ns;
-    stream_attach(session, channel);
+    stream_attach(session, channel, connection->socket);
     return 0;
 }
 
@@ -231,9 +189,8 @@ static int attend(struct connection *connection, bool prompt)
     struct remote_session *session = connection->session;
     if (!session_try_enter(session)) {
         /* Whoever has the lock for so long is sending, and looks after the socket meanwhile. */
-        uv_poll_stop(connection->poll);
         connection->events = 0;
-        uv_timer_start(&connection->timer, on_timer, BUSY_RETRY_MS, 0);
+        call_again(connection, BUSY_RETRY_MS);
         return 0;
     }
     int events = stream_attend(session, prompt);
@@ -261,18 +218,22 @@ static int attend(struct connection *connection, bool prompt)
         report(connection, REMOTE_READY);
     if (!fault) {
         watch(connection, events);
-        uv_timer_start(&connection->timer, on_timer, stream_tick_ms(session), 0);
+        call_again(connection, stream_tick_ms(session));
         report(connection, state);
     }
     return fault;
 }
 
-static void advance(struct connection *connection, bool prompt)
+void connection_attend(struct connection *connection, bool prompt)
 {
     int result = 0;
     if (connection->phase == CONNECTION_RESOLVING)
         finish_resolving(connection);
-    if (connection->phase == CONNECTION_DIALLING)
+    if ((connection->phase == CONNECTION_DIALLING ||
+         connection->phase == CONNECTION_SHAKING_HANDS) &&
+        !descriptor_is_open(&connection->socket))
+        note_errno(connection, result = -EBADF);
+    if (result == 0 && connection->phase == CONNECTION_DIALLING)
         result = finish_dialling(connection);
     if (result == 0 && connection->phase == CONNECTION_SHAKING_HANDS)
         result = shake_hands(connection);
@@ -280,12 +241,6 @@ static void advance(struct connection *connection, bool prompt)
         result = attend(connection, prompt);
     if (result < 0)
         try_next_address(connection);
-}
-
-void connection_init(struct connection *connection, uv_loop_t *loop)
-{
-    uv_timer_init(loop, &connection->timer);
-    connection->timer.data = connection;
 }
 
 void connection_start(struct connection *connection, struct remote_session *session, size_t turn)
@@ -297,19 +252,12 @@ void connection_start(struct connection *connection, struct remote_session *sess
     connection->fault = 0;
     enter_phase(connection, CONNECTION_RESOLVING);
     connection->lookup = lookup_start(connection->address, session->home);
-    advance(connection, false);
-}
-
-void connection_attend(struct connection *connection)
-{
-    advance(connection, false);
+    connection_attend(connection, false);
 }
 
 void connection_abandon(struct connection *connection)
 {
-    int fd = atomic_exchange(&connection->fd, -1);
-    if (fd >= 0)
-        close(fd);
+    descriptor_close(&connection->socket);
     if (connection->session)
         session_abandon(connection->session);
 }

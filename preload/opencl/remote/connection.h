@@ -9,8 +9,6 @@
 #include "wire/address.h"
 #include "wire/handshake.h"
 
-#include <uv.h>
-
 struct connection;
 
 /* Told of each change of the session's state. After REMOTE_LOST the connection is free again. */
@@ -25,7 +23,7 @@ enum connection_phase {
 };
 
 struct connection {
-    /* Set by the owner before connection_init. */
+    /* Set by the owner, who zeroes the rest. */
     const struct address *address;
     const struct key *key; /* NULL for plain TCP */
     connection_listener *listener;
@@ -33,7 +31,7 @@ struct connection {
 
     /* A forked child reads these two. */
     _Atomic(struct remote_session *) session;
-    atomic_int fd;
+    struct descriptor socket;
 
     enum connection_phase phase;
     enum remote_state reported;
@@ -43,8 +41,9 @@ struct connection {
     struct handshake *handshake;
     uint64_t began_ns; /* this address or phase */
 
-    uv_timer_t timer;
-    uv_poll_t *poll;
+    /* Unless it is free, connection_attend() is due at that time, or on those poll events of the
+     * socket. */
+    uint64_t due_ns;
     int events;
 
     /* Why the last session ended. */
@@ -52,13 +51,11 @@ struct connection {
     struct error cause;
 };
 
-void connection_init(struct connection *connection, uv_loop_t *loop);
-
 /* Takes over a reference to the connecting `session`. */
 void connection_start(struct connection *connection, struct remote_session *session, size_t turn);
 
-/* Does whatever is due. */
-void connection_attend(struct connection *connection);
+/* Does whatever is due. `prompt` says that the socket has just become ready. */
+void connection_attend(struct connection *connection, bool prompt);
 
 /* For a forked child. */
 void connection_abandon(struct connection *connection);

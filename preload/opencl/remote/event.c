@@ -112,6 +112,7 @@ static void settle_times(cl_event event)
     uint64_t duration_ns = event->ended_ns - event->started_ns;
     uint64_t started_ns =
         gauge_local_time(gauge, event->timed ? event->started_ns : gauge->server_now_ns);
+    started_ns = MIN(started_ns, clock_now_ns());
     event->started_ns = MAX(started_ns, MAX(event->submitted_ns, context->busy_until_ns));
     event->ended_ns = context->busy_until_ns = event->started_ns + duration_ns;
 }

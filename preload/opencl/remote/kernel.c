@@ -139,6 +139,28 @@ static cl_int find_limits(cl_kernel kernel, cl_device_id device)
     return CL_SUCCESS;
 }
 
+struct launch_limits remote_kernel_limits(cl_kernel kernel)
+{
+    SESSION_GUARD(kernel->object.session);
+    cl_device_id device = kernel->object.context->devices.items[0];
+    if (kernel->device != device)
+        find_limits(kernel, device);
+    return kernel->limits;
+}
+
+bool remote_kernel_sub_groups(cl_kernel kernel, size_t index, struct remote_sub_groups *sample)
+{
+    const Wire__KernelOnDevice *found = on_device(kernel, kernel->object.context->devices.items[0]);
+    if (!found || index >= found->n_sub_groups)
+        return false;
+    const Wire__SubGroups *given = found->sub_groups[index];
+    *sample = (struct remote_sub_groups){
+        MIN(given->n_local_size, 3), {1, 1, 1}, given->size, given->count};
+    for (size_t i = 0; i < sample->dimensions; i++)
+        sample->group[i] = given->local_size[i];
+    return true;
+}
+
 cl_int kernel_check_launch(cl_command_queue queue, const struct command *command)
 {
     cl_kernel kernel = command->launch.kernel;

@@ -1,7 +1,4 @@
-/*
- * Resolves a name on a thread of its own. libuv's resolver would use the thread pool that it shares
- * with the program, and whose threads exit() waits for.
- */
+/* Resolves a name on a thread of its own. */
 #ifndef PRELOAD_OPENCL_REMOTE_LOOKUP_H
 #define PRELOAD_OPENCL_REMOTE_LOOKUP_H
 

@@ -91,6 +91,8 @@ static cl_int get_info(cl_platform_id platform, cl_platform_info name, size_t ro
     switch (name) {
     case CL_PLATFORM_VERSION:
         return capabilities_version(query, info);
+    case CL_PLATFORM_NUMERIC_VERSION:
+        return capabilities_numeric_version(query, info);
     case CL_PLATFORM_EXTENSIONS:
         return query_text(query, extension.name);
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:

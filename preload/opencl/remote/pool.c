@@ -15,13 +15,15 @@
 #define LASTING_NS (2 * NS_PER_S)
 #define QUICK_RETRIES 3
 
+#define MOST_CONNECTIONS (2 * REMOTE_MOST_SERVERS)
+
 struct server {
     struct remote_pool *pool;
     char *text;
     struct address address;
     struct connection connections[2]; /* one may be draining while the other takes over */
     struct connection *current;
-    uv_timer_t pause;
+    uint64_t retry_ns; /* when to connect again, or 0 */
     size_t turn;
     unsigned failures;
     unsigned short_lives;
@@ -41,8 +43,9 @@ struct remote_pool {
     size_t count;
     uint64_t random;
 
-    uv_loop_t loop;
-    uv_async_t summons;
+    pthread_mutex_t bell_lock;
+    struct bell bell; /* summons the thread, which alone changes it */
+    atomic_bool summoned;
     atomic_bool running;
 
     pthread_mutex_t lock;
@@ -66,7 +69,6 @@ static int add_server(struct remote_pool *pool, const char *text, const struct s
     if (!server->text)
         return error_set(error, -ENOMEM, "out of memory");
     server->pool = pool;
-    server->connections[0].fd = server->connections[1].fd = -1;
     pool->count++;
     return 0;
 }
@@ -108,8 +110,11 @@ static int read_security(struct remote_pool *pool, const struct settings *settin
 static void summon(struct session_home *home)
 {
     struct remote_pool *pool = CONTAINER_OF(home, struct remote_pool, home);
-    if (pool->running)
-        uv_async_send(&pool->summons);
+    if (!pool->running || atomic_exchange(&pool->summoned, true))
+        return;
+    pthread_mutex_lock(&pool->bell_lock);
+    bell_ring(&pool->bell);
+    pthread_mutex_unlock(&pool->bell_lock);
 }
 
 static int init_pool(struct remote_pool *pool, const struct settings *settings, struct error *error)
@@ -129,6 +134,7 @@ static int init_pool(struct remote_pool *pool, const struct settings *settings, 
     pool->home.summon = summon;
     pool->random = clock_now_ns();
     pthread_mutex_init(&pool->lock, NULL);
+    pthread_mutex_init(&pool->bell_lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
     return 0;
 }
@@ -185,8 +191,6 @@ static void publish(struct server *server, struct remote_session *session, const
     remote_session_release(previous);
 }
 
-static void on_pause_over(uv_timer_t *timer);
-
 static void back_off(struct server *server, int fault, const char *cause)
 {
     uint64_t pause_ms = (uint64_t)FIRST_PAUSE_MS << MIN(server->failures, 10);
@@ -197,7 +201,7 @@ static void back_off(struct server *server, int fault, const char *cause)
     server->failures++;
     log_debug("server %s: %s; trying again in %ju ms", server->text, cause, (uintmax_t)pause_ms);
     publish(server, NULL, cause);
-    uv_timer_start(&server->pause, on_pause_over, pause_ms, 0);
+    server->retry_ns = clock_now_ns() + pause_ms * NS_PER_MS;
 }
 
 static void connect_server(struct server *server)
@@ -220,11 +224,6 @@ static void connect_server(struct server *server)
         publish(server, session, NULL);
     server->current = connection;
     connection_start(connection, session_retain(session), server->turn);
-}
-
-static void on_pause_over(uv_timer_t *timer)
-{
-    connect_server(timer->data);
 }
 
 static void on_ready(struct server *server)
@@ -259,54 +258,99 @@ static void on_change(struct connection *connection, enum remote_state state)
     /* A server that has fallen silent would keep a waiting program for a second timeout. */
     if (was_ready && connection->fault != -ETIMEDOUT && server->short_lives++ < QUICK_RETRIES) {
         publish(server, NULL, NULL);
-        uv_timer_start(&server->pause, on_pause_over, 0, 0);
+        server->retry_ns = clock_now_ns();
     } else {
         back_off(server, connection->fault,
                  state == REMOTE_DRAINING ? "it is stopping" : connection->cause.message);
     }
 }
 
-static void on_summons(uv_async_t *summons)
+/* The sockets to watch, with the bell last. */
+struct watch {
+    struct pollfd sources[MOST_CONNECTIONS + 1];
+    struct connection *connections[MOST_CONNECTIONS];
+    size_t count;
+    uint64_t due_ns;
+};
+
+static void watch_server(struct watch *watch, struct server *server)
 {
-    struct remote_pool *pool = summons->data;
+    if (server->retry_ns && clock_now_ns() >= server->retry_ns) {
+        server->retry_ns = 0;
+        connect_server(server);
+    }
+    if (server->retry_ns)
+        watch->due_ns = MIN(watch->due_ns, server->retry_ns);
+    for (size_t i = 0; i < ARRAY_SIZE(server->connections); i++) {
+        struct connection *connection = &server->connections[i];
+        if (connection->phase == CONNECTION_FREE)
+            continue;
+        watch->due_ns = MIN(watch->due_ns, connection->due_ns);
+        watch->sources[watch->count] = (struct pollfd){
+            connection->events ? connection->socket.fd : -1, (short)connection->events, 0};
+        watch->connections[watch->count++] = connection;
+    }
+}
+
+/* The program may have closed it, and then the thread goes by the clock until it has another. */
+static void answer_bell(struct remote_pool *pool)
+{
+    pthread_mutex_lock(&pool->bell_lock);
+    if (bell_is_open(&pool->bell)) {
+        bell_silence(&pool->bell);
+    } else {
+        bell_close(&pool->bell);
+        bell_open(&pool->bell);
+    }
+    pthread_mutex_unlock(&pool->bell_lock);
+}
+
+static void run_round(struct remote_pool *pool)
+{
+    struct watch watch = {.due_ns = clock_now_ns() + LONGEST_PAUSE_MS * NS_PER_MS};
     for (size_t i = 0; i < pool->count; i++)
-        for (size_t j = 0; j < ARRAY_SIZE(pool->servers[i].connections); j++)
-            connection_attend(&pool->servers[i].connections[j]);
+        watch_server(&watch, &pool->servers[i]);
+    struct pollfd *bell = &watch.sources[watch.count];
+    *bell = (struct pollfd){pool->bell.heard.fd ? pool->bell.heard.fd : -1, POLLIN, 0};
+    uint64_t wait_ns = watch.due_ns - MIN(watch.due_ns, clock_now_ns());
+    poll(watch.sources, watch.count + 1, (int)((wait_ns + NS_PER_MS - 1) / NS_PER_MS));
+
+    if (bell->revents || bell->fd < 0 || pool->summoned)
+        answer_bell(pool);
+    bool summoned = atomic_exchange(&pool->summoned, false);
+    for (size_t i = 0; i < watch.count; i++) {
+        bool is_ready = watch.sources[i].revents;
+        if (summoned || is_ready || clock_now_ns() >= watch.connections[i]->due_ns)
+            connection_attend(watch.connections[i], is_ready);
+    }
 }
 
 static void *run(void *argument)
 {
-    struct remote_pool *pool = argument;
-    for (size_t i = 0; i < pool->count; i++)
-        connect_server(&pool->servers[i]);
-    uv_run(&pool->loop, UV_RUN_DEFAULT);
+    for (;;)
+        run_round(argument);
     return NULL;
 }
 
 static void init_server(struct server *server)
 {
     struct remote_pool *pool = server->pool;
-    uv_timer_init(&pool->loop, &server->pause);
-    server->pause.data = server;
+    server->retry_ns = clock_now_ns();
     for (size_t i = 0; i < ARRAY_SIZE(server->connections); i++) {
         struct connection *connection = &server->connections[i];
         connection->address = &server->address;
         connection->key = pool->insecure ? NULL : &pool->key;
         connection->listener = on_change;
         connection->owner = server;
-        connection_init(connection, &pool->loop);
     }
     server->session = session_create(&pool->home, server->text);
 }
 
 static int start_thread(struct remote_pool *pool)
 {
-    int result = uv_loop_init(&pool->loop);
-    if (result == 0)
-        result = uv_async_init(&pool->loop, &pool->summons, on_summons);
+    int result = bell_open(&pool->bell);
     if (result < 0)
         return result;
-    pool->summons.data = pool;
     for (size_t i = 0; i < pool->count; i++)
         init_server(&pool->servers[i]);
     pool->running = true;
@@ -329,7 +373,7 @@ void remote_pool_start(struct remote_pool *pool)
         struct server *server = &pool->servers[i];
         remote_session_release(TAKE(server->session));
         server->failed = true;
-        error_format(&server->cause, "cannot start a thread: %s", uv_strerror(result));
+        error_format(&server->cause, "cannot start a thread: %s", strerror(-result));
         warn_once(pool);
     }
     pthread_mutex_unlock(&pool->lock);

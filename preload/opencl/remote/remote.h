@@ -8,6 +8,7 @@
 
 #include "common/settings.h"
 #include "preload/opencl/api/command.h"
+#include "preload/opencl/api/validate.h"
 #include "preload/opencl/source/recipe.h"
 
 #define REMOTE_MOST_SERVERS 8
@@ -99,12 +100,27 @@ enum remote_argument {
     REMOTE_ARGUMENT_VALUE,
     REMOTE_ARGUMENT_LOCAL,
     REMOTE_ARGUMENT_SAMPLER,
-    REMOTE_ARGUMENT_READ_MEMORY, /* __constant, or a read_only image */
+    REMOTE_ARGUMENT_READ_MEMORY,  /* __constant, or a read_only image */
+    REMOTE_ARGUMENT_CONST_MEMORY, /* which a cast can write all the same */
     REMOTE_ARGUMENT_MEMORY,
     REMOTE_ARGUMENT_OTHER /* a pipe, a queue, or not known */
 };
 
 enum remote_argument remote_kernel_argument(cl_kernel kernel, cl_uint index);
+
+/* These are about the context's first device. */
+struct launch_limits remote_kernel_limits(cl_kernel kernel);
+
+/* How the server's driver divides a work-group of one shape. */
+struct remote_sub_groups {
+    size_t dimensions;
+    size_t group[3];
+    size_t size;
+    size_t count;
+};
+
+/* Returns false beyond the last sample. There are none for a device without sub-groups. */
+bool remote_kernel_sub_groups(cl_kernel kernel, size_t index, struct remote_sub_groups *sample);
 
 /*
  * The remote driver's command_sink. Commands are buffered until clFlush, clFinish or enough of

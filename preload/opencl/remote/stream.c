@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/socket.h>
 
 /* Enough commands to fill a few packets, and few enough that the device starts early. */
@@ -26,9 +25,10 @@
 
 int stream_init(struct stream *stream)
 {
-    *stream = (struct stream){.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    if (stream->wake_fd < 0)
-        return -errno;
+    *stream = (struct stream){0};
+    int result = bell_open(&stream->bell);
+    if (result < 0)
+        return result;
     pthread_cond_init(&stream->changed, NULL);
     return 0;
 }
@@ -39,13 +39,22 @@ static void forget_early(struct stream *stream)
         protobuf_c_message_free_unpacked(stream->early[--stream->early_count], NULL);
 }
 
+static void close_channel(struct stream *stream)
+{
+    if (descriptor_is_open(&stream->socket))
+        channel_close(TAKE(stream->channel));
+    else
+        channel_forget(TAKE(stream->channel));
+    stream->socket = (struct descriptor){0};
+}
+
 void stream_destroy(struct stream *stream)
 {
     forget_early(stream);
     free(stream->early);
     free(stream->released);
-    channel_close(stream->channel);
-    close(stream->wake_fd);
+    close_channel(stream);
+    bell_close(&stream->bell);
     pthread_cond_destroy(&stream->changed);
 }
 
@@ -57,6 +66,15 @@ static bool connected(const struct remote_session *session)
 static void fail(struct remote_session *session, int code)
 {
     session_fail(session, code, "%s", channel_strerror(code));
+}
+
+/* Ask before each use of the socket. */
+static bool owns_socket(struct remote_session *session)
+{
+    if (descriptor_is_open(&session->stream.socket))
+        return true;
+    session_fail(session, -EBADF, "the program has closed the connection's descriptor");
+    return false;
 }
 
 static uint64_t heartbeat_ms(const struct remote_session *session)
@@ -77,10 +95,12 @@ uint64_t stream_tick_ms(const struct remote_session *session)
     return session->state == REMOTE_CONNECTING ? tick : MIN(tick, quiet_ms(session));
 }
 
-void stream_attach(struct remote_session *session, struct channel *channel)
+void stream_attach(struct remote_session *session, struct channel *channel,
+                   struct descriptor socket)
 {
     struct stream *stream = &session->stream;
     stream->channel = channel;
+    stream->socket = socket;
     channel_time_arrivals(channel);
     waiter_init(&stream->waiter, channel_fd(channel));
     stream->counted_sent = stream->counted_received = 0;
@@ -101,7 +121,7 @@ void stream_attach(struct remote_session *session, struct channel *channel)
 
 void stream_detach(struct remote_session *session)
 {
-    channel_close(TAKE(session->stream.channel));
+    close_channel(&session->stream);
     session->fault = 0;
 }
 
@@ -113,7 +133,7 @@ void stream_welcome(struct remote_session *session)
 void stream_hang_up(struct remote_session *session)
 {
     /* A waiter may be polling the descriptor, so it is closed only with the session. */
-    if (session->stream.channel)
+    if (session->stream.channel && descriptor_is_open(&session->stream.socket))
         shutdown(channel_fd(session->stream.channel), SHUT_RDWR);
     stream_notify(session);
 }
@@ -129,7 +149,7 @@ void stream_notify(struct remote_session *session)
 {
     pthread_cond_broadcast(&session->stream.changed);
     if (session->stream.polling)
-        eventfd_write(session->stream.wake_fd, 1);
+        bell_ring(&session->stream.bell);
 }
 
 /* ---- Signs of life ---- */
@@ -157,6 +177,9 @@ static void count_traffic(struct remote_session *session, uint64_t now_ns)
 
 static void push(struct remote_session *session)
 {
+    if ((channel_queued(session->stream.channel) || session->stream.flushing) &&
+        !owns_socket(session))
+        return;
     int result = channel_flush(session->stream.channel);
     session->stream.flushing = result == -EAGAIN;
     if (result < 0 && result != -EAGAIN) {
@@ -183,6 +206,8 @@ static void receive(struct remote_session *session, bool prompt)
 {
     /* Read first: if this process was stopped in between, the server was not silent. */
     uint64_t looked_ns = clock_now_ns();
+    if (!owns_socket(session))
+        return;
     if (replies_receive(session, prompt))
         stream_notify(session);
     stream_keep_alive(session);
@@ -248,7 +273,7 @@ static void pad(struct remote_session *session)
 {
     struct stream *stream = &session->stream;
     uint64_t noise[KIB], state = stream->padding;
-    while (stream->padding && connected(session)) {
+    while (stream->padding && connected(session) && owns_socket(session)) {
         for (size_t i = 0; i < ARRAY_SIZE(noise); i++)
             noise[i] = random_next(&state);
         ssize_t taken =
@@ -336,6 +361,8 @@ cl_int stream_send_sync(struct remote_session *session, cl_event event)
 cl_int stream_send_bytes(struct remote_session *session, const void *bytes, size_t size)
 {
     const char *rest = bytes;
+    if (connected(session))
+        owns_socket(session);
     while (size && connected(session)) {
         ssize_t taken = channel_send_bulk(session->stream.channel, rest, size);
         if (taken >= 0) {
@@ -402,7 +429,7 @@ void stream_wait(struct remote_session *session)
     bool sending = stream->flushing || stream->padding;
     struct pollfd watched[] = {
         {channel_fd(stream->channel), sending ? POLLIN | POLLOUT : POLLIN, 0},
-        {stream->wake_fd, POLLIN, 0},
+        {stream->bell.heard.fd, POLLIN, 0},
     };
     stream->polling = true;
     pthread_mutex_unlock(&session->lock);
@@ -412,9 +439,10 @@ void stream_wait(struct remote_session *session)
     pthread_mutex_lock(&session->lock);
     stream->polling = false;
 
-    eventfd_t wakes;
-    if (watched[1].revents)
-        eventfd_read(stream->wake_fd, &wakes);
+    if (watched[1].revents && !bell_is_open(&stream->bell))
+        session_fail(session, -EBADF, "the program has closed a descriptor of ours");
+    else if (watched[1].revents)
+        bell_silence(&stream->bell);
     if (connected(session))
         receive(session, slept);
     pthread_cond_broadcast(&stream->changed); /* another waiter may have to take over the socket */

@@ -6,6 +6,7 @@
 #ifndef PRELOAD_OPENCL_REMOTE_STREAM_H
 #define PRELOAD_OPENCL_REMOTE_STREAM_H
 
+#include "preload/opencl/api/descriptor.h"
 #include "preload/opencl/remote/ledger.h"
 #include "wire/channel.h"
 #include "wire/waiter.h"
@@ -13,7 +14,8 @@
 #include <pthread.h>
 
 struct stream {
-    struct channel *channel; /* NULL until a handshake has ended */
+    struct channel *channel;  /* NULL until a handshake has ended */
+    struct descriptor socket; /* the channel's */
 
     /* Copies of what was sent before the welcome, for the next address if this one refuses. */
     ProtobufCMessage **early;
@@ -31,10 +33,10 @@ struct stream {
     bool reads_flushed; /* the program expects its reads to go on without it */
     int attended;       /* the poll events that the pool's thread watches for */
 
-    /* One waiter polls the socket and `wake_fd`; the others sleep on `changed`. */
+    /* One waiter polls the socket and the bell; the others sleep on `changed`. */
     bool polling;
     struct waiter waiter;
-    int wake_fd;
+    struct bell bell;
     pthread_cond_t changed;
 
     uint64_t heard_ns;
@@ -53,8 +55,9 @@ struct stream {
 int stream_init(struct stream *stream);
 void stream_destroy(struct stream *stream);
 
-/* Takes over `channel`, and greets the server. */
-void stream_attach(struct remote_session *session, struct channel *channel);
+/* Takes over `channel`, which is on `socket`, and greets the server. */
+void stream_attach(struct remote_session *session, struct channel *channel,
+                   struct descriptor socket);
 
 /* Closes a connecting session's channel and forgets its fault, so that another may be attached. */
 void stream_detach(struct remote_session *session);

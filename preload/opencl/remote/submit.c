@@ -94,9 +94,12 @@ static cl_int submit_read(const struct submission *submission)
     submission->event->box =
         command_box(submission->command, &transfer->to, &transfer->from.memory->shape, NULL);
 
+    if (transfer->reads_digest)
+        submission->event->box = (struct box){.width = sizeof(uint64_t), .rows = 1, .slices = 1};
     Wire__Place source = wire_place(&transfer->from);
     Wire__Extent extent = wire_extent(transfer);
     Wire__Read read = WIRE__READ__INIT;
+    read.digest = transfer->reads_digest;
     read.source = &source;
     read.extent = &extent;
     return send_work(submission, &WIRE_COMMAND(READ, read, &read),

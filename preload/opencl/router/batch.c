@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "preload/opencl/router/direct.h"
+#include "preload/opencl/router/failure.h"
 #include "preload/opencl/router/offload.h"
 #include "preload/opencl/router/pacer.h"
 #include "preload/opencl/router/placement.h"
@@ -32,12 +33,18 @@ static struct job *first_job(const struct list *jobs)
 static void run_locally(struct context *context, struct job *job, enum reason reason)
 {
     direct_prepare(context, job);
+    /* The program flushed the queues of the events that it waits for, but their jobs were held. */
+    if (job->wait_count)
+        queue_flush_all(context);
     cl_event local = NULL;
-    cl_int status = direct_run(job, (struct wait_list){job->wait_count, job->waits}, reason,
-                               job->event ? &local : NULL);
+    cl_int inherited = failure_admit(job);
+    cl_int status = inherited ? inherited
+                              : direct_run(job, (struct wait_list){job->wait_count, job->waits},
+                                           reason, job->event ? &local : NULL);
     if (status != CL_SUCCESS) {
-        log_warn("the local driver refused a command that looked valid, with error %d", status);
-        job->queue->late_error = status;
+        if (!inherited)
+            log_warn("the local driver refused a command that looked valid, with error %d", status);
+        failure_note(job, status);
         job_complete(job, status);
     } else if (job->event) {
         event_hand_over(job->event, local);
@@ -60,8 +67,10 @@ static bool run_remotely(struct context *context, struct list *jobs, struct mirr
         as_planned &= !refusal && context->journal.mirror;
         if (!as_planned)
             placement_untime(jobs);
-        if (refusal)
+        if (refusal) {
             run_locally(context, job, refusal);
+            queue_flush_all(context);
+        }
     } while (!list_empty(jobs) && context->journal.mirror);
     return as_planned;
 }

@@ -1,7 +1,9 @@
 #include "preload/opencl/router/build.h"
 
 #include "common/log.h"
-#include "preload/opencl/source/hazards.h"
+#include "preload/opencl/router/pin.h"
+
+#include <errno.h>
 
 struct build *build_create(struct context *context, struct recipe *recipe, enum reason obstacle)
 {
@@ -15,7 +17,9 @@ struct build *build_create(struct context *context, struct recipe *recipe, enum 
     build->recipe = recipe;
     if (!recipe)
         build->obstacle = obstacle;
-    else if (hazards_keeps_state(recipe))
+    else if (!(build->habits = habits_find(recipe)))
+        build->obstacle = REASON_NO_MEMORY;
+    else if (habits_of(build->habits, NULL) & HABIT_STATE)
         build->obstacle = REASON_PROGRAM_STATE;
     build->may_print = recipe && recipe_may_print(recipe);
     return build;
@@ -34,22 +38,85 @@ void build_release(struct build *build)
         return;
     for (size_t server = 0; server < REMOTE_MOST_SERVERS; server++)
         twin_drop(&build->context->mirrors, &build->twins[server]);
+    habits_free(build->habits);
     recipe_release(build->recipe);
     free(build);
 }
 
-bool build_start(struct build *build, size_t server)
+/* Needs the mirrors' lock. */
+static enum reason refusal(const struct build *build, const struct mirror *mirror)
+{
+    return build->refusals[mirror->server].mirror == mirror->id
+               ? build->refusals[mirror->server].reason
+               : REASON_NONE;
+}
+
+/* Needs the mirrors' lock. */
+static bool is_started(const struct build *build, const struct mirror *mirror)
+{
+    return build->twins[mirror->server].handle || refusal(build, mirror);
+}
+
+/* Pins without the mirrors' lock, as the local compiler may take long. */
+static int pin(struct build *build, const struct mirror *mirror, bool may_ask,
+               struct recipe **pinned)
+{
+    struct context *context = build->context;
+    struct pin_request request = {context, habits_of(build->habits, NULL), .may_ask = may_ask};
+    AUTO_FREE char *extensions = NULL;
+    if (remote_session_state(mirror->session) == REMOTE_READY) {
+        request.extensions = extensions = strdup(remote_device_extensions(mirror->device));
+        request.is_alike =
+            traits_read(remote_driver(), mirror->device).driver == context->traits.driver;
+    }
+    pthread_mutex_unlock(&context->mirrors.lock);
+    int result = pin_recipe(&request, build->recipe, pinned);
+    pthread_mutex_lock(&context->mirrors.lock);
+    return result;
+}
+
+static bool start(struct build *build, size_t server, bool may_ask)
 {
     struct mirrors *mirrors = &build->context->mirrors;
     if (build->obstacle)
         return false;
     pthread_mutex_lock(&mirrors->lock);
     struct mirror *mirror = mirror_open(build->context, server);
-    if (mirror && !build->twins[server].handle)
+    struct recipe *pinned = NULL;
+    uint64_t id = mirror ? mirror->id : 0;
+    int result = mirror && !is_started(build, mirror) ? pin(build, mirror, may_ask, &pinned) : 0;
+    if (result == -EAGAIN) {
+        build->wanted_on |= 1u << server;
+    } else if (result == -ENOTSUP || result == -ENOMEM) {
+        build->refusals[server].mirror = id;
+        build->refusals[server].reason = result == -ENOMEM ? REASON_NO_MEMORY : REASON_COMPILER;
+    } else if (pinned && mirror->session && mirror->id == id && !is_started(build, mirror)) {
         twin_set(mirror, &build->twins[server], TWIN_PROGRAM,
-                 remote_build(mirror->context, build->recipe));
+                 remote_build(mirror->context, pinned));
+    }
     pthread_mutex_unlock(&mirrors->lock);
+    recipe_release(pinned);
     return mirror != NULL;
+}
+
+bool build_start(struct build *build, size_t server)
+{
+    return start(build, server, true);
+}
+
+void build_want(struct build *build, size_t server)
+{
+    if (!(build->wanted_on & 1u << server))
+        start(build, server, false);
+}
+
+void build_resume(struct build *build)
+{
+    for (size_t server = 0; build->wanted_on && server < REMOTE_MOST_SERVERS; server++) {
+        if (build->wanted_on & 1u << server)
+            build_start(build, server);
+        build->wanted_on &= ~(1u << server);
+    }
 }
 
 bool build_is_done(struct build *build, size_t server)
@@ -57,37 +124,14 @@ bool build_is_done(struct build *build, size_t server)
     struct mirrors *mirrors = &build->context->mirrors;
     cl_build_status status = CL_BUILD_IN_PROGRESS;
     pthread_mutex_lock(&mirrors->lock);
-    if (build->twins[server].handle)
+    if (mirrors->on[server].session && refusal(build, &mirrors->on[server]))
+        status = CL_BUILD_ERROR;
+    else if (build->twins[server].handle)
         remote_driver()->clGetProgramBuildInfo(build->twins[server].handle,
                                                mirrors->on[server].device, CL_PROGRAM_BUILD_STATUS,
                                                sizeof status, &status, NULL);
     pthread_mutex_unlock(&mirrors->lock);
     return status != CL_BUILD_IN_PROGRESS;
-}
-
-static struct device_traits read_traits(const cl_icd_dispatch *driver, cl_device_id device,
-                                        const char *extensions)
-{
-    cl_uint bits = 0;
-    cl_bool little_endian = CL_TRUE;
-    driver->clGetDeviceInfo(device, CL_DEVICE_ADDRESS_BITS, sizeof bits, &bits, NULL);
-    driver->clGetDeviceInfo(device, CL_DEVICE_ENDIAN_LITTLE, sizeof little_endian, &little_endian,
-                            NULL);
-    return (struct device_traits){bits, little_endian, extensions};
-}
-
-static bool layout_differs(const struct build *build, cl_device_id local, cl_device_id remote)
-{
-    size_t size = 0;
-    router.local.clGetDeviceInfo(local, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-    AUTO_FREE char *extensions = calloc(1, size + 1);
-    if (!extensions)
-        return true;
-    router.local.clGetDeviceInfo(local, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
-    struct device_traits here = read_traits(&router.local, local, extensions);
-    struct device_traits there =
-        read_traits(remote_driver(), remote, remote_device_extensions(remote));
-    return hazards_layout_differs(build->recipe, &here, &there);
 }
 
 static void log_failure(cl_program program, cl_device_id device, const char *name)
@@ -103,19 +147,24 @@ static void log_failure(cl_program program, cl_device_id device, const char *nam
     log_info("the server could not build kernel \"%s\": %s", name, text ? text : "");
 }
 
-cl_kernel build_create_kernel(struct build *build, struct mirror *mirror, cl_device_id local_device,
+cl_kernel build_create_kernel(struct build *build, struct mirror *mirror, struct kernel_on here,
                               const char *name, enum reason *reason)
 {
     build_start(build, mirror->server);
+    pthread_mutex_lock(&build->context->mirrors.lock);
     cl_program program = build->twins[mirror->server].handle;
+    *reason = refusal(build, mirror);
+    pthread_mutex_unlock(&build->context->mirrors.lock);
     cl_kernel kernel = program ? remote_driver()->clCreateKernel(program, name, NULL) : NULL;
     if (!kernel) {
-        *reason = REASON_BUILD_REFUSED;
+        *reason = *reason ? *reason : REASON_BUILD_REFUSED;
         if (program && mirror_works(mirror))
             log_failure(program, mirror->device, name);
-    } else if (layout_differs(build, local_device, mirror->device)) {
-        *reason = REASON_LAYOUT;
-        remote_driver()->clReleaseKernel(TAKE(kernel));
+        return NULL;
     }
+    *reason = traits_compare(habits_of(build->habits, name), build->recipe->options, here,
+                             (struct kernel_on){kernel, mirror->device, &mirror->traits});
+    if (*reason)
+        remote_driver()->clReleaseKernel(TAKE(kernel));
     return kernel;
 }

@@ -3,11 +3,13 @@
 #include "common/array.h"
 #include "common/file.h"
 #include "common/log.h"
-#include "preload/opencl/router/job.h"
+#include "preload/opencl/router/failure.h"
 #include "preload/opencl/router/piece.h"
+#include "preload/opencl/router/unstored.h"
 
+#include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
+#include <xxhash.h>
 
 /* The memory that staging may use however full the journal is. */
 #define SMALLEST_WINDOW (16 * MIB)
@@ -18,12 +20,22 @@ struct item {
     const char *source; /* host memory that has the bytes already, or NULL */
 };
 
+/* A piece that kernels were only meant to read. The server's digest of it shows whether they did.
+ */
+struct check {
+    struct item item;
+    uint64_t digest;
+};
+
 /* Fetched bytes pass through the window. Where they do not all fit there, they go on into a file.
  */
 struct staging {
     struct item *items;
     size_t count;
     size_t capacity;
+    struct check *checks;
+    size_t check_count;
+    size_t check_capacity;
     size_t download;
     size_t largest;
     char *window;
@@ -87,13 +99,45 @@ static int plan_known(struct staging *staging, const struct list *jobs)
     return 0;
 }
 
-static int open_spill_file(void)
+static int add_check(struct staging *staging, struct item item)
 {
-    /* Not /tmp, which on small boards is memory. */
-    AUTO_FREE char *folder = file_user_path(USER_CACHE, "");
-    if (!folder || file_make_directories(folder, 0700) < 0)
-        return -1;
-    return open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (ARRAY_RESERVE(staging->checks, staging->check_capacity, staging->check_count + 1) < 0)
+        return -ENOMEM;
+    staging->checks[staging->check_count++] = (struct check){.item = item};
+    return 0;
+}
+
+/* Doubted bytes that are not dirty should be those of the local copy. */
+static int plan_clean_checks(struct staging *staging, struct memory *root)
+{
+    const struct coherence *coherence = &root->coherence;
+    struct range_set clean = {0};
+    int result = range_set_copy(&clean, &coherence->doubted_there);
+    for (size_t i = 0; i < coherence->dirty.count && result == 0; i++)
+        result = range_set_remove(&clean, coherence->dirty.ranges[i]);
+    for (size_t i = 0; i < clean.count && result == 0; i++) {
+        struct range rest = clean.ranges[i], piece;
+        while (result == 0 && piece_next(root, &rest, &piece))
+            result = add_check(staging, (struct item){root, piece, NULL});
+    }
+    range_set_free(&clean);
+    return result;
+}
+
+static int plan_checks(struct staging *staging, struct journal *journal)
+{
+    list_for_each (struct memory, root, &journal->roots, coherence.named) {
+        if (root->coherence.doubted_there.count && memory_is_wanted(root) &&
+            plan_clean_checks(staging, root) < 0)
+            return -ENOMEM;
+    }
+    for (size_t i = 0; i < staging->count; i++) {
+        struct item item = staging->items[i];
+        if (item.source && range_set_overlaps(&item.root->coherence.doubted_there, item.piece) &&
+            add_check(staging, item) < 0)
+            return -ENOMEM;
+    }
+    return 0;
 }
 
 static int plan(struct staging *staging, struct journal *journal)
@@ -102,14 +146,15 @@ static int plan(struct staging *staging, struct journal *journal)
         if (memory_is_wanted(root) && plan_downloads(staging, root) < 0)
             return -ENOMEM;
     }
-    if (plan_known(staging, &journal->in_flight) < 0 || plan_known(staging, &journal->done) < 0)
+    if (plan_known(staging, &journal->in_flight) < 0 || plan_known(staging, &journal->done) < 0 ||
+        plan_checks(staging, journal) < 0)
         return -ENOMEM;
 
     size_t used = journal->bytes + journal->spare_bytes;
     size_t room = router.journal_bytes - MIN(used, router.journal_bytes);
     room = MAX(room, MAX(SMALLEST_WINDOW, staging->largest));
     if (staging->download > room)
-        staging->file = open_spill_file();
+        staging->file = unstored_open_file();
     staging->window_size = staging->file >= 0 ? room : staging->download;
     staging->window = malloc(staging->window_size + 1);
     return staging->window ? 0 : -ENOMEM;
@@ -125,6 +170,10 @@ static bool fetch(struct staging *staging, struct mirror *mirror)
 {
     size_t filled = 0;
     bool sent = true;
+    for (size_t i = 0; sent && i < staging->check_count; i++) {
+        struct check *check = &staging->checks[i];
+        sent = !piece_digest_remote(check->item.root, check->item.piece, &check->digest);
+    }
     for (struct item *item = staging->items; sent && item < staging->items + staging->count;
          item++) {
         if (item->source)
@@ -141,58 +190,101 @@ static bool fetch(struct staging *staging, struct mirror *mirror)
     return finish_window(staging, mirror, filled) && sent;
 }
 
-static bool is_unchanged(const struct item *item, const char *bytes)
+static bool holds(const struct check *check)
 {
-    AUTO_FREE void *present = malloc(range_size(item->piece));
-    return present && piece_move_local(item->root, item->piece, present, TO_HOST) == CL_SUCCESS &&
-           memcmp(present, bytes, range_size(item->piece)) == 0;
+    const struct item *item = &check->item;
+    const struct seal *seal = seals_find(&item->root->coherence.seals, item->piece);
+    uint64_t expected = seal ? seal->digest : 0;
+    if (item->source)
+        expected = XXH3_64bits(item->source, range_size(item->piece));
+    else if (!seal && !piece_digest_local(item->root, item->piece, &expected))
+        return false;
+    return le64toh(check->digest) == expected;
 }
 
-static cl_int store(const struct staging *staging, const struct item *item, size_t *position)
+/* Makes what has changed after all dirty. Returns how many pieces that is, or -ENOMEM. */
+static int judge(const struct staging *staging)
 {
-    size_t size = range_size(item->piece);
-    const char *bytes = item->source;
-    if (!bytes) {
-        bytes = staging->window + (staging->file < 0 ? *position : 0);
-        if (staging->file >= 0 &&
-            pread(staging->file, staging->window, size, (off_t)*position) != (ssize_t)size)
-            return CL_OUT_OF_HOST_MEMORY;
-        *position += size;
+    int changed = 0;
+    for (size_t i = 0; i < staging->check_count; i++) {
+        const struct check *check = &staging->checks[i];
+        struct memory *root = check->item.root;
+        if (holds(check)) {
+            seals_add(&root->coherence.seals,
+                      (struct seal){check->item.piece, le64toh(check->digest)});
+            continue;
+        }
+        root->is_miscalled_input = true;
+        changed++;
+        if (range_set_add(&root->coherence.dirty, check->item.piece) < 0)
+            return -ENOMEM;
     }
-    /* Programs lend constant tables to buffers that a kernel could write, but never does. */
-    if (memory_is_lent(item->root) && is_unchanged(item, bytes))
-        return CL_SUCCESS;
-    return piece_move_local(item->root, item->piece, (void *)bytes, FROM_HOST);
+    return changed;
 }
 
-/* There is no way back from here, so a failure can only be told. */
+/* Returns NULL if the staging file cannot be read. */
+static const char *staged_bytes(const struct staging *staging, const struct item *item,
+                                size_t *position)
+{
+    if (item->source)
+        return item->source;
+    size_t size = range_size(item->piece), start = *position;
+    *position += size;
+    if (staging->file < 0)
+        return staging->window + start;
+    return pread(staging->file, staging->window, size, (off_t)start) == (ssize_t)size
+               ? staging->window
+               : NULL;
+}
+
+/* There is no way back from here. What the driver will not take is kept until it does. */
 static void commit(const struct staging *staging, struct context *context)
 {
     size_t position = 0;
     cl_int failure = CL_SUCCESS;
     for (size_t i = 0; i < staging->count; i++) {
-        cl_int status = store(staging, &staging->items[i], &position);
-        failure = failure ? failure : status;
+        const struct item *item = &staging->items[i];
+        const char *bytes = staged_bytes(staging, item, &position);
+        cl_int status = bytes ? piece_store(item->root, item->piece, bytes) : CL_OUT_OF_HOST_MEMORY;
+        if (bytes)
+            coherence_twin_holds(item->root, item->piece, bytes);
+        if (status == CL_SUCCESS)
+            continue;
+        failure = status;
+        if (!bytes || !unstored_keep(item->root, item->piece, bytes))
+            failure_lose(item->root, item->piece, status);
+        /* The program needs no command to look at that. */
+        if (memory_is_lent(item->root))
+            failure_note_everywhere(context, status);
     }
-    if (failure) {
+    if (failure)
         log_warn("the local driver refused the server's results, with error %d", failure);
-        queue_fail_all(context, failure);
+}
+
+/* Returns as judge() does, or -EIO if the server failed. */
+static int stage(struct staging *staging, struct journal *journal)
+{
+    if (plan(staging, journal) < 0) {
+        remote_driver()->clFinish(journal->mirror->queue);
+        return -ENOMEM;
     }
+    bool asks = staging->download || staging->check_count || !list_empty(&journal->in_flight);
+    return asks && !fetch(staging, journal->mirror) ? -EIO : judge(staging);
 }
 
 bool checkpoint_take(struct context *context)
 {
-    struct journal *journal = &context->journal;
-    struct staging staging = {.file = -1};
-    bool staged = plan(&staging, journal) == 0;
-    if (!staged)
-        remote_driver()->clFinish(journal->mirror->queue);
-    else if (staging.download > 0 || !list_empty(&journal->in_flight))
-        staged = fetch(&staging, journal->mirror);
-    if (staged)
-        commit(&staging, context);
-    cleanup_close(&staging.file);
-    free(staging.window);
-    free(staging.items);
-    return staged;
+    /* Planning uses up what is known, so a second round fetches all that is dirty. */
+    int changed;
+    do {
+        struct staging staging = {.file = -1};
+        changed = stage(&staging, &context->journal);
+        if (changed == 0)
+            commit(&staging, context);
+        cleanup_close(&staging.file);
+        free(staging.window);
+        free(staging.checks);
+        free(staging.items);
+    } while (changed > 0);
+    return changed == 0;
 }

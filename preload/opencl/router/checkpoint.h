@@ -6,9 +6,9 @@
 
 /*
  * Waits for what is in flight, stages every dirty range that somebody may still want, and only then
- * stores them. Returns false, with the local copies unchanged and the server no longer touching the
- * program's memory, if anything failed first; the journal is then fit only for a replay. Needs the
- * turn.
+ * stores them, or leaves them with unstored.h. Returns false, with the local copies unchanged and
+ * the server no longer touching the program's memory, if anything failed first; the journal is then
+ * fit only for a replay. Needs the turn.
  */
 bool checkpoint_take(struct context *context);
 

@@ -1,15 +1,10 @@
 #include "preload/opencl/router/context.h"
 
 #include "common/array.h"
-#include "common/clock.h"
 #include "preload/opencl/router/batch.h"
 #include "preload/opencl/router/pacer.h"
 
 #include <xxhash.h>
-
-/* The two clocks may drift apart. */
-#define CLOCK_CHECK_PERIOD_NS NS_PER_S
-#define CLOCK_SAMPLES 3
 
 typedef void CL_CALLBACK error_callback(const char *, const void *, size_t, void *);
 
@@ -95,38 +90,6 @@ cl_event context_completed_event(struct context *context)
     return event;
 }
 
-/* A marker is stamped as queued during the call, so the quickest call gives the best offset. */
-static void check_clock(struct context *context)
-{
-    cl_command_queue queue = context_private_queue(context, context->device);
-    uint64_t quickest = UINT64_MAX;
-    for (int i = 0; queue && i < CLOCK_SAMPLES; i++) {
-        cl_event marker;
-        cl_ulong queued;
-        uint64_t before = clock_now_ns();
-        if (router.local.clEnqueueMarker(queue, &marker) != CL_SUCCESS)
-            return;
-        uint64_t took = clock_now_ns() - before;
-        router.local.clFinish(queue);
-        if (took < quickest &&
-            router.local.clGetEventProfilingInfo(marker, CL_PROFILING_COMMAND_QUEUED, sizeof queued,
-                                                 &queued, NULL) == CL_SUCCESS) {
-            quickest = took;
-            context->clock_offset_ns = (int64_t)(queued - (before + took / 2));
-        }
-        router.local.clReleaseEvent(marker);
-    }
-}
-
-cl_ulong context_device_time(struct context *context, uint64_t ns)
-{
-    if (ns > context->clock_checked_ns + CLOCK_CHECK_PERIOD_NS || !context->clock_checked_ns) {
-        check_clock(context);
-        context->clock_checked_ns = clock_now_ns();
-    }
-    return ns + (uint64_t)context->clock_offset_ns;
-}
-
 static cl_int retain_handle(void *handle)
 {
     return router.local.clRetainContext(handle);
@@ -149,6 +112,8 @@ static void destroy(struct record *record)
     measures_free(context);
     mirrors_free(&context->mirrors);
     journal_free(&context->journal);
+    arena_clear(&context->predefines.arena);
+    pthread_mutex_destroy(&context->predefines.lock);
     for (size_t i = 0; i < context->private_queue_count; i++)
         router.local.clReleaseCommandQueue(context->private_queues[i].handle);
     free(context->private_queues);
@@ -184,6 +149,17 @@ static uint64_t hash_name(cl_device_id device)
     return XXH3_64bits(name, strlen(name));
 }
 
+static void *find_suggester(cl_device_id device)
+{
+    AUTO_FREE char *extensions = traits_text(&router.local, device, CL_DEVICE_EXTENSIONS);
+    cl_platform_id platform = NULL;
+    if (!extensions || !strstr(extensions, "cl_khr_suggested_local_work_size"))
+        return NULL;
+    router.local.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    return router.local.clGetExtensionFunctionAddressForPlatform(
+        platform, "clGetKernelSuggestedLocalWorkSizeKHR");
+}
+
 static cl_context adopt(cl_context handle, const cl_context_properties *properties, cl_int *error)
 {
     if (!handle)
@@ -197,6 +173,9 @@ static cl_context adopt(cl_context handle, const cl_context_properties *properti
     router.local.clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL);
     context->device = devices[0];
     context->device_hash = hash_name(devices[0]);
+    context->traits = traits_read(&router.local, devices[0]);
+    context->suggest_group = find_suggester(devices[0]);
+    pthread_mutex_init(&context->predefines.lock, NULL);
     context->device_count = size / sizeof *devices;
     context->stay_local = shares_with_graphics(properties) ? REASON_SHARING : REASON_NONE;
     pthread_mutex_init(&context->lock, NULL);

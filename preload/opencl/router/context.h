@@ -12,8 +12,10 @@
 #include "preload/opencl/router/journal.h"
 #include "preload/opencl/router/measure.h"
 #include "preload/opencl/router/mirror.h"
+#include "preload/opencl/router/predefined.h"
 #include "preload/opencl/router/record.h"
 #include "preload/opencl/router/router.h"
+#include "preload/opencl/router/traits.h"
 
 #include <pthread.h>
 
@@ -27,6 +29,11 @@ struct context {
     cl_device_id device; /* the first */
     size_t device_count;
     uint64_t device_hash; /* of its name: what is learned of one device is no guide to another */
+    struct traits traits; /* of the first device */
+    void *suggest_group;  /* its clGetKernelSuggestedLocalWorkSizeKHR, or NULL */
+    struct predefines predefines;
+    atomic_uint failures;           /* of work that had been accepted */
+    atomic_uint failures_told;      /* how many there had been when the program last got an error */
     _Atomic enum reason stay_local; /* once set, for good */
     atomic_uint hidden_references;  /* the driver's, from objects of our own */
     atomic_uint argument_sets;      /* since the last batch */
@@ -59,8 +66,11 @@ struct context {
     struct private_queue *private_queues;
     size_t private_queue_count;
     size_t private_queue_capacity;
-    int64_t clock_offset_ns; /* the local device's clock, less ours */
-    uint64_t clock_checked_ns;
+    struct {
+        int64_t offset_ns; /* the local device's clock, less ours */
+        uint64_t checked_ns;
+        cl_ulong last_end;
+    } clock;
 };
 
 extern const struct record_class context_class;
@@ -87,8 +97,5 @@ cl_command_queue context_private_queue(struct context *context, cl_device_id dev
 
 /* A local event that has completed, to stand in wait lists for one that did so on a server. */
 cl_event context_completed_event(struct context *context);
-
-/* Converts a time from clock_now_ns() to the local device's clock. Needs the turn. */
-cl_ulong context_device_time(struct context *context, uint64_t ns);
 
 #endif

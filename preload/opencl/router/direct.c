@@ -10,6 +10,8 @@ void direct_prepare_use(struct context *context, const struct use *use)
         offload_settle(context, SETTLE_CHECKPOINT);
     if (use->writes)
         coherence_local_write(root, use->range);
+    else if (use->is_input)
+        coherence_local_input(root, use->range);
 }
 
 void direct_prepare(struct context *context, const struct job *job)

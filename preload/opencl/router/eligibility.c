@@ -29,10 +29,14 @@ enum reason eligibility_of_launch(const struct job *job, const struct kernel_fit
         uses_svm |= job->arguments[i].is_svm;
     if (uses_svm)
         return REASON_SVM;
+    if (kernel->habits & HABIT_ADDRESSES)
+        return REASON_ADDRESSES;
     if (!kernel->build)
         return kernel->program->obstacle ? kernel->program->obstacle : REASON_UNKNOWN_BINARY;
     if (kernel->build->obstacle)
         return kernel->build->obstacle;
+    if (job->queue->is_unlike)
+        return REASON_COMPILER;
     return is_plain(job, fit) ? kernel->tally->banned : REASON_UNUSUAL;
 }
 

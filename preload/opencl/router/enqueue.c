@@ -2,6 +2,7 @@
 
 #include "preload/opencl/router/batch.h"
 #include "preload/opencl/router/direct.h"
+#include "preload/opencl/router/failure.h"
 #include "preload/opencl/router/placement.h"
 
 /* Returns why the job goes straight to the local driver, or REASON_NONE if it is to be held. */
@@ -25,6 +26,17 @@ static enum reason route(struct context *context, struct job *job, struct wait_l
     return obstacle;
 }
 
+/* Accepts the job, as a driver would, and ends it with the error. Ends the turn. */
+static cl_int fail(struct job *job, cl_int error, cl_event *event)
+{
+    struct context *context = job->queue->context;
+    bool is_kept = job_keep(job, (struct wait_list){0}, event) == 0;
+    failure_note(job, error);
+    job_complete(job, error);
+    context_end_turn(context);
+    return is_kept ? CL_SUCCESS : error;
+}
+
 static cl_int go_direct(struct job *job, struct wait_list waits, enum reason reason, bool timed,
                         cl_event *event)
 {
@@ -33,12 +45,20 @@ static cl_int go_direct(struct job *job, struct wait_list waits, enum reason rea
         context_stay_local(job->stranger, REASON_UNUSUAL);
         batch_bring_home(job->stranger);
     }
+    /* Other kernels may go through such an address, and to memory that they were not given. */
+    if (job->kernel && job->kernel->habits & HABIT_ADDRESSES && !context->stay_local) {
+        context_stay_local(context, REASON_ADDRESSES);
+        batch_bring_home(context);
+    }
     cl_event timer = NULL;
     job->timer = timed ? &timer : NULL;
 
     context_take_turn(context);
     batch_make_way(context);
     direct_prepare(context, job);
+    cl_int inherited = failure_admit(job);
+    if (inherited)
+        return fail(job, inherited, event);
     direct_begin(context);
     cl_int status = direct_run(job, waits, reason, event);
     direct_end(context);
@@ -60,6 +80,8 @@ static cl_int submit(struct queue *queue, struct job *job, struct wait_list wait
     struct context *context = queue->context;
     bool timed = false, blocking = job->command.blocking,
          is_write = command_is_write(&job->command);
+    if (job->kernel && job->kernel->build)
+        build_resume(job->kernel->build);
     enum reason reason = route(context, job, waits, &timed);
     if (!reason) {
         /* Once it is held, another thread may run it and free it at any moment. */

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "preload/opencl/api/callback.h"
 #include "preload/opencl/router/batch.h"
+#include "preload/opencl/router/failure.h"
 #include "preload/opencl/router/user_event.h"
 
 typedef void CL_CALLBACK event_callback(cl_event, cl_int, void *);
@@ -73,6 +74,9 @@ void event_let_go(cl_event handle)
 static void run_notice(struct callback *callback)
 {
     struct notice *notice = CONTAINER_OF(callback, struct notice, callback);
+    struct event *event = event_from_handle(notice->handle);
+    if (event && notice->status < 0)
+        failure_tell(event->queue->context);
     notice->notify(notice->handle, notice->status, notice->data);
     event_let_go(notice->handle);
     free(notice);
@@ -205,6 +209,7 @@ cl_int local_waits_init(struct local_waits *translated, struct wait_list waits)
         struct event_state state =
             event ? read_state(event) : (struct event_state){.local = waits.events[i]};
         if (state.status < 0) {
+            failure_tell(event->queue->context);
             local_waits_free(translated);
             return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
         }
@@ -264,6 +269,8 @@ static cl_int get_info(cl_event handle, cl_event_info name, size_t room, void *v
                            size);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
         state = observe(event);
+        if (state.status < 0)
+            failure_tell(event->queue->context);
         if (state.local)
             return router.local.clGetEventInfo(state.local, name, room, value, size);
         return info_answer(&state.status, sizeof state.status, room, value, size);

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "preload/opencl/router/batch.h"
 #include "preload/opencl/router/extension_waits.h"
+#include "preload/opencl/router/groups.h"
 #include "preload/opencl/router/kernel.h"
 #include "preload/opencl/router/queue.h"
 
@@ -28,14 +29,14 @@ static void *no_entry(cl_int *error)
 static cl_program create_program_with_il(cl_context context, const void *il, size_t size,
                                          cl_int *error)
 {
-    cl_api_clCreateProgramWithIL create = own_entry(context, "clCreateProgramWithILKHR");
+    __typeof__(clCreateProgramWithIL) *create = own_entry(context, "clCreateProgramWithILKHR");
     return create ? program_create_with_il(create, context, il, size, error) : no_entry(error);
 }
 
 static cl_command_queue create_queue(cl_context context, cl_device_id device,
                                      const cl_queue_properties *properties, cl_int *error)
 {
-    cl_api_clCreateCommandQueueWithProperties create =
+    __typeof__(clCreateCommandQueueWithProperties) *create =
         own_entry(context, "clCreateCommandQueueWithPropertiesKHR");
     return create ? queue_create_with(create, context, device, properties, error) : no_entry(error);
 }
@@ -73,6 +74,8 @@ static void *vet(const char *name, void *entry)
         "clGetDeviceIDsFromVA_APIMediaAdapterINTEL",
         NULL,
     };
+    if (entry && strcmp(name, "clGetKernelSuggestedLocalWorkSizeKHR") == 0)
+        groups_note_suggestions();
     if (!entry || text_find_name(harmless, name) >= 0)
         return entry;
     if (strcmp(name, "clCreateProgramWithILKHR") == 0)

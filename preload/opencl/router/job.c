@@ -1,5 +1,6 @@
 #include "preload/opencl/router/job.h"
 
+#include "preload/opencl/router/device_clock.h"
 #include "preload/opencl/router/eligibility.h"
 #include "preload/opencl/router/sampler.h"
 
@@ -21,6 +22,7 @@ static struct job *allocate(struct queue *queue, const struct command *command, 
     *job = (struct job){.command = *command,
                         .size = sizeof *job + uses_size + extra,
                         .device = queue->device,
+                        .failures_known = queue->context->failures_told,
                         .uses = (struct use *)(job + 1),
                         .queue = record_retain(queue)};
     list_init(&job->link);
@@ -148,6 +150,8 @@ static void resolve_argument(struct job *job, cl_uint index)
         if (!use)
             return;
         use->argument = index;
+        if (!use->writes && !shape_is_image(&memory->shape))
+            use_as_input(use);
         argument->record = TAKE(record);
     } else if (record && record->class == &sampler_class &&
                ((struct sampler *)record)->context == job->queue->context) {
@@ -244,8 +248,8 @@ void job_complete(struct job *job, cl_int status)
         const uint64_t ours[] = {job->event->queued_ns, job->sent_ns, job->ran.started_ns,
                                  job->ran.ended_ns};
         cl_ulong times[EVENT_TIMES] = {0};
-        for (size_t i = 0; i < EVENT_TIMES && job->queue->profiling; i++)
-            times[i] = MAX(context_device_time(job->queue->context, ours[i]), i ? times[i - 1] : 0);
+        if (job->queue->profiling && status == CL_COMPLETE)
+            device_clock_convert(job->queue->context, ours, times);
         event_complete(job->event, status, times);
     }
     retire(job);
@@ -260,6 +264,7 @@ void job_free(struct job *job)
         record_release(job->uses[i].memory);
     record_release(job->kernel);
     record_release(job->stranger);
+    free(job->result);
     free(job);
 }
 

@@ -11,9 +11,18 @@ struct use {
     struct memory *memory;
     struct range range; /* in the root; all of an image that has its own storage */
     bool writes;        /* it may change bytes of the range */
+    bool is_input;      /* a kernel is to read it only, but nothing stops it from writing */
     bool exact;         /* a transfer of every byte of the range and no other */
     cl_uint argument;   /* of a launch */
 };
+
+/* For a buffer that is declared read-only. One that kernels have been seen to write is an output.
+ */
+static inline void use_as_input(struct use *use)
+{
+    use->writes = use->memory->root->is_miscalled_input;
+    use->is_input = !use->writes;
+}
 
 /* On clock_now_ns(). */
 struct span {
@@ -26,9 +35,10 @@ struct job {
     struct command command;
     size_t size; /* of this allocation */
     cl_device_id device;
-    enum reason obstacle; /* why it must go straight to the local driver */
-    bool visible;         /* counted in the context's `visible_jobs` */
-    struct use *uses;     /* a transfer's source comes first */
+    enum reason obstacle;    /* why it must go straight to the local driver */
+    bool visible;            /* counted in the context's `visible_jobs` */
+    unsigned failures_known; /* to the program, when it made the call */
+    struct use *uses;        /* a transfer's source comes first */
     size_t use_count;
     struct context *stranger; /* of an object that is not from the queue's context */
 
@@ -52,10 +62,12 @@ struct job {
     struct block *copy; /* a write's data, once the program may have changed its own */
     uint64_t digest;    /* of what a read delivered */
     bool has_digest;
+    void *result; /* the bytes themselves, or NULL */
 
     /* On a server. */
     cl_event remote_event;
     uint64_t sent_ns;
+    cl_int replay_status;
     struct span ran; /* where the program wants its profiling times */
 };
 
@@ -81,6 +93,12 @@ void job_free(struct job *job);
 /* Gives the command to the local driver, with the job's own arguments. */
 cl_int job_enqueue_local(const struct job *job, cl_command_queue queue, struct wait_list waits,
                          cl_event *event);
+
+/* Whether running it again may give another result that is just as right. */
+static inline bool job_outcome_varies(const struct job *job)
+{
+    return job->kernel && job->kernel->habits & HABIT_ATOMIC_ORDER;
+}
 
 static inline bool job_moves_host_data(const struct job *job)
 {

@@ -10,6 +10,7 @@
 #define MOST_JOBS 20000
 #define MOST_ROOTS 1024
 
+#define LARGEST_KEPT_RESULT (64 * KIB)
 #define SMALLEST_SPARE (64 * KIB)
 #define HUGE_PAGE (2 * MIB)
 
@@ -97,6 +98,15 @@ int journal_copy_data(struct journal *journal, struct job *job)
     return 0;
 }
 
+void journal_keep_result(struct journal *journal, struct job *job)
+{
+    size_t size = box_bytes(&job->host);
+    if (size > LARGEST_KEPT_RESULT || !coherence_is_linear(job) || !(job->result = malloc(size)))
+        return;
+    memcpy(job->result, (const char *)job->command.transfer.host + job->host.offset, size);
+    journal->bytes += size;
+}
+
 int journal_borrow_data(struct journal *journal, const struct job *job)
 {
     if (job->copy || !command_is_write(&job->command))
@@ -130,6 +140,8 @@ void journal_append(struct journal *journal, struct job *job)
             journal->lends_memory |= memory_is_lent(root);
         }
     }
+    journal->varies |= job_outcome_varies(job);
+    journal->shows_variation |= journal->varies && job->has_digest;
     size_t bytes = job->size + (command_is_write(&job->command) ? box_bytes(&job->host) : 0);
     journal->bytes += bytes;
     journal->in_flight_bytes += bytes;
@@ -167,6 +179,7 @@ struct journal_debt journal_debt(const struct journal *journal)
     list_for_each (struct memory, root, &journal->roots, coherence.named) {
         if (memory_is_wanted(root)) {
             debt.dirty += range_set_bytes(&root->coherence.dirty, memory_range(root));
+            debt.doubted += range_set_bytes(&root->coherence.doubted_there, memory_range(root));
             debt.download += coherence_download_size(root);
         } else {
             debt.retained += root->shape.size;
@@ -191,7 +204,7 @@ void journal_clear(struct journal *journal)
     }
     journal->root_count = journal->job_count = journal->bytes = 0;
     journal->replay_seconds = 0;
-    journal->lends_memory = false;
+    journal->lends_memory = journal->varies = journal->shows_variation = false;
     list_for_each (struct job, job, &journal->done, link)
         journal_free_job(journal, job);
 }

@@ -25,6 +25,8 @@ struct journal {
     size_t in_flight_bytes; /* the part of that which is in flight */
     size_t borrowed_bytes;  /* the part of that which is still in the program's memory */
     double replay_seconds;  /* an estimate */
+    bool varies;            /* a replay may give another outcome */
+    bool shows_variation;   /* and a read in flight may tell the program which one this is */
     bool lends_memory;      /* it names an object that lives in the program's memory */
 
     struct range_set host_in_flight; /* addresses that jobs in flight will change */
@@ -39,6 +41,7 @@ struct journal {
 struct journal_debt {
     size_t dirty;    /* bytes to store locally */
     size_t download; /* the part that must be fetched */
+    size_t doubted;  /* bytes to hash at both ends */
     size_t retained; /* bytes of objects that only the journal keeps alive */
 };
 
@@ -55,6 +58,10 @@ bool journal_names_any(const struct job *job);
 
 /* Gives a write a copy of its data, unless it has one. Returns 0 or -ENOMEM. */
 int journal_copy_data(struct journal *journal, struct job *job);
+
+/* Gives a read that has just finished a copy of its result, if that is small, so that a replay
+ * which comes out otherwise can be put right. */
+void journal_keep_result(struct journal *journal, struct job *job);
 
 /* A write in flight may borrow the program's memory until it completes, so a checkpoint taken
  * before then needs no copy. Both return 0 or -ENOMEM, the second also if the copies would pass

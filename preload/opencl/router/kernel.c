@@ -182,6 +182,8 @@ static struct kernel *adopt(cl_kernel handle, struct program *program)
         return NULL;
     router.local.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, name_size, name, NULL);
     kernel->build = program_build(program);
+    if (kernel->build && kernel->build->habits)
+        kernel->habits = habits_of(kernel->build->habits, name);
     uint64_t recipe_id = kernel->build && kernel->build->recipe ? kernel->build->recipe->id : 0;
     kernel->tally = tally_find(recipe_id ^ program->context->device_hash, name);
     if (!kernel->tally) {

@@ -34,6 +34,7 @@ struct kernel {
     struct program *program;
     struct build *build; /* may be NULL */
     struct tally *tally;
+    unsigned habits; /* a set of enum habit */
     cl_uint argument_count;
     cl_ulong own_local_memory;
     atomic_bool uses_svm; /* through clSetKernelExecInfo */

@@ -1,10 +1,9 @@
 #include "preload/opencl/router/memory.h"
 
 #include "preload/opencl/router/batch.h"
+#include "preload/opencl/router/destructor.h"
 
 #include <stdint.h>
-
-typedef void CL_CALLBACK destructor_callback(cl_mem, void *);
 
 /* How the program made a memory object, whichever call it used. */
 struct creation {
@@ -213,25 +212,12 @@ static cl_int retain(cl_mem handle)
     return record_program_retain(&memory_class, handle);
 }
 
-static cl_int release(cl_mem handle)
-{
-    return record_program_release(&memory_class, handle);
-}
-
 static cl_int get_info(cl_mem handle, cl_mem_info name, size_t room, void *value, size_t *size)
 {
     cl_int status = router.local.clGetMemObjectInfo(handle, name, room, value, size);
     if (status == CL_SUCCESS && name == CL_MEM_REFERENCE_COUNT)
         record_correct_count(&memory_class, handle, value);
     return status;
-}
-
-static cl_int set_destructor(cl_mem handle, destructor_callback *notify, void *data)
-{
-    AUTO_RELEASE struct memory *memory = memory_find(handle);
-    if (memory)
-        memory->root->has_destructor = true;
-    return router.local.clSetMemObjectDestructorCallback(handle, notify, data);
 }
 
 void memory_intercept(cl_icd_dispatch *table)
@@ -244,7 +230,6 @@ void memory_intercept(cl_icd_dispatch *table)
     table->clCreateImage2D = create_image_2d;
     table->clCreateImage3D = create_image_3d;
     table->clRetainMemObject = retain;
-    table->clReleaseMemObject = release;
     table->clGetMemObjectInfo = get_info;
-    table->clSetMemObjectDestructorCallback = set_destructor;
+    destructor_intercept(table);
 }

@@ -18,6 +18,7 @@ struct memory {
     struct range host;          /* the addresses that CL_MEM_USE_HOST_PTR lends it, or nothing */
     atomic_bool local_only;     /* we cannot tell how it, or a view of it, is laid out */
     atomic_bool has_destructor; /* it or a view has a destructor callback */
+    atomic_bool is_miscalled_input; /* a kernel has written to it where it was declared read-only */
     atomic_uint maps;
     atomic_uint
         readers; /* the program's handles and unplaced jobs: who may still want its contents */

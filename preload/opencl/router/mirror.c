@@ -70,9 +70,11 @@ struct mirror *mirrors_find_departing(struct mirrors *mirrors, bool *any_open)
 
 bool mirror_start(struct mirror *mirror)
 {
-    if (!mirror->queue)
+    if (!mirror->queue) {
+        mirror->traits = traits_read(remote_driver(), mirror->device);
         mirror->queue = remote_driver()->clCreateCommandQueue(mirror->context, mirror->device,
                                                               CL_QUEUE_PROFILING_ENABLE, NULL);
+    }
     return mirror->queue != NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/list.h"
 #include "preload/opencl/remote/remote.h"
+#include "preload/opencl/router/traits.h"
 
 #include <pthread.h>
 
@@ -31,6 +32,7 @@ struct mirror {
     cl_device_id device;
     cl_context context;
     cl_command_queue queue; /* in order; NULL until mirror_start() */
+    struct traits traits;   /* from then on */
     struct list twins;
 };
 

@@ -3,11 +3,13 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "preload/opencl/router/checkpoint.h"
+#include "preload/opencl/router/failure.h"
 #include "preload/opencl/router/learner.h"
 #include "preload/opencl/router/piece.h"
 #include "preload/opencl/router/recovery.h"
 #include "preload/opencl/router/tally.h"
 #include "preload/opencl/router/translate.h"
+#include "preload/opencl/router/upload.h"
 
 /* Where the scheduler predicts no local time, a replay is taken to be this much slower than the
  * server. */
@@ -71,52 +73,15 @@ static bool claim_host_memory(struct journal *journal, const struct job *job)
     return claimed;
 }
 
-static bool upload_part(struct memory *root, struct range part)
-{
-    AUTO_FREE void *bytes = malloc(MIN(range_size(part), MAX(PIECE_LIMIT, root->shape.row_pitch)));
-    if (!bytes)
-        return false;
-    for (struct range rest = part, piece; piece_next(root, &rest, &piece);) {
-        if (piece_move_local(root, piece, bytes, TO_HOST) != CL_SUCCESS ||
-            piece_move_remote(root, piece, bytes, FROM_HOST) != CL_SUCCESS)
-            return false;
-    }
-    return range_set_remove(&root->coherence.stale, part) == 0;
-}
-
-/* Since the last checkpoint the program may have changed any of the memory that it has lent. */
-static bool distrust_lent_memory(const struct job *job)
-{
-    for (size_t i = 0; i < job->use_count; i++) {
-        struct memory *root = job->uses[i].memory->root;
-        if (memory_is_lent(root) && !journal_names(root) && coherence_reset_twin(root) < 0)
-            return false;
-    }
-    return true;
-}
-
-static bool upload(const struct job *job)
-{
-    const struct use *end = job->uses + job->use_count;
-    for (const struct use *use = job->uses; use < end; use++) {
-        struct memory *root = use->memory->root;
-        struct range rest = use->range, part;
-        while (!(use->writes && use->exact) &&
-               range_set_next(&root->coherence.stale, &rest, &part)) {
-            if (!upload_part(root, part))
-                return false;
-        }
-    }
-    return true;
-}
-
 /* Markers and migrations need only keep their place, and a read of bytes that the server has not
  * changed is served from the checkpoint. */
 static bool needs_server(const struct job *job)
 {
-    if (command_is_read(&job->command))
-        return range_set_overlaps(&job->uses[0].memory->root->coherence.dirty, job->uses[0].range);
-    return job->kernel || command_is_transfer(&job->command);
+    if (!command_is_read(&job->command))
+        return job->kernel || command_is_transfer(&job->command);
+    const struct coherence *coherence = &job->uses[0].memory->root->coherence;
+    return range_set_overlaps(&coherence->dirty, job->uses[0].range) ||
+           range_set_overlaps(&coherence->doubted_there, job->uses[0].range);
 }
 
 static enum reason run_here(struct context *context, struct job *job)
@@ -161,7 +126,7 @@ static enum reason run_there(struct job *job, struct mirror *mirror, struct comm
     if (command_is_read(command))
         command->transfer.digest = &job->digest;
     bool timed = job->timer || (job->event && job->queue->profiling);
-    if (!upload(job))
+    if (!upload_for(job))
         return REASON_LAUNCH_REFUSED;
     if (!timed && is_long_write(job))
         return write_in_pieces(job) ? REASON_NONE : REASON_LAUNCH_REFUSED;
@@ -198,7 +163,9 @@ enum reason offload_send(struct context *context, struct job *job)
         return REASON_FAILOVER;
     if (job->kernel && job->kernel->tally->banned)
         return job->kernel->tally->banned;
-    if (!distrust_lent_memory(job))
+    if (failure_admit(job) != CL_SUCCESS)
+        return REASON_FAILED;
+    if (!upload_review(job))
         return REASON_NO_MEMORY;
 
     bool remote = needs_server(job);
@@ -231,7 +198,7 @@ void offload_flush(struct context *context)
  * down, nothing has to be replayed or fetched again. */
 static bool checkpoint_is_nearly_free(const struct context *context, struct journal_debt debt)
 {
-    double seconds = (double)debt.dirty / STORED_BYTES_PER_S +
+    double seconds = (double)(debt.dirty + debt.doubted) / STORED_BYTES_PER_S +
                      (double)context->journal.root_count * SECONDS_PER_STORED_ROOT;
     return debt.download == 0 && seconds <= STORING_SHARE * context->last_wait_seconds;
 }
@@ -240,14 +207,19 @@ static bool checkpoint_is_due(const struct context *context)
 {
     const struct journal *journal = &context->journal;
     struct journal_debt debt = journal_debt(journal);
+    /* Once the program has seen a part of one outcome, a replay must not give it the rest of
+     * another. */
+    if (journal->shows_variation)
+        return true;
     /* Another batch like this one would overflow it; now, the reads in flight can still be used. */
-    if (journal->lends_memory || debt.dirty == 0 || checkpoint_is_nearly_free(context, debt) ||
+    if (journal->lends_memory || debt.dirty + debt.doubted == 0 ||
+        checkpoint_is_nearly_free(context, debt) ||
         journal_is_full(journal,
                         debt.retained + journal->borrowed_bytes + journal->in_flight_bytes))
         return true;
     return journal->bytes >= WORTH_EMPTYING &&
            journal->bytes >= (uint64_t)debt.download * BYTES_PER_DOWNLOADED +
-                                 (uint64_t)debt.dirty * BYTES_PER_STORED;
+                                 (uint64_t)(debt.dirty + debt.doubted) * BYTES_PER_STORED;
 }
 
 static uint64_t remote_time(cl_event event, cl_profiling_info name)
@@ -273,8 +245,10 @@ static void deliver(struct journal *journal, bool checkpointed)
             job->ran = (struct span){remote_time(job->remote_event, CL_PROFILING_COMMAND_START),
                                      remote_time(job->remote_event, CL_PROFILING_COMMAND_END)};
         last_ns = MAX(last_ns, job->ran.ended_ns);
-        if (job->has_digest && !checkpointed)
+        if (job->has_digest && !checkpointed) {
+            journal_keep_result(journal, job);
             coherence_deliver(job);
+        }
         if (job->kernel) {
             tally_count(job->kernel->tally, SIDE_REMOTE, job->reason, job->saved_seconds);
             job->kernel->tally->losses = 0;
@@ -284,7 +258,8 @@ static void deliver(struct journal *journal, bool checkpointed)
     /* Only now, as the program may reuse a read's memory as soon as it sees a later job complete.
      */
     list_for_each (struct job, job, &journal->in_flight, link)
-        job_complete(job, CL_COMPLETE);
+        job_complete(job,
+                     checkpointed && journal->lends_memory ? job->queue->late_error : CL_COMPLETE);
     journal->replay_seconds +=
         predicted > 0 ? predicted : clock_seconds(clock_now_ns() - first_ns) * ASSUMED_SLOWDOWN;
     journal_land(journal);

@@ -2,6 +2,7 @@
 
 #include "preload/opencl/router/batch.h"
 #include "preload/opencl/router/direct.h"
+#include "preload/opencl/router/failure.h"
 
 typedef void CL_CALLBACK svm_free_callback(cl_command_queue, cl_uint, void **, void *);
 
@@ -17,38 +18,48 @@ struct touched {
     cl_uint count;
     bool writes;
     const struct range *part; /* of the one buffer; NULL for all of each object */
+    bool replaces;            /* all of that part */
+    bool cannot_fail;         /* it neither shows nor uses the results of earlier work */
 };
 
 /* The two arguments that stand for a passage's wait list. */
 #define WAITS(passage) (passage).waits.list.count, (passage).waits.list.events
 
-static void prepare(struct context *context, cl_mem handle, struct touched touched)
+static cl_int prepare(struct context *context, cl_mem handle, struct touched touched)
 {
     AUTO_RELEASE struct memory *memory = memory_find(handle);
     if (!memory || memory->context != context)
-        return;
+        return CL_SUCCESS;
     struct use use = {.memory = memory, .range = memory_range(memory), .writes = touched.writes};
     const struct range *part = touched.part;
     if (part && !shape_is_image(&memory->shape) && part->start <= part->end &&
         part->end <= memory->shape.size)
         use.range = (struct range){use.range.start + part->start, use.range.start + part->end};
+    use.exact = touched.replaces;
     direct_prepare_use(context, &use);
+    return touched.cannot_fail ? CL_SUCCESS : failure_admit_use(&use);
 }
 
 /* Returns whether to call the driver. Either way passage_close() follows. */
 static bool passage_open(struct passage *passage, cl_command_queue handle, cl_uint count,
                          const cl_event *events, struct touched touched)
 {
-    passage->queue = queue_find(handle);
+    *passage = (struct passage){.queue = queue_find(handle)};
     if (passage->queue) {
         struct context *context = passage->queue->context;
+        unsigned failures_known = context->failures_told;
         context_take_turn(context);
         batch_make_way(context);
-        for (cl_uint i = 0; touched.handles && i < touched.count; i++)
-            prepare(context, touched.handles[i], touched);
+        for (cl_uint i = 0; touched.handles && i < touched.count && !passage->status; i++)
+            passage->status = prepare(context, touched.handles[i], touched);
+        if (!passage->status && !touched.cannot_fail)
+            passage->status = failure_admit_to_queue(passage->queue, failures_known);
+        if (passage->status)
+            failure_tell(context);
         direct_begin(context);
     }
-    passage->status = local_waits_init(&passage->waits, (struct wait_list){count, events});
+    if (passage->status == CL_SUCCESS)
+        passage->status = local_waits_init(&passage->waits, (struct wait_list){count, events});
     return passage->status == CL_SUCCESS;
 }
 
@@ -97,8 +108,8 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                         cl_event *event, cl_int *error)
 {
     struct passage passage;
-    struct touched touched = {&buffer, 1, map_writes(flags),
-                              &(struct range){offset, offset + size}};
+    struct touched touched = {&buffer, 1, map_writes(flags), &(struct range){offset, offset + size},
+                              .replaces = flags == CL_MAP_WRITE_INVALIDATE_REGION};
     void *pointer = NULL;
     if (passage_open(&passage, queue, count, events, touched))
         pointer = router.local.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size,
@@ -114,7 +125,7 @@ static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, c
     struct passage passage;
     void *pointer = NULL;
     if (passage_open(&passage, queue, count, events,
-                     (struct touched){&image, 1, map_writes(flags), NULL}))
+                     (struct touched){&image, 1, .writes = map_writes(flags)}))
         pointer =
             router.local.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch,
                                            slice_pitch, WAITS(passage), event, &passage.status);
@@ -127,7 +138,8 @@ static cl_int unmap(cl_command_queue queue, cl_mem handle, void *pointer, cl_uin
 {
     AUTO_RELEASE struct memory *memory = memory_find(handle);
     struct passage passage;
-    if (passage_open(&passage, queue, count, events, (struct touched){&handle, 1, false, NULL}))
+    if (passage_open(&passage, queue, count, events,
+                     (struct touched){&handle, 1, .cannot_fail = true}))
         passage.status =
             router.local.clEnqueueUnmapMemObject(queue, handle, pointer, WAITS(passage), event);
     if (memory && passage.status == CL_SUCCESS && memory->root->maps > 0)
@@ -142,7 +154,7 @@ static cl_int native_kernel(cl_command_queue queue, void(CL_CALLBACK *function)(
 {
     struct passage passage;
     if (passage_open(&passage, queue, count, events,
-                     (struct touched){memory, memory_count, true, NULL}))
+                     (struct touched){memory, memory_count, .writes = true}))
         passage.status = router.local.clEnqueueNativeKernel(
             queue, function, arguments, size, memory_count, memory, places, WAITS(passage), event);
     return passage_close(&passage, false);

@@ -1,5 +1,7 @@
 #include "preload/opencl/router/piece.h"
 
+#include <xxhash.h>
+
 static const struct wait_list no_waits;
 
 bool piece_next(const struct memory *root, struct range *rest, struct range *piece)
@@ -86,5 +88,37 @@ cl_int piece_move_remote(struct memory *root, struct range piece, void *bytes,
 {
     struct command command =
         piece_command(&root->shape, root->twin.handle, piece, NULL, bytes, direction);
+    return remote_enqueue(root->twin.mirror->queue, &command, no_waits, NULL);
+}
+
+static bool is_unchanged(struct memory *root, struct range piece, const void *bytes)
+{
+    AUTO_FREE void *present = malloc(range_size(piece));
+    return present && piece_move_local(root, piece, present, TO_HOST) == CL_SUCCESS &&
+           memcmp(present, bytes, range_size(piece)) == 0;
+}
+
+cl_int piece_store(struct memory *root, struct range piece, const void *bytes)
+{
+    /* Programs lend constant tables to buffers that a kernel could write, but never does. */
+    if (memory_is_lent(root) && is_unchanged(root, piece, bytes))
+        return CL_SUCCESS;
+    return piece_move_local(root, piece, (void *)bytes, FROM_HOST);
+}
+
+bool piece_digest_local(struct memory *root, struct range piece, uint64_t *digest)
+{
+    AUTO_FREE void *bytes = malloc(range_size(piece));
+    if (!bytes || piece_move_local(root, piece, bytes, TO_HOST) != CL_SUCCESS)
+        return false;
+    *digest = XXH3_64bits(bytes, range_size(piece));
+    return true;
+}
+
+cl_int piece_digest_remote(struct memory *root, struct range piece, uint64_t *digest)
+{
+    struct command command =
+        piece_command(&root->shape, root->twin.handle, piece, NULL, digest, TO_HOST);
+    command.transfer.reads_digest = true;
     return remote_enqueue(root->twin.mirror->queue, &command, no_waits, NULL);
 }

@@ -20,6 +20,13 @@ bool piece_next(const struct memory *root, struct range *rest, struct range *pie
 cl_int piece_move_local(struct memory *root, struct range piece, void *bytes,
                         enum direction direction);
 
+/* The same for a server's results. Memory that the program lent is left alone if it has them. */
+cl_int piece_store(struct memory *root, struct range piece, const void *bytes);
+
+/* These give the XXH3-64 of a piece; the second once the mirror has finished, in little-endian. */
+bool piece_digest_local(struct memory *root, struct range piece, uint64_t *digest);
+cl_int piece_digest_remote(struct memory *root, struct range piece, uint64_t *digest);
+
 /* Moves a piece of the twin. Bytes that go TO_HOST are there once the mirror has finished. */
 cl_int piece_move_remote(struct memory *root, struct range piece, void *bytes,
                          enum direction direction);

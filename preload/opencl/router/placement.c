@@ -74,14 +74,22 @@ static void list_servers(struct context *context, const struct list *jobs,
 static void describe_memory(struct context *context, const struct list *jobs,
                             struct scheduler_batch *batch)
 {
-    bool follows_journal = false;
+    bool follows_journal = false, varies = false;
+    uint64_t largest_output = 0;
     list_for_each (struct job, job, jobs, link) {
         follows_journal |= journal_names_any(job);
-        uint64_t lent = 0;
-        for (const struct use *use = job->uses; use < job->uses + job->use_count; use++)
+        varies |= job_outcome_varies(job);
+        uint64_t lent = 0, output = 0;
+        for (const struct use *use = job->uses; use < job->uses + job->use_count; use++) {
+            output += use->writes && job->kernel ? range_size(use->range) : 0;
             lent += use->writes && memory_is_lent(use->memory->root) ? range_size(use->range) : 0;
+        }
+        largest_output = MAX(largest_output, output);
         batch->checkpoint_bytes = MAX(batch->checkpoint_bytes, lent);
     }
+    if (varies)
+        batch->checkpoint_bytes =
+            MAX(batch->checkpoint_bytes, largest_output - MIN(largest_output, batch->read_bytes));
     if (follows_journal)
         batch->download_bytes = journal_debt(&context->journal).download;
 }
@@ -264,7 +272,7 @@ bool placement_prepare(struct context *context)
         send_probe(indexes[i], probes[i]);
         for (size_t k = 0; k < MEASURE_RECENT_KERNELS; k++) {
             if (builds[i][k])
-                build_start(builds[i][k], indexes[i]);
+                build_want(builds[i][k], indexes[i]);
             build_release(builds[i][k]);
         }
     }

@@ -84,7 +84,7 @@ static cl_program create_with_source(cl_context context, cl_uint count, const ch
     return handle ? adopt(handle, context, draft_from_text(count, pieces, sizes), error) : NULL;
 }
 
-cl_program program_create_with_il(cl_api_clCreateProgramWithIL create, cl_context context,
+cl_program program_create_with_il(__typeof__(clCreateProgramWithIL) *create, cl_context context,
                                   const void *il, size_t size, cl_int *error)
 {
     cl_program handle = create(context, il, size, error);

@@ -26,7 +26,7 @@ void program_intercept(cl_icd_dispatch *table);
 struct build *program_build(struct program *program);
 
 /* Records a program that `create`, which has the form of clCreateProgramWithIL, makes. */
-cl_program program_create_with_il(cl_api_clCreateProgramWithIL create, cl_context context,
+cl_program program_create_with_il(__typeof__(clCreateProgramWithIL) *create, cl_context context,
                                   const void *il, size_t size, cl_int *error);
 
 /* Records `handle` as made by `build`, which it takes over. For clLinkProgram. */

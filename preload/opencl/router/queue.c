@@ -2,6 +2,7 @@
 
 #include "preload/opencl/api/callback.h"
 #include "preload/opencl/router/batch.h"
+#include "preload/opencl/router/failure.h"
 #include "preload/opencl/router/learner.h"
 
 #define MOST_PROPERTIES 32
@@ -42,10 +43,22 @@ void queue_flush_all(struct context *context)
 {
     pthread_mutex_lock(&context->lock);
     list_for_each (struct queue, queue, &context->queues, link) {
-        if (queue->unfinished)
+        if (queue->unfinished) {
+            queue->flushed_by_us = true;
             router.local.clFlush(queue->record.handle);
+        }
     }
     pthread_mutex_unlock(&context->lock);
+}
+
+/* In rusticl 22, clFinish waits only for commands that have not been flushed, so it gets one. */
+static cl_int finish_flushed(struct queue *queue)
+{
+    cl_event marker;
+    queue->flushed_by_us = false;
+    if (router.local.clEnqueueMarker(queue->record.handle, &marker) == CL_SUCCESS)
+        router.local.clReleaseEvent(marker);
+    return router.local.clFinish(queue->record.handle);
 }
 
 void queue_finish_all(struct context *context)
@@ -53,16 +66,8 @@ void queue_finish_all(struct context *context)
     for (struct queue *queue; (queue = take_unfinished(context)); record_release(queue)) {
         /* Its commands may wait for another queue's, which a driver need not start unasked. */
         queue_flush_all(context);
-        router.local.clFinish(queue->record.handle);
+        finish_flushed(queue);
     }
-}
-
-void queue_fail_all(struct context *context, cl_int error)
-{
-    pthread_mutex_lock(&context->lock);
-    list_for_each (struct queue, queue, &context->queues, link)
-        queue->late_error = error;
-    pthread_mutex_unlock(&context->lock);
 }
 
 cl_int queue_after_wait(struct queue *queue, cl_int status)
@@ -70,6 +75,8 @@ cl_int queue_after_wait(struct queue *queue, cl_int status)
     measure_end_direct(queue->context);
     callback_catch_up();
     cl_int late = queue->late_error ? atomic_exchange(&queue->late_error, CL_SUCCESS) : CL_SUCCESS;
+    if (late)
+        failure_tell(queue->context);
     return status != CL_SUCCESS ? status : late;
 }
 
@@ -99,7 +106,7 @@ static void abandoned(struct record *record)
         context_stay_local(context, obstacle);
         router.local.clFlush(record->handle);
     } else {
-        router.local.clFinish(record->handle);
+        finish_flushed(queue);
     }
     measure_end_direct(context);
 }
@@ -143,6 +150,8 @@ static cl_command_queue adopt(cl_command_queue handle, cl_context owner, struct 
                                  NULL);
     *queue = draft;
     queue->alignment = MAX(bits / 8, 1);
+    queue->is_unlike = draft.device != context->device &&
+                       !traits_match(traits_read(&router.local, draft.device), context->traits);
     queue->properties = TAKE(properties);
     queue->context = record_retain(context);
     record_register(&queue->record, &queue_class, handle);
@@ -169,7 +178,7 @@ static cl_command_queue create(cl_context context, cl_device_id device,
                  error);
 }
 
-cl_command_queue queue_create_with(cl_api_clCreateCommandQueueWithProperties create_local,
+cl_command_queue queue_create_with(__typeof__(clCreateCommandQueueWithProperties) *create_local,
                                    cl_context context, cl_device_id device,
                                    const cl_queue_properties *properties, cl_int *error)
 {
@@ -245,7 +254,8 @@ static cl_int finish(cl_command_queue handle)
     if (!queue)
         return router.local.clFinish(handle);
     batch_finish(queue->context);
-    return queue_after_wait(queue, router.local.clFinish(handle));
+    return queue_after_wait(queue, queue->flushed_by_us ? finish_flushed(queue)
+                                                        : router.local.clFinish(handle));
 }
 
 void queue_intercept(cl_icd_dispatch *table)

@@ -1,5 +1,6 @@
 #include "preload/opencl/router/translate.h"
 
+#include "preload/opencl/router/groups.h"
 #include "preload/opencl/router/sampler.h"
 #include "preload/opencl/router/tally.h"
 
@@ -7,8 +8,9 @@ static cl_mem create_memory_twin(const struct memory *memory, cl_context context
 {
     /* Host flags stay behind: we must be able to read and write any twin. */
     const struct shape *shape = &memory->shape;
-    cl_mem_flags flags = shape->flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
     if (shape_is_image(shape)) {
+        cl_mem_flags flags =
+            shape->flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
         cl_image_desc description = memory->description;
         description.buffer = parent;
         description.image_slice_pitch = 0;
@@ -17,6 +19,8 @@ static cl_mem create_memory_twin(const struct memory *memory, cl_context context
         return remote_driver()->clCreateImage(context, flags, &shape->format, &description, NULL,
                                               NULL);
     }
+    /* So do a buffer's others, in case the server's driver is stricter about them than ours. */
+    const cl_mem_flags flags = CL_MEM_READ_WRITE;
     if (!parent)
         return remote_driver()->clCreateBuffer(context, flags, shape->size, NULL, NULL);
     return remote_driver()->clCreateSubBuffer(parent, flags, CL_BUFFER_CREATE_TYPE_REGION,
@@ -52,9 +56,10 @@ static cl_kernel kernel_twin(const struct job *job, struct mirror *mirror)
         return kernel->twin.handle;
     if (kernel->refused_by == mirror->id)
         return NULL;
-    twin_replace(&kernel->program->context->mirrors, mirror, &kernel->twin, TWIN_KERNEL,
-                 build_create_kernel(kernel->build, mirror, job->device, kernel->tally->name,
-                                     &kernel->refusal));
+    struct kernel_on here = {kernel->record.handle, job->device, &job->queue->context->traits};
+    twin_replace(
+        &kernel->program->context->mirrors, mirror, &kernel->twin, TWIN_KERNEL,
+        build_create_kernel(kernel->build, mirror, here, kernel->tally->name, &kernel->refusal));
     if (!kernel->twin.handle)
         kernel->refused_by = mirror->id;
     return kernel->twin.handle;
@@ -83,6 +88,7 @@ static enum reason set_argument(cl_kernel twin, cl_uint index, const struct argu
         value = &handle;
         break;
     case REMOTE_ARGUMENT_READ_MEMORY:
+    case REMOTE_ARGUMENT_CONST_MEMORY:
     case REMOTE_ARGUMENT_MEMORY:
         if (record && record->class == &memory_class)
             handle = ((struct memory *)record)->twin.handle;
@@ -99,6 +105,18 @@ static enum reason set_argument(cl_kernel twin, cl_uint index, const struct argu
     return status == CL_INVALID_ARG_SIZE ? REASON_LAYOUT : REASON_LAUNCH_REFUSED;
 }
 
+static void narrow_use(struct use *use, enum remote_argument kind)
+{
+    if (kind == REMOTE_ARGUMENT_CONST_MEMORY)
+        use_as_input(use);
+    else if (kind != REMOTE_ARGUMENT_MEMORY)
+        use->writes = use->is_input = false;
+    /* There is nothing here to compare bytes that were never written with. */
+    if (use->is_input && range_set_overlaps(&use->memory->root->coherence.blank, use->range) &&
+        !coherence_is_dirty(use->memory->root, use->range))
+        *use = (struct use){use->memory, use->range, .writes = true, .argument = use->argument};
+}
+
 static enum reason translate_launch(struct job *job, struct mirror *mirror, cl_kernel twin)
 {
     for (cl_uint i = 0; i < job->kernel->argument_count; i++) {
@@ -107,16 +125,21 @@ static enum reason translate_launch(struct job *job, struct mirror *mirror, cl_k
             return reason;
     }
     for (struct use *use = job->uses; use < job->uses + job->use_count; use++)
-        use->writes &= remote_kernel_argument(twin, use->argument) == REMOTE_ARGUMENT_MEMORY;
+        narrow_use(use, remote_kernel_argument(twin, use->argument));
     return REASON_NONE;
 }
 
 enum reason translate_job(struct job *job, struct mirror *mirror, struct command *command)
 {
+    if (job->kernel && !kernel_twin(job, mirror))
+        return job->kernel->refusal;
+    enum reason reason = job->kernel ? groups_choose(job) : REASON_NONE;
+    if (reason)
+        return reason;
     *command = job->command;
     command->blocking = false;
-    if (job->kernel && !(command->launch.kernel = kernel_twin(job, mirror)))
-        return job->kernel->refusal;
+    if (job->kernel)
+        command->launch.kernel = job->kernel->twin.handle;
     for (size_t i = 0; i < job->use_count; i++) {
         if (!memory_twin(job->uses[i].memory, mirror))
             return REASON_LAUNCH_REFUSED;

@@ -1,20 +1,19 @@
-/* Reasons, visible in its text, why a program could give other results on another device. */
+/* The searches behind habits.c. Each takes a listing whose macros have inherited their traits. */
 #ifndef PRELOAD_OPENCL_SOURCE_HAZARDS_H
 #define PRELOAD_OPENCL_SOURCE_HAZARDS_H
 
-#include "preload/opencl/source/recipe.h"
-
-struct device_traits {
-    unsigned address_bits;
-    bool little_endian;
-    const char *extensions; /* as CL_DEVICE_EXTENSIONS gives them */
-};
+#include "preload/opencl/source/listing.h"
 
 /* Whether the program may keep state between launches, in program-scope or static variables. */
-bool hazards_keeps_state(const struct recipe *recipe);
+bool hazards_keeps_state(struct listing *listing);
 
-/* Whether data in memory may be laid out differently by the two devices' builds. */
-bool hazards_layout_differs(const struct recipe *recipe, const struct device_traits *here,
-                            const struct device_traits *there);
+/* Whether the program puts something as wide as an address in memory, or measures it. */
+bool hazards_exposes_address_size(struct listing *listing);
+
+/* These need the items' scopes, and mark the items that show their habit. */
+void hazards_mark_addresses(struct listing *listing);
+void hazards_mark_lock_step(struct listing *listing);
+void hazards_mark_atomics(struct listing *listing);
+void hazards_mark_nested_do(struct listing *listing);
 
 #endif

@@ -1,6 +1,5 @@
 #include "preload/opencl/source/declarations.h"
 #include "preload/opencl/source/hazards.h"
-#include "preload/opencl/source/spirv.h"
 
 /* Before OpenCL C 2.0 such a variable must be constant, so an unknown macro is taken to say that;
  * but some compilers accept `global` there too. */
@@ -38,10 +37,6 @@ static void learn_macros(struct listing *listing)
 {
     do {
         listing->has_learned = false;
-        listing_inherit(listing);
-    } while (listing->has_learned);
-    do {
-        listing->has_learned = false;
         for (size_t i = 0; i < listing->passage_count; i++) {
             const struct passage *passage = &listing->passages[i];
             if (passage->kind == PASSAGE_DEFINE)
@@ -51,11 +46,8 @@ static void learn_macros(struct listing *listing)
     } while (listing->has_learned);
 }
 
-static bool source_keeps_state(const struct recipe *recipe)
+bool hazards_keeps_state(struct listing *listing)
 {
-    struct listing *listing = listing_create(recipe);
-    if (!listing)
-        return true;
     learn_macros(listing);
     struct position position = {0};
     struct branches branches = {0};
@@ -65,17 +57,5 @@ static bool source_keeps_state(const struct recipe *recipe)
         position_enter(&position, &branches, passage->kind);
         found = passage->kind == PASSAGE_CODE && search_passage(listing, passage, &position);
     }
-    listing_free(listing);
     return found;
-}
-
-bool hazards_keeps_state(const struct recipe *recipe)
-{
-    if (recipe->step != RECIPE_LINK)
-        return recipe->is_il ? spirv_keeps_state(&recipe->text) : source_keeps_state(recipe);
-    for (size_t i = 0; i < recipe->input_count; i++) {
-        if (hazards_keeps_state(recipe->inputs[i]))
-            return true;
-    }
-    return false;
 }

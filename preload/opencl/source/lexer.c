@@ -188,3 +188,24 @@ bool token_same(struct token a, struct token b)
 {
     return a.size == b.size && memcmp(a.text, b.text, a.size) == 0;
 }
+
+static bool matches(struct token token, const char *pattern, size_t size)
+{
+    bool any_start = pattern[0] == '*', any_end = pattern[size - 1] == '*';
+    pattern += any_start;
+    size -= (size_t)(any_start + any_end);
+    if (token.size < size || (token.size > size && !any_start && !any_end))
+        return false;
+    if (any_start && any_end)
+        return memmem(token.text, token.size, pattern, size);
+    return memcmp(token.text + (any_start ? token.size - size : 0), pattern, size) == 0;
+}
+
+bool token_matches(struct token token, const char *patterns)
+{
+    for (size_t size; (size = strcspn(patterns, " ")); patterns += size + (patterns[size] == ' ')) {
+        if (matches(token, patterns, size))
+            return true;
+    }
+    return false;
+}

@@ -46,4 +46,7 @@ struct token lexer_directive(const char **text);
 bool token_is(struct token token, const char *text);
 bool token_same(struct token a, struct token b);
 
+/* `patterns` are parted by spaces. Each may begin or end with a star, which stands for anything. */
+bool token_matches(struct token token, const char *patterns);
+
 #endif

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <string.h>
 
+#define LONGEST_BRACKETS 1024
+
 static const struct {
     unsigned traits;
     const char *words;
@@ -13,7 +15,9 @@ static const struct {
     {TRAIT_CONSTANT | TRAIT_QUALIFIER, "constant __constant constexpr"},
     {TRAIT_CONSTANT, "sampler_t"},
     {TRAIT_GLOBAL | TRAIT_QUALIFIER, "global __global"},
-    {TRAIT_QUALIFIER, "const volatile restrict __restrict local __local private __private"},
+    {TRAIT_LOCAL | TRAIT_QUALIFIER, "local __local"},
+    {TRAIT_VOLATILE | TRAIT_QUALIFIER, "volatile __volatile __volatile__"},
+    {TRAIT_QUALIFIER, "const restrict __restrict __restrict__ private __private"},
     {TRAIT_STATIC, "static"},
     {TRAIT_TYPEDEF, "typedef using"},
     {TRAIT_RECORD | TRAIT_TYPE, "struct union class"},
@@ -63,6 +67,20 @@ static int add_keywords(struct listing *listing)
     return 0;
 }
 
+static bool has_any(struct token token, const char *letters)
+{
+    return strcspn(token.text, letters) < token.size;
+}
+
+static enum item_kind kind_of(struct token token)
+{
+    if (token.kind != TOKEN_NUMBER)
+        return token.kind == TOKEN_PASTE ? ITEM_PASTE : ITEM_OTHER;
+    if (!has_any(token, has_any(token, "xX") ? "pP" : ".eE"))
+        return token.size == 1 && token.text[0] <= '1' ? ITEM_BIT : ITEM_INTEGER;
+    return strchr("fFhH", token.text[token.size - 1]) ? ITEM_FLOAT : ITEM_DOUBLE;
+}
+
 static int add_passage(struct listing *listing, struct passage passage, const char *text)
 {
     size_t count = listing->passage_count;
@@ -73,7 +91,8 @@ static int add_passage(struct listing *listing, struct passage passage, const ch
         listing->passages[listing->passage_count++] = passage;
     }
     for (struct token token; (token = lexer_next_token(&text)).kind;) {
-        struct item item = {.sign = (char)(token.kind == TOKEN_SIGN ? token.text[0] : 0)};
+        struct item item = {.sign = (char)(token.kind == TOKEN_SIGN ? token.text[0] : 0),
+                            .kind = (uint8_t)kind_of(token)};
         if ((token.kind == TOKEN_WORD && !(item.symbol = add_word(listing, token))) ||
             ARRAY_RESERVE(listing->items, listing->item_capacity, listing->item_count + 1) < 0)
             return -ENOMEM;
@@ -83,12 +102,13 @@ static int add_passage(struct listing *listing, struct passage passage, const ch
     return 0;
 }
 
-static int add_definition(struct listing *listing, const char *text)
+/* `text` is what follows #define or #undef. */
+static int add_definition(struct listing *listing, struct passage passage, const char *text)
 {
-    struct passage passage = {.kind = PASSAGE_DEFINE};
     if (!(passage.macro = add_word(listing, lexer_next_token(&text))))
         return -ENOMEM;
-    passage.macro->traits |= TRAIT_MACRO;
+    passage.macro->traits |=
+        (passage.kind == PASSAGE_DEFINE ? TRAIT_MACRO : 0) | (passage.is_option ? TRAIT_OPTION : 0);
     passage.has_parameters = *text == '(' && strchr(text, ')');
     return add_passage(listing, passage, passage.has_parameters ? strchr(text, ')') + 1 : text);
 }
@@ -106,10 +126,15 @@ static int add_line(struct listing *listing, const char *text)
     if (word.kind == TOKEN_END)
         return add_passage(listing, (struct passage){.kind = PASSAGE_CODE}, text);
     if (token_is(word, "define"))
-        return add_definition(listing, text);
+        return add_definition(listing, (struct passage){.kind = PASSAGE_DEFINE}, text);
+    if (token_is(word, "undef"))
+        return add_definition(listing, (struct passage){.kind = PASSAGE_UNDEFINE}, text);
+    struct passage passage = {.tests_name = token_matches(word, "*def"),
+                              .is_negated = token_matches(word, "*ndef")};
     for (size_t i = 0; i < ARRAY_SIZE(directives); i++) {
+        passage.kind = directives[i].kind;
         if (strncmp(word.text, directives[i].prefix, strlen(directives[i].prefix)) == 0)
-            return add_passage(listing, (struct passage){.kind = directives[i].kind}, text);
+            return add_passage(listing, passage, text);
     }
     return 0;
 }
@@ -130,8 +155,10 @@ static int add_options(struct listing *listing, const char *text)
     struct build_option *option;
     int result = build_options_parse(text, &listing->arena, &option);
     for (; result == 0 && option; option = option->next) {
-        if (option->kind == BUILD_OPTION_DEFINE)
-            result = add_definition(listing, option->value);
+        bool defines = option->kind == BUILD_OPTION_DEFINE;
+        struct passage passage = {defines ? PASSAGE_DEFINE : PASSAGE_UNDEFINE, .is_option = true};
+        if (defines || option->kind == BUILD_OPTION_UNDEFINE)
+            result = add_definition(listing, passage, option->value);
         else if (strncmp(option->written, "-cl-std=", strlen("-cl-std=")) == 0)
             listing->allows_variables =
                 !strstr(option->written, "1.") || strchr(option->written, '+');
@@ -179,7 +206,7 @@ static unsigned body_traits(const struct listing *listing, const struct passage 
         if (item.sign && item.sign != '*')
             return 0;
         if (item.sign == '*' && (traits & (TRAIT_TYPE | TRAIT_QUALIFIER)))
-            traits |= TRAIT_ADDRESS_SIZED;
+            traits |= TRAIT_ADDRESS_SIZED | TRAIT_POINTER;
         traits |= item_traits(item) & TRAITS_INHERITED;
     }
     return traits;
@@ -187,9 +214,34 @@ static unsigned body_traits(const struct listing *listing, const struct passage 
 
 void listing_inherit(struct listing *listing)
 {
-    for (size_t i = 0; i < listing->passage_count; i++) {
-        const struct passage *passage = &listing->passages[i];
-        if (passage->kind == PASSAGE_DEFINE)
-            listing_mark(listing, passage->macro, body_traits(listing, passage));
-    }
+    do {
+        listing->has_learned = false;
+        for (size_t i = 0; i < listing->passage_count; i++) {
+            const struct passage *passage = &listing->passages[i];
+            if (passage->kind == PASSAGE_DEFINE)
+                listing_mark(listing, passage->macro, body_traits(listing, passage));
+        }
+    } while (listing->has_learned);
+}
+
+unsigned listing_words_before(const struct listing *listing, size_t index, size_t *first)
+{
+    unsigned traits = 0;
+    uint32_t scope = listing_item(listing, index).scope;
+    while (listing_item(listing, index - 1).symbol && listing->items[index - 1].scope == scope)
+        traits |= item_traits(listing->items[--index]);
+    *first = index;
+    return traits;
+}
+
+size_t listing_past_brackets(const struct listing *listing, size_t index)
+{
+    /* No operand is so long, and a text that never closes its brackets stays cheap. */
+    size_t end = MIN(listing->item_count, index + LONGEST_BRACKETS);
+    int depth = 0;
+    do {
+        char sign = listing_item(listing, index++).sign;
+        depth += (sign == '(' || sign == '[') - (sign == ')' || sign == ']');
+    } while (depth > 0 && index < end);
+    return index;
 }

@@ -1,5 +1,7 @@
 #include "preload/opencl/source/spirv.h"
 
+#include "preload/opencl/source/habits.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -15,12 +17,26 @@ enum opcode {
     OP_SPEC_CONSTANT_FALSE = 49, /* type, result */
     OP_SPEC_CONSTANT = 50,       /* type, result, value... */
     OP_VARIABLE = 59,            /* type, result, storage class */
-    OP_DECORATE = 71             /* target, decoration, number */
+    OP_DECORATE = 71,            /* target, decoration, number */
+    OP_CONVERT_U_TO_PTR = 120,
+
+    /* The first and last of each family. */
+    OP_ATOMIC_LOAD = 227,
+    OP_ATOMIC_XOR = 242,
+    OP_GROUP_ALL = 261,
+    OP_GROUP_SMAX = 271,
+    OP_NON_UNIFORM_ELECT = 333,
+    OP_NON_UNIFORM_QUAD_SWAP = 366,
+    OP_INTEL_SHUFFLE = 5571,
+    OP_INTEL_IMAGE_BLOCK_WRITE = 5578
 };
 
 #define INSTRUCTION_PRINTF 184
 #define STORAGE_CROSS_WORKGROUP 5
 #define DECORATION_SPEC_ID 1
+#define DECORATION_BUILT_IN 11
+#define BUILT_IN_SUB_GROUP_SIZE 36
+#define BUILT_IN_SUB_GROUP_LOCAL_ID 41
 
 /* Places count words from the start of the module, so no instruction is at 0. */
 static uint32_t word(const struct recipe_text *il, size_t place)
@@ -64,9 +80,49 @@ static size_t find(const struct recipe_text *il, size_t after, enum opcode opcod
     return 0;
 }
 
-bool spirv_keeps_state(const struct recipe_text *il)
+/* An instruction whose word number `index` is `value` shows a habit; word 0 always does. */
+static const struct sign {
+    unsigned habit;
+    enum opcode first, last;
+    size_t index;
+    uint32_t value;
+} signs[] = {
+    {HABIT_STATE, OP_VARIABLE, OP_VARIABLE, 3, STORAGE_CROSS_WORKGROUP},
+    {HABIT_FLOATS, OP_TYPE_FLOAT, OP_TYPE_FLOAT, 2, 32},
+    {HABIT_HALVES, OP_TYPE_FLOAT, OP_TYPE_FLOAT, 2, 16},
+    {HABIT_DOUBLES, OP_TYPE_FLOAT, OP_TYPE_FLOAT, 2, 64},
+    {HABIT_ADDRESSES, OP_CONVERT_U_TO_PTR, OP_CONVERT_U_TO_PTR, 0, 0},
+    {HABIT_ATOMIC_ORDER, OP_ATOMIC_LOAD, OP_ATOMIC_XOR, 0, 0},
+    {HABIT_SUB_GROUPS, OP_GROUP_ALL, OP_GROUP_SMAX, 0, 0},
+    {HABIT_SUB_GROUPS, OP_NON_UNIFORM_ELECT, OP_NON_UNIFORM_QUAD_SWAP, 0, 0},
+    {HABIT_SUB_GROUPS, OP_INTEL_SHUFFLE, OP_INTEL_IMAGE_BLOCK_WRITE, 0, 0},
+};
+
+static unsigned instruction_habits(const struct recipe_text *il, size_t place)
 {
-    return !is_plain(il) || find(il, 0, OP_VARIABLE, 3, STORAGE_CROSS_WORKGROUP);
+    unsigned habits = 0;
+    uint32_t opcode = word(il, place) & 0xffff;
+    for (const struct sign *sign = signs; sign < signs + ARRAY_SIZE(signs); sign++) {
+        if (opcode >= sign->first && opcode <= sign->last && sign->index < length(il, place) &&
+            (sign->index == 0 || word(il, place + sign->index) == sign->value))
+            habits |= sign->habit;
+    }
+    if (opcode == OP_DECORATE && length(il, place) > 3 &&
+        word(il, place + 2) == DECORATION_BUILT_IN &&
+        word(il, place + 3) >= BUILT_IN_SUB_GROUP_SIZE &&
+        word(il, place + 3) <= BUILT_IN_SUB_GROUP_LOCAL_ID)
+        habits |= HABIT_SUB_GROUPS;
+    return habits;
+}
+
+unsigned spirv_habits(const struct recipe_text *il)
+{
+    if (!is_plain(il))
+        return HABIT_STATE;
+    unsigned habits = HABIT_GROUPS | HABIT_ADDRESS_SIZE;
+    for (size_t place = HEADER_WORDS; place < word_count(il); place += length(il, place))
+        habits |= instruction_habits(il, place);
+    return habits;
 }
 
 bool spirv_may_print(const struct recipe_text *il)

@@ -4,8 +4,8 @@
 
 #include "preload/opencl/source/recipe.h"
 
-/* Both are also true of what is not plainly SPIR-V, as that may hold anything. */
-bool spirv_keeps_state(const struct recipe_text *il);
+/* What is not plainly SPIR-V may hold anything. The first returns a set of `enum habit`. */
+unsigned spirv_habits(const struct recipe_text *il);
 bool spirv_may_print(const struct recipe_text *il);
 
 /*

@@ -4,11 +4,18 @@
 
 #include "preload/opencl/source/lexer.h"
 
+#include <stdint.h>
+
 struct symbol {
     struct symbol *next_in_bucket;
     struct token word;
     struct macro *macro; /* for macros.c: its latest #define or #undef */
     unsigned traits;     /* for listing.h */
+    unsigned habits;     /* for habits.h */
+
+    /* The last scope in which it named such a variable. */
+    uint32_t pointer_in;
+    uint32_t volatile_local_in;
 };
 
 struct symbols {

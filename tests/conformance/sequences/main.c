@@ -1,7 +1,12 @@
 /*
- * Usage: sequences FIRST_SEED COUNT STEPS
+ * Usage: sequences FIRST_SEED COUNT STEPS [--plain | --buffers]
  * Runs COUNT random sequences of OpenCL commands, and compares every byte read with a model. A
  * sequence depends only on its seed. Prints one line of JSON; see setup.h for the exit status.
+ *
+ * The options leave out what other drivers get wrong natively. --plain, for Intel's: a transfer
+ * through host memory that an earlier one is still using, and a callback's question about its
+ * released event. --buffers, for rusticl: those, images, rectangles, maps, the program's
+ * own memory, and the queue that is out of order.
  */
 #include "tests/conformance/sequences/world.h"
 
@@ -67,6 +72,9 @@ static size_t make_menu(struct world *world, const struct step **menu)
     size_t size = 0;
     for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
         bool is_left_out = one_in(world, 4) && steps[i].run != step_mix;
+        is_left_out |= world->has_only_buffers && (steps[i].run == step_map_or_unmap ||
+                                                   steps[i].run == step_transfer_rectangle ||
+                                                   steps[i].run == step_copy_rectangle);
         for (unsigned j = 0; j < steps[i].weight && !is_left_out; j++)
             menu[size++] = &steps[i];
     }
@@ -81,7 +89,7 @@ static void begin_sequence(struct world *world)
     for (size_t i = 0; i < QUEUE_COUNT; i++) {
         cl_int code;
         cl_command_queue_properties properties = i == 1 ? CL_QUEUE_PROFILING_ENABLE : 0;
-        if (i == QUEUE_COUNT - 1)
+        if (i == QUEUE_COUNT - 1 && !world->has_only_buffers)
             properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
         world->queues[i] =
             clCreateCommandQueue(world->setup.context, world->setup.device, properties, &code);
@@ -142,8 +150,10 @@ static void run_sequence(struct world *world, uint64_t seed, uint64_t step_count
 int main(int count, char **arguments)
 {
     static struct world world;
-    if (count != 4)
-        give_up(EXIT_USAGE, "usage: sequences FIRST_SEED COUNT STEPS");
+    world.has_only_buffers = count == 5 && strcmp(arguments[4], "--buffers") == 0;
+    world.is_plain = world.has_only_buffers || (count == 5 && strcmp(arguments[4], "--plain") == 0);
+    if (count != 4 + world.is_plain)
+        give_up(EXIT_USAGE, "usage: sequences FIRST_SEED COUNT STEPS [--plain | --buffers]");
     uint64_t seed = strtoull(arguments[1], NULL, 10);
     uint64_t end = seed + strtoull(arguments[2], NULL, 10);
 

@@ -33,7 +33,8 @@ static cl_mem_flags pick_flags(struct world *world)
         CL_MEM_COPY_HOST_PTR, CL_MEM_COPY_HOST_PTR,  CL_MEM_COPY_HOST_PTR,
     };
     cl_mem_flags flags = pick_access(world);
-    return flags | pointer[pick(world, ARRAY_SIZE(pointer))];
+    flags |= pointer[pick(world, ARRAY_SIZE(pointer))];
+    return world->has_only_buffers ? flags & ~(cl_mem_flags)CL_MEM_USE_HOST_PTR : flags;
 }
 
 static void pick_format(struct world *world, struct object *image, cl_image_format *format)
@@ -204,6 +205,8 @@ void object_create(struct world *world, struct object *object)
     const struct object *parent = object_pick(world, NEED_BUFFER | NEED_OWNER);
     bool can_share = parent && parent->size >= 16;
     size_t kind = pick(world, 10);
+    if (world->has_only_buffers && (kind == 3 || kind >= 7))
+        kind = 4;
     if (kind < 3 && can_share)
         create_sub_buffer(world, object, parent);
     else if (kind == 3 && can_share)

@@ -9,6 +9,7 @@ struct watch *watch_create(struct world *world)
         give_up(EXIT_USAGE, "too many steps for one sequence");
     struct watch *watch = &world->watches[world->watch_count++];
     watch->calls = 0;
+    watch->is_plain = world->is_plain;
     watch->status = CL_COMPLETE;
     return watch;
 }
@@ -16,8 +17,10 @@ struct watch *watch_create(struct world *world)
 static void CL_CALLBACK on_completion(cl_event event, cl_int status, void *data)
 {
     struct watch *watch = data;
-    cl_int queried;
-    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof queried, &queried, NULL));
+    cl_int queried = status;
+    if (!watch->is_plain)
+        CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof queried, &queried,
+                             NULL));
     if (queried != status)
         give_up(EXIT_WRONG, "a callback got status %d for an event with %d", status, queried);
     watch->status = status;

@@ -14,6 +14,8 @@ static bool transfer_begin(struct world *world, struct transfer *transfer, unsig
     transfer->object =
         object_pick(world, kind | (transfer->is_read ? NEED_HOST_READ : NEED_HOST_WRITE));
     transfer->block = &world->blocks[pick(world, BLOCK_COUNT)];
+    if (world->is_plain)
+        history_await(world, &transfer->block->history);
     if (transfer->object)
         transfer->order = order_begin(world, &transfer->object->storage->history,
                                       &transfer->block->history, true);

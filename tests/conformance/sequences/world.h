@@ -64,6 +64,7 @@ struct mapping {
 
 /* One callback, which must fire once. */
 struct watch {
+    bool is_plain;
     atomic_uint calls;
     atomic_int status;
     void *memory_to_free;
@@ -71,6 +72,7 @@ struct watch {
 
 struct world {
     struct setup setup;
+    bool is_plain, has_only_buffers; /* see main.c */
     uint64_t random;
     size_t largest_buffer, block_size, alignment;
     cl_command_queue queues[QUEUE_COUNT], queue;
