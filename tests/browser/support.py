@@ -9,8 +9,6 @@ import threading
 import time
 from pathlib import Path
 
-import pytest
-
 from bench.browser.board import hand_over, unprivileged
 from bench.browser.chromium import wait_for
 from bench.browser.display import HEIGHT, NOTCH_PX, WIDTH, Display

@@ -21,7 +21,7 @@ ATTEMPTS = 12
 
 
 def holds_mostly(attempt):
-    """Whether it comes to be true at least twice, and more often than false. None does not count."""
+    """Whether it is true at least twice, and more often than false. None does not count."""
     outcomes = []
     for _ in range(ATTEMPTS):
         outcomes.append(attempt())

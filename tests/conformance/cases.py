@@ -81,7 +81,7 @@ def clblast():
 
 
 def hashcat():
-    """Each recovers a word that we have just hashed. Wider vectors take Intel's compiler minutes."""
+    """Each recovers a word that we just hashed. Wider vectors take Intel's compiler minutes."""
     command = ("hashcat", "--quiet", "--force", "--potfile-disable", "--restore-disable",
                "--logfile-disable", "--opencl-device-types=1", "--backend-vector-width=1")
     for name, arguments in {

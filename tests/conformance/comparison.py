@@ -28,7 +28,7 @@ class Native:
 @dataclass
 class Outcome:
     fault: str = ""
-    is_declined: bool = False  # by the program, as server devices rightly do not offer what it needs
+    is_declined: bool = False  # by the program, as server devices do not offer what it needs
     kernels_remote: int = 0
     kernels_local: dict = field(default_factory=dict)  # by reason
 

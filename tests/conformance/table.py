@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from tests.conformance.cases import SUITES
-from tests.conformance.comparison import Native, Outcome, compare, passes, run_natively, start_server
+from tests.conformance.comparison import (Native, Outcome, compare, passes, run_natively,
+                                          start_server)
 from tests.drivers.drivers import DRIVERS
 from tests.harness import BUILD
 

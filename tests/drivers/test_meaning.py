@@ -170,7 +170,8 @@ def test_arithmetic_is_the_local_devices(tmp_path, client, server, place):
 
 def test_denormals_are_flushed_where_the_local_device_does_so(tmp_path):
     client = quirky("pocl", no_denormals=1)
-    assert "denormal 0 0" in native([BUILD / "tests/drivers/app_kernels", "", ARITHMETIC], env=client)
+    command = [BUILD / "tests/drivers/app_kernels", "", ARITHMETIC]
+    assert "denormal 0 0" in native(command, env=client)
     with serve(tmp_path, "pocl") as server:
         assert set(run_kernels(server, client, ARITHMETIC).values()) == {"remote"}
 
@@ -224,8 +225,9 @@ def test_server_devices_promise_no_version_that_they_lack(tmp_path, server, show
 
 
 def test_a_server_refuses_a_driver_for_opencl_1_1():
-    result = run(BUILD / "rpcd", "--insecure", "--listen", "127.0.0.1:0", "--user", getpass.getuser(),
-                 env=quirky("pocl", version="OpenCL 1.1 old"), status=1)
+    driver = quirky("pocl", version="OpenCL 1.1 old")
+    result = run(BUILD / "rpcd", "--insecure", "--listen", "127.0.0.1:0",
+                 "--user", getpass.getuser(), env=driver, status=1)
     assert '"OpenCL 1.1 old", and rpcd needs OpenCL 1.2' in result.stderr
 
 

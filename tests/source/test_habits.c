@@ -115,15 +115,15 @@ TEST(stored_addresses_are_found)
           "typedef global int *ints;|ints q = p; *out = (ulong)q;",
           "|*(global int *global *)out = p;",
           "struct node { global struct node *next; };|((global struct node *)out)->next = 0;",
-          "typedef struct { global int *at; } link; typedef struct { link a; } pair;"
-          "|global pair *q = (global void *)out;",
+          ("typedef struct { global int *at; } link; typedef struct { link a; } pair;"
+           "|global pair *q = (global void *)out;"),
           "typedef global int *ints;|global ints *q = (global void *)out;");
     HARMLESS(HABIT_ADDRESSES, "|*out = (ulong)p[0] + (ulong)*p + (long)(p[1]) + (size_t)n;",
              "|if (((size_t)p & 15) == 0 || (uintptr_t)(p + n) % 4) n = 1;",
              "|global int *q = p + n; *out = (long)(q - p);", "|if ((ulong)p != 0) n = 1;",
              "|p = (global int *)((size_t)p + 4);",
-             "typedef struct { global int *at; } view; int get(view *v) { return *v->at; }"
-             "|view v = {p}; n = get(&v);",
+             ("typedef struct { global int *at; } view; int get(view *v) { return *v->at; }"
+              "|view v = {p}; n = get(&v);"),
              "typedef struct { int a; } item;|global item *q = (global void *)p; n = (int)q->a;",
              "#define WIDE(x) ((long)(x))|*out = WIDE(n) + WIDE(p[0]);",
              "long wide(int p) { return (long)p; }|*out = wide(n);");
@@ -135,13 +135,13 @@ TEST(lock_step_is_found)
           "|local volatile int v[64]; v[n] = 1; *p = v[n ^ 1];",
           "|volatile local int *v = t; for (int s = 8; s; s /= 2) v[n] += v[n + s];",
           "|volatile local int *v = t; while (n--) { if (n) v[0] += v[n]; } barrier(1);",
-          "void fold(volatile __local int *v, int i) { v[i] += v[i + 2]; v[i] += v[i + 1]; }"
-          "|barrier(1); fold(t, n);",
+          ("void fold(volatile __local int *v, int i) { v[i] += v[i + 2]; v[i] += v[i + 1]; }"
+           "|barrier(1); fold(t, n);"),
           "|*p = ((volatile local int *)t)[n + 1];");
     HARMLESS(HABIT_LOCK_STEP, "|t[n] = 1; t[n + 1] = 2; volatile int v = 1; v += v; *p = v;",
              "|volatile local int *v = t; v[n] = 1; barrier(1); *p = v[n ^ 1];",
-             "|volatile local int *v = t; for (int s = 8; s; s /= 2) { v[n] += v[n + s]; "
-             "barrier(1); } *p = v[0];",
+             ("|volatile local int *v = t; for (int s = 8; s; s /= 2) { v[n] += v[n + s]; "
+              "barrier(1); } *p = v[0];"),
              "|volatile local int v[4]; v[n] = 0; barrier(1); atomic_inc(&v[n]); barrier(1);",
              "|atomic_inc((volatile local int *)t);");
     const char *text = "kernel void k() {\n#if WAVE_SIZE < 32\nbarrier(1);\n#endif\n}";
@@ -157,8 +157,8 @@ TEST(atomics_vary_unless_they_only_count)
           "#define NEXT atomic_inc|n = NEXT(p);", "#define DO(op) atomic_##op(p)|n = DO(inc);",
           "int next(global int *x) { return atomic_inc(x); }|n = next(p);");
     HARMLESS(HABIT_ATOMIC_ORDER,
-             "|atomic_inc(p); if (n > (1)) atomic_add(&p[n], (2)); else "
-             "atom_sub(p, 1);",
+             ("|atomic_inc(p); if (n > (1)) atomic_add(&p[n], (2)); else "
+              "atom_sub(p, 1);"),
              "|int atomic_total = 1;");
 }
 
@@ -180,11 +180,11 @@ TEST(a_kernel_has_the_habits_only_of_what_it_can_reach)
     FOUND(HABIT_GROUPS, "#define ID get_local_id(0)\nint b(); int a() { return b(); }\n"
                         "int b() { return ID; }|n = a();");
     const char *const hidden[] = {
-        "#define MAKE(name) int name() { return get_group_id(0); }\nMAKE(f)\n"
-        "kernel void other() {}\nkernel void k() { f(); }",
+        ("#define MAKE(name) int name() { return get_group_id(0); }\nMAKE(f)\n"
+         "kernel void other() {}\nkernel void k() { f(); }"),
         "#define NAME f\nint NAME() { return get_group_id(0); }\nkernel void k() { f(); }",
-        "#define CALL(x) f_##x()\nint f_a() { return get_group_id(0); }\n"
-        "kernel void k() { CALL(a); }",
+        ("#define CALL(x) f_##x()\nint f_a() { return get_group_id(0); }\n"
+         "kernel void k() { CALL(a); }"),
         "#define KERNEL(name) kernel void name()\nKERNEL(k) { get_group_id(0); }",
     };
     for (size_t i = 0; i < ARRAY_SIZE(hidden); i++)

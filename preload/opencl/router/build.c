@@ -65,10 +65,11 @@ static int pin(struct build *build, const struct mirror *mirror, bool may_ask,
     struct pin_request request = {context, habits_of(build->habits, NULL), .may_ask = may_ask};
     AUTO_FREE char *extensions = NULL;
     if (remote_session_state(mirror->session) == REMOTE_READY) {
-        request.extensions = extensions = strdup(remote_device_extensions(mirror->device));
+        extensions = strdup(remote_device_extensions(mirror->device));
         request.is_alike =
             traits_read(remote_driver(), mirror->device).driver == context->traits.driver;
     }
+    request.extensions = extensions;
     pthread_mutex_unlock(&context->mirrors.lock);
     int result = pin_recipe(&request, build->recipe, pinned);
     pthread_mutex_lock(&context->mirrors.lock);

@@ -122,17 +122,18 @@ static bool follow_gates(struct listing *listing)
         const struct passage *passage = &listing->passages[i];
         bool is_at_gate = gate_depth && gate_depth == branches.depth;
         position_enter(&position, &branches, passage->kind);
-        if (!gate_depth && is_gate(listing, passage) && is_between_declarations(&position))
-            gate_depth = branches.depth;
-        else if (!gate_depth && mentions_gated(listing, passage))
-            return false;
-        else if (is_at_gate && passage->kind == PASSAGE_ENDIF && is_between_declarations(&position))
+        bool is_between = is_between_declarations(&position);
+        if (!gate_depth) {
+            if (is_gate(listing, passage) && is_between)
+                gate_depth = branches.depth;
+            else if (mentions_gated(listing, passage))
+                return false;
+        } else if (is_at_gate && passage->kind == PASSAGE_ENDIF && is_between)
             gate_depth = 0;
-        else if ((is_at_gate &&
-                  (passage->kind == PASSAGE_ELSE || passage->kind == PASSAGE_ENDIF)) ||
-                 (gate_depth && passage->kind == PASSAGE_INCLUDE))
+        else if (passage->kind == PASSAGE_INCLUDE ||
+                 (is_at_gate && (passage->kind == PASSAGE_ELSE || passage->kind == PASSAGE_ENDIF)))
             return false;
-        else if (gate_depth && passage->macro)
+        else if (passage->macro)
             listing_mark(listing, passage->macro, TRAIT_GATED);
         for (size_t k = passage->first; passage->kind == PASSAGE_CODE && k < passage->end; k++)
             position_advance(&position, listing->items[k], &(unsigned){0});
