@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bench.browser.board import hand_over, unprivileged
 from bench.browser.chromium import wait_for
-from bench.browser.display import HEIGHT, NOTCH_PX, WIDTH, Display
+from bench.browser.display import HEIGHT, NOTCH_PX, WIDTH, Display, fingers
 from tests.harness import environment, run
 
 PAGE = """<!doctype html><title>A secret title</title><body style="margin: 0">
@@ -19,7 +19,8 @@ PAGE = """<!doctype html><title>A secret title</title><body style="margin: 0">
 const add = count => document.body.insertAdjacentHTML('beforeend',
     '<p style="height: 80px; margin: 0; border-top: solid red">Some secret text</p>'.repeat(count));
 add(400);
-let frames = 0, wheeled = 0, place = '';
+let frames = 0, wheeled = 0, taps = 0, place = '';
+addEventListener('pointerup', () => { taps++; });
 addEventListener('wheel', event => { wheeled += event.deltaY; }, {passive: true});
 function count() {
     const now = `${visualViewport.pageTop} ${visualViewport.scale}`;
@@ -77,6 +78,16 @@ class Page:
     def evaluate(self, script):
         self.scripts.put(script)
         return self.answers.get(timeout=120)
+
+    def await_input(self, display):
+        """Chromium drops a finger that lands while it is starting, so tap until one counts."""
+        def is_felt():
+            display.touch(fingers("scroll", 0))
+            display.touch([])
+            self.settle()
+            return self.evaluate("taps")
+
+        wait_for(is_felt, "the page to feel a tap")
 
     def settle(self):
         """Returns once the page has not moved for ten frames."""

@@ -71,7 +71,7 @@ def test_feedback_alone_finds_a_cheap_setting_and_a_kill_restores_all(x11, produ
     little, big = ({frozenset([tree.cpus[name]])} for name in ("little", "big"))
     environment = {**tree.environment(), "EOFFLOAD_MIN_FPS": "3"}
     with Page() as page, Chromium(products, x11, [page.url], environment) as browser:
-        page.settle()
+        page.await_input(x11)
         assert b"remote-debugging" not in Path(f"/proc/{browser.process.pid}/cmdline").read_bytes()
         drag_until(x11, lambda: tree.limits("little") == ["200000"] * 2 and
                    (affinities(browser, "renderer"), affinities(browser, "gpu-process")) ==
@@ -102,6 +102,7 @@ def test_features_follow_the_page_and_nothing_of_it_is_kept(x11, products, tree,
             return gesture["cluster"], gesture["khz"]
 
         wait_for(lambda: 405 in sizes(), "the features of the loaded page")
+        page.await_input(x11)
         assert page.evaluate("navigator.webdriver") is False
         assert listening_ports(browser) == []
         page.evaluate("add(100)")
@@ -151,7 +152,7 @@ def test_browse_goes_on_after_one_line(x11, products, tree, model, open_folder, 
         environment["EOFFLOAD_SYSFS"] = str(open_folder / "bare")
     command = [products / "eoffload", "browse", "--model", foreign, "--"]
     with Page() as page, Chromium(products, x11, [page.url], environment, command) as browser:
-        page.settle()
+        page.await_input(x11)
         stroke(x11, "scroll", 600, 0.4, legs=1)
         gesture = browser.await_gestures()[-1]
         assert not gesture["predicted"]

@@ -47,7 +47,7 @@ def session(request, high_priority, open_folder, products, tree):
     display = X11() if request.param == "x11" else Wayland(open_folder / "weston")
     try:
         with Page() as page, Chromium(products, display, [page.url], tree.environment()) as browser:
-            page.settle()
+            page.await_input(display)
             display.point_at((300, 400))
             yield types.SimpleNamespace(display=display, page=page, browser=browser)
             assert browser.messages() == []

@@ -35,7 +35,8 @@ def test_output_is_native(tmp_path, client, driver, words):
         outcome = compare(case, client, server, natives)
     assert outcome.fault == ""
     assert outcome.kernels_remote > 0 or not case.launches
-    assert set(outcome.kernels_local) <= ({"arithmetic"} if driver == "rusticl" else set())
+    without_doubles = {"arithmetic", "build_refused"}
+    assert set(outcome.kernels_local) <= (without_doubles if driver == "rusticl" else set())
 
 
 def test_a_run_that_stays_local_is_a_fault(tmp_path):

@@ -176,7 +176,7 @@ static void server_cannot_launch(struct rig *rig)
 
 static void program_scope_variable(struct rig *rig)
 {
-    shift_by(rig, rig_build(rig, "global int state = 5;\n" SHIFT, "-cl-std=CL2.0 -DEXTRA=state"),
+    shift_by(rig, rig_build(rig, "global int state = 5;\n" SHIFT, "-cl-std=CL3.0 -DEXTRA=state"),
              5);
 }
 

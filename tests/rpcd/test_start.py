@@ -70,12 +70,13 @@ def test_devices_are_chosen_and_the_identity_follows_them(tmp_path):
         with Server(tmp_path, "--device", which, insecure=True, env=env) as server, \
                 Client(server.address) as client:
             return client.welcome.identity, [
-                info.data.split(b"-")[0] for device in client.welcome.devices
+                info.data.rstrip(b"\0").decode() for device in client.welcome.devices
                 for info in device.info if info.name == DEVICE_NAME]
 
-    by_name, by_number, both = offered("PThread"), offered("1"), offered("all")
-    assert by_name == by_number and by_name[1] == [b"pthread"]
-    assert both[1] == [b"basic", b"pthread"] and both[0] != by_name[0]
+    identity, (first, second) = offered("all")
+    by_name, by_number = offered(second[:10].swapcase()), offered("1")
+    assert by_name == by_number and by_name[1] == [second]
+    assert first != second and identity != by_name[0]
 
 
 def test_workers_are_pinned_and_do_not_offload(tmp_path):
