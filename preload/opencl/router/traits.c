@@ -5,8 +5,6 @@
 
 #include <xxhash.h>
 
-#define FIRST_SOUND_POCL "6"
-
 char *traits_text(const cl_icd_dispatch *driver, cl_device_id device, cl_device_info name)
 {
     size_t size = 0;
@@ -48,9 +46,7 @@ struct traits traits_read(const cl_icd_dispatch *driver, cl_device_id device)
         driver->clGetDeviceInfo(device, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof sub_groups,
                                 &sub_groups, NULL);
     traits.has_sub_groups = sub_groups || (extensions && strstr(extensions, "_subgroups"));
-    AUTO_FREE char *release = traits_text(driver, device, CL_DRIVER_VERSION);
-    traits.breaks_nested_do = version && release && strcasestr(version, "pocl") &&
-                              strverscmp(release, FIRST_SOUND_POCL) < 0;
+    traits.breaks_nested_do = version && strcasestr(version, "pocl");
     traits.has_doubles = extensions && strstr(extensions, "_fp64");
     traits.has_halves = extensions && strstr(extensions, "_fp16");
     traits.keeps_float_denormals = keeps_denormals(driver, device, CL_DEVICE_SINGLE_FP_CONFIG);
