@@ -126,7 +126,11 @@ static void read_file(struct reader *reader, const char *path, int rank)
     reader->rank = rank;
     if (result == 0)
         result = inifile_parse(path, text, take_pair, reader, reader->fault.error);
-    first_fault_note(&reader->fault, result == -ENOENT || result == -ENOTDIR ? 0 : result);
+    /* A folder that we may not enter, such as another user's home under sudo, holds no settings of
+     * ours. A file that is there and cannot be read is a fault. */
+    bool is_absent =
+        result == -ENOENT || result == -ENOTDIR || (result == -EACCES && access(path, F_OK) < 0);
+    first_fault_note(&reader->fault, is_absent ? 0 : result);
 }
 
 static void read_environment(struct reader *reader)
