@@ -3,19 +3,10 @@
 #include "common/macros.h"
 
 #include <seccomp.h>
-#include <sys/syscall.h>
 
-unsigned call_slot(bool is_32_bit, uint32_t number)
+unsigned call_slot_here(uint32_t number)
 {
-    if (number >= CALL_SLOT_ARM_PRIVATE)
-        number = CALL_SLOT_ARM_PRIVATE + MIN(number - CALL_ARM_PRIVATE_BASE,
-                                             CALL_SLOT_OUT_OF_RANGE - CALL_SLOT_ARM_PRIVATE);
-    return is_32_bit ? CALL_SLOTS_PER_ABI + number : number;
-}
-
-unsigned call_slot_of_exec(void)
-{
-    return call_slot(sizeof(long) == 4, SYS_execve);
+    return call_slot(sizeof(long) == 4, number);
 }
 
 void call_slot_name(enum call_family family, unsigned slot, char *name, size_t size)

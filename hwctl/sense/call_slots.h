@@ -2,20 +2,11 @@
 #ifndef HWCTL_SENSE_CALL_SLOTS_H
 #define HWCTL_SENSE_CALL_SLOTS_H
 
+#include "hwctl/sense/counter_shared.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* 32-bit Arm numbers cacheflush and set_tls from here. */
-#define CALL_ARM_PRIVATE_BASE 0xf0000
-
-/* The 64-bit ABI's slots come first. Within an ABI, the ordinary calls sit at their own numbers. */
-enum {
-    CALL_SLOT_ARM_PRIVATE = 1008,
-    CALL_SLOT_OUT_OF_RANGE = 1023,
-    CALL_SLOTS_PER_ABI,
-    CALL_SLOT_COUNT = 2 * CALL_SLOTS_PER_ABI
-};
 
 enum call_family {
     CALL_FAMILY_X86,
@@ -31,10 +22,8 @@ enum call_family {
 #define CALL_FAMILY_HERE CALL_FAMILY_OTHER
 #endif
 
-unsigned call_slot(bool is_32_bit, uint32_t number);
-
-/* The slot of the execve with which this program starts another. */
-unsigned call_slot_of_exec(void);
+/* The slot of a call, such as SYS_execve, in this program's own ABI. */
+unsigned call_slot_here(uint32_t number);
 
 /* Writes the call's name, or "syscall_N" if libseccomp knows none. */
 void call_slot_name(enum call_family family, unsigned slot, char *name, size_t size);

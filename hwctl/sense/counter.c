@@ -10,6 +10,8 @@
 #include "hwctl/sense/counter_ptrace.h"
 
 #include <errno.h>
+#include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -187,6 +189,19 @@ static int supervise(const struct counter_job *job, struct shared *shared)
     if (child > 0)
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
     return shared->failure;
+}
+
+/* It builds on CPU time rather than time on a CPU, as that leaves out what a hypervisor stole. */
+double counter_free_seconds(const struct counter_usage *usage, const struct counter_pace *pace)
+{
+    double busy = (usage->user_seconds + usage->system_seconds) / fmax(pace->width, 1);
+    return fmin(fmax(pace->asleep_seconds + busy, pace->longest_sleep), usage->seconds);
+}
+
+unsigned counter_usable_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : 1;
 }
 
 int counter_run(const struct counter_job *job, struct counter_result *result, struct error *error)

@@ -40,7 +40,8 @@ struct counter_result {
     bool was_executed; /* false if the exec failed */
     bool left_running; /* descendants outlived the run, and their usage is missing */
     double elapsed_seconds;
-    struct counter_usage usage; /* without the tracer's share */
+    struct counter_usage
+        usage; /* of a free run: no tracer, and no waiting for others to leave a CPU */
     /* Calls that returned, as strace counts them: a task's last call, such as exit, does not. */
     uint64_t calls[CALL_SLOT_COUNT];
 };
@@ -48,5 +49,19 @@ struct counter_result {
 /* Returns 0 or a negative errno. The program inherits descriptors, signal handling and environment.
  * If counting cannot begin, the program is not started. */
 int counter_run(const struct counter_job *job, struct counter_result *result, struct error *error);
+
+/* For the counters themselves. */
+
+/* How a tree spends its time, whatever else the machine does. */
+struct counter_pace {
+    double asleep_seconds; /* with every task blocked */
+    double longest_sleep;  /* of one task, by the clock; others' work cannot shorten it */
+    double width;          /* how many CPUs it wants, on average, while it computes */
+};
+
+/* How long the run would have taken with the CPUs to itself; at most usage->seconds. */
+double counter_free_seconds(const struct counter_usage *usage, const struct counter_pace *pace);
+
+unsigned counter_usable_cpus(void);
 
 #endif

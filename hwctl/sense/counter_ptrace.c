@@ -10,7 +10,7 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <sched.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -32,15 +32,26 @@ enum task_state {
 
 struct task {
     uint64_t resumed_ns;
+    uint64_t awake_ns;           /* as read_awake_ns gave it, when its call began */
     uint32_t explained_switches; /* voluntary ones: its stops, and the waits already noted */
     uint16_t slot;
     uint8_t state;
+};
+
+/* A task's schedstat file, kept open since the next stop is mostly the same task's. */
+struct schedstat {
+    pid_t id; /* 0 while none is open */
+    int fd;
 };
 
 struct counter_tracer {
     bool is_counting;
     unsigned computing;
     uint64_t last_event_ns, start_cpu_ns;
+    struct schedstat own_file, task_file;
+    pid_t own_id;
+    uint64_t own_awake_ns; /* at the last event */
+    double last_delay;     /* how much of the time before it was no sleep, where that is known */
     struct tracer_timeline timeline;
     uint64_t calls[CALL_SLOT_COUNT];
     struct task tasks[PID_LIMIT]; /* by thread id; only the pages in use become real */
@@ -56,6 +67,28 @@ static uint64_t own_cpu_ns(void)
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     return clock_ns(used);
+}
+
+static void close_schedstat(struct schedstat *file)
+{
+    if (file->id)
+        cleanup_close(&file->fd);
+    file->id = 0;
+}
+
+/* The time that a task has spent on a CPU or in the queue for one; 0 if the kernel does not say. */
+static uint64_t read_awake_ns(struct schedstat *file, pid_t id)
+{
+    char text[80], *rest;
+    if (file->id != id) {
+        close_schedstat(file);
+        snprintf(text, sizeof text, "/proc/%d/schedstat", id);
+        *file = (struct schedstat){id, open(text, O_RDONLY | O_CLOEXEC)};
+    }
+    ssize_t length = pread(file->fd, text, sizeof text - 1, 0);
+    text[MAX(length, 0)] = '\0';
+    uint64_t on_cpu_ns = strtoull(text, &rest, 10);
+    return on_cpu_ns + strtoull(rest, NULL, 10);
 }
 
 int counter_tracer_attach(pid_t program, struct counter_tracer **tracer, struct error *error)
@@ -75,9 +108,8 @@ int counter_tracer_attach(pid_t program, struct counter_tracer **tracer, struct 
         munmap(made, sizeof *made);
         return result;
     }
-    cpu_set_t cpus;
-    made->timeline.cpus =
-        sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : 1;
+    made->timeline.cpus = counter_usable_cpus();
+    made->own_id = gettid();
     *tracer = made;
     return 0;
 }
@@ -131,10 +163,11 @@ static void on_call_stop(struct counter_tracer *tracer, pid_t id)
     tracer_timeline_add_leg(&tracer->timeline, seconds, task->state == TASK_IN_CALL);
     if (task->state == TASK_IN_CALL) {
         tracer->calls[task->slot]++;
-        note_sleep(tracer, task->slot, seconds);
+        note_sleep(tracer, task->slot, seconds - tracer->last_delay);
         set_state(tracer, task, TASK_COMPUTING);
     } else {
         task->slot = read_slot(id);
+        task->awake_ns = read_awake_ns(&tracer->task_file, id);
         set_state(tracer, task, TASK_IN_CALL);
     }
 }
@@ -144,6 +177,7 @@ static void start_counting(struct counter_tracer *tracer)
     tracer->is_counting = true;
     tracer->last_event_ns = clock_now_ns();
     tracer->start_cpu_ns = own_cpu_ns();
+    tracer->own_awake_ns = read_awake_ns(&tracer->own_file, tracer->own_id);
 }
 
 /* A thread that execs takes over the id of its process's first thread. */
@@ -152,10 +186,11 @@ static void on_exec(struct counter_tracer *tracer, pid_t id)
     unsigned long former_id = (unsigned long)id;
     ptrace(PTRACE_GETEVENTMSG, id, NULL, &former_id);
     struct task *task = &tracer->tasks[id], *former = &tracer->tasks[former_id];
-    task->slot = tracer->is_counting ? former->slot : (uint16_t)call_slot_of_exec();
+    task->slot = tracer->is_counting ? former->slot : (uint16_t)call_slot_here(SYS_execve);
     uint32_t explained_switches = former->explained_switches;
     former->explained_switches = 0;
     task->explained_switches = explained_switches + (task != former);
+    task->awake_ns = read_awake_ns(&tracer->task_file, id);
     set_state(tracer, former, TASK_ABSENT);
     set_state(tracer, task, TASK_IN_CALL);
     if (!tracer->is_counting)
@@ -181,15 +216,26 @@ static bool has_blocked(struct task *task, pid_t id)
     return has_more;
 }
 
-static void note_event(struct counter_tracer *tracer, pid_t id, bool is_stop)
+/* A long gap in which every task was in a call is sleep, if the task that ends it has blocked, less
+ * what that task and the tracer spent on or waiting for a CPU. A task that exits has not slept,
+ * but one that is killed may have. */
+static void note_event(struct counter_tracer *tracer, pid_t id, int status)
 {
+    struct task *task = &tracer->tasks[id];
+    uint64_t own_awake_ns = read_awake_ns(&tracer->own_file, tracer->own_id);
     uint64_t now_ns = clock_now_ns();
     double gap = clock_seconds(now_ns - tracer->last_event_ns);
-    bool was_wait = gap >= TRACER_LONG_S && tracer->computing == 0 &&
-                    (!is_stop || has_blocked(&tracer->tasks[id], id));
-    tracer_timeline_add_gap(&tracer->timeline, gap, tracer->computing, was_wait);
-    tracer->timeline.stops += is_stop;
+    bool is_long = gap >= TRACER_LONG_S;
+    bool has_slept = is_long && tracer->computing == 0 &&
+                     (WIFSTOPPED(status) ? has_blocked(task, id) : WIFSIGNALED(status));
+    uint64_t awake_ns = is_long ? read_awake_ns(&tracer->task_file, id) : 0;
+    tracer->last_delay = clock_seconds(MAX(awake_ns, task->awake_ns) - task->awake_ns +
+                                       own_awake_ns - tracer->own_awake_ns);
+    tracer_timeline_add_gap(&tracer->timeline, gap, tracer->computing,
+                            has_slept ? MAX(gap - tracer->last_delay, 0) : 0);
+    tracer->timeline.stops += WIFSTOPPED(status);
     tracer->last_event_ns = now_ns;
+    tracer->own_awake_ns = own_awake_ns;
 }
 
 void counter_tracer_handle(struct counter_tracer *tracer, pid_t id, int status)
@@ -197,10 +243,11 @@ void counter_tracer_handle(struct counter_tracer *tracer, pid_t id, int status)
     struct task *task = &tracer->tasks[id];
     task->explained_switches += WIFSTOPPED(status);
     if (tracer->is_counting)
-        note_event(tracer, id, WIFSTOPPED(status));
+        note_event(tracer, id, status);
     if (!WIFSTOPPED(status)) {
         set_state(tracer, task, TASK_ABSENT);
         task->explained_switches = 0;
+        close_schedstat(&tracer->task_file);
         return;
     }
     if (task->state == TASK_ABSENT)
@@ -257,6 +304,8 @@ static void trace_probe(struct tracer_probe *probe, double *traced_call_s)
         clock_seconds(own_cpu_ns() - tracer->start_cpu_ns) / (double)tracer->timeline.stops;
     /* The ratio is low while the two happen to share a CPU, which a long run seldom keeps up. */
     probe->stop_ratio = MAX(probe->stop_ratio, (*traced_call_s - probe->call) / 2 / tracer_stop_s);
+    close_schedstat(&tracer->own_file);
+    close_schedstat(&tracer->task_file);
     munmap(tracer, sizeof *tracer);
 }
 

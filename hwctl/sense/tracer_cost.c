@@ -3,16 +3,14 @@
 #include <math.h>
 
 void tracer_timeline_add_gap(struct tracer_timeline *timeline, double seconds, unsigned computing,
-                             bool was_wait)
+                             double asleep)
 {
-    if (seconds < TRACER_LONG_S) {
-        timeline->short_gaps += seconds;
+    if (seconds < TRACER_LONG_S)
         return;
-    }
     timeline->long_gaps += seconds;
-    timeline->long_gap_cpu += seconds * MIN(computing, timeline->cpus);
-    if (was_wait)
-        timeline->waits += seconds;
+    timeline->computing += computing > 0 ? seconds : 0;
+    timeline->computing_cpu += seconds * MIN(computing, timeline->cpus);
+    timeline->asleep += asleep;
 }
 
 void tracer_timeline_add_leg(struct tracer_timeline *timeline, double seconds, bool in_call)
@@ -53,18 +51,6 @@ static double free_system_seconds(const struct tracer_timeline *timeline,
     return fmin(clamp(remainder, least, most), usage->system_seconds);
 }
 
-static double free_seconds(const struct tracer_timeline *timeline,
-                           const struct counter_usage *usage)
-{
-    double cpu = usage->user_seconds + usage->system_seconds;
-    double by_gaps =
-        timeline->long_gaps + clamp(cpu - timeline->long_gap_cpu, 0, timeline->short_gaps);
-    /* On a busy machine, most long gaps are only queueing for a CPU. */
-    double by_cpu = cpu + timeline->waits;
-    double least = fmax(timeline->longest_sleep, cpu / timeline->cpus);
-    return clamp(fmin(by_gaps, by_cpu), least, usage->seconds);
-}
-
 void tracer_cost_remove(const struct tracer_timeline *timeline, const struct tracer_probe *probe,
                         struct counter_usage *usage)
 {
@@ -72,7 +58,12 @@ void tracer_cost_remove(const struct tracer_timeline *timeline, const struct tra
     usage->voluntary_switches -= MIN(usage->voluntary_switches, timeline->stops);
     double traced_seconds = usage->seconds;
     usage->system_seconds = free_system_seconds(timeline, probe, usage);
-    usage->seconds = free_seconds(timeline, usage);
+    const struct counter_pace pace = {
+        .asleep_seconds = timeline->asleep,
+        .longest_sleep = timeline->longest_sleep,
+        .width = timeline->computing > 0 ? timeline->computing_cpu / timeline->computing : 1,
+    };
+    usage->seconds = counter_free_seconds(usage, &pace);
     usage->forced_switches =
         (uint64_t)((double)usage->forced_switches * usage->seconds / traced_seconds);
 }

@@ -16,9 +16,10 @@ struct tracer_timeline {
     double longest_sleep;
 
     /* Gaps between any two events. Long ones are the program's; short ones mostly the tracer's. */
-    double short_gaps, long_gaps;
-    double long_gap_cpu; /* what tasks outside any call could use in the long ones */
-    double waits;        /* the long ones in which every task was blocked */
+    double long_gaps;
+    double computing;     /* the long ones with a task outside any call */
+    double computing_cpu; /* what such tasks could use in them */
+    double asleep;        /* the part of the others in which every task was blocked */
 
     /* Legs, from resuming a task to its next stop: [1] inside a call, [0] between two. */
     uint64_t short_leg_count[2];
@@ -34,9 +35,9 @@ struct tracer_probe {
 /* Well above the round trip of a stop, and below any wait that matters. */
 #define TRACER_LONG_S 200e-6
 
-/* `computing` tasks were outside any call during the gap. */
+/* `computing` tasks were outside any call during the gap, and all slept for `asleep` of it. */
 void tracer_timeline_add_gap(struct tracer_timeline *timeline, double seconds, unsigned computing,
-                             bool was_wait);
+                             double asleep);
 
 void tracer_timeline_add_leg(struct tracer_timeline *timeline, double seconds, bool in_call);
 

@@ -42,7 +42,7 @@ static void add_leg(struct tracer_timeline *timeline, struct counter_usage *usag
                     double wait, double delay, bool in_call)
 {
     double seconds = cpu + wait + delay + STOP_S;
-    tracer_timeline_add_gap(timeline, seconds, !in_call, wait > 0);
+    tracer_timeline_add_gap(timeline, seconds, !in_call, wait);
     tracer_timeline_add_leg(timeline, seconds, in_call);
     timeline->stops++;
     timeline->tracer_cpu += STOP_S / 2;
