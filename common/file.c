@@ -54,7 +54,7 @@ int file_read_text(const char *path, size_t limit, char **text, struct error *er
     if (result == -EFBIG)
         return error_set(error, result, "%s is larger than the limit of %zu bytes", path, limit);
     if (result == -EILSEQ)
-        return error_set(error, result, "%s is not text", path);
+        return error_set(error, result, "%s is not text, or is UTF-16; save it as UTF-8", path);
     if (result < 0)
         return error_set(error, result, "cannot read %s: %s", path, strerror(-result));
     return 0;

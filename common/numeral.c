@@ -12,9 +12,16 @@
 /* The length of the grouping mark at `text`, if exactly three digits follow it; otherwise 0. */
 static size_t grouping_length(const char *text, unsigned mark)
 {
-    /* The last three are a no-break space, a narrow one and a typographic apostrophe. */
-    const char *const groupings[] = {
-        mark == NUMERAL_POINT ? "," : ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99"};
+    /* A no-break space, a narrow one and a typographic apostrophe; two of them as Windows writes.
+     */
+    const char *const groupings[] = {mark == NUMERAL_POINT ? "," : ".",
+                                     " ",
+                                     "'",
+                                     "\xc2\xa0",
+                                     "\xe2\x80\xaf",
+                                     "\xe2\x80\x99",
+                                     "\xa0",
+                                     "\x92"};
     for (size_t i = 0; i < ARRAY_SIZE(groupings); i++) {
         size_t length = strlen(groupings[i]);
         if (strncmp(text, groupings[i], length) == 0 && strspn(text + length, DIGITS) == 3)
@@ -65,4 +72,11 @@ int numeral_parse_typed(const char *text, double *value)
 {
     return numeral_parse(
         text, strchr(text, ',') && !strchr(text, '.') ? NUMERAL_COMMA : NUMERAL_POINT, value);
+}
+
+int numeral_parse_flag(const char *text, double *value)
+{
+    if (strchr(text, ',') && numeral_marks(text) == NUMERAL_EITHER)
+        return -EINVAL;
+    return numeral_parse_typed(text, value);
 }

@@ -19,4 +19,7 @@ int numeral_parse(const char *text, unsigned mark, double *value);
  */
 int numeral_parse_typed(const char *text, double *value);
 
+/* The same, but 1,500 is refused: it may be either of two numbers. */
+int numeral_parse_flag(const char *text, double *value);
+
 #endif

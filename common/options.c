@@ -1,11 +1,26 @@
 #include "common/options.h"
 
+#include "common/numeral.h"
 #include "common/text.h"
 
+#include <getopt.h>
 #include <stdarg.h>
 #include <string.h>
 
 #define MOST_FLAGS 64
+
+/* What getopt_long returns. A flag's code is CODE_FIRST_FLAG plus its index, or its letter. */
+enum {
+    CODE_OPERAND = 1,
+    CODE_HELP = 'h',
+    CODE_VERSION = 256,
+    CODE_FIRST_FLAG
+};
+
+struct getopt_tables {
+    struct option names[MOST_FLAGS + 3];
+    char letters[2 * MOST_FLAGS + 4];
+};
 
 int options_wrong_call(const struct options *options, const char *format, ...)
 {
@@ -37,16 +52,6 @@ static int print_help(const struct options *options)
     return STATUS_DONE;
 }
 
-static const struct flag *find_flag(const struct options *options, const char *word)
-{
-    for (const struct flag *flag = options->flags; flag && flag->name; flag++) {
-        if (word[1] == '-' ? strcmp(word + 2, flag->name) == 0
-                           : word[1] == flag->letter && !word[2])
-            return flag;
-    }
-    return NULL;
-}
-
 int options_reject_flag(const struct options *options, const char *word)
 {
     const char *names[MOST_FLAGS + 1] = {"help", "version"};
@@ -63,62 +68,87 @@ int options_reject_flag(const struct options *options, const char *word)
 static int store_value(const struct options *options, const struct flag *flag, const char *value)
 {
     const char *expected = NULL;
-    if (flag->text)
+    if (flag->is_set)
+        *flag->is_set = true;
+    else if (flag->text)
         *flag->text = value;
     else if (flag->count && text_parse_unsigned(value, flag->count) < 0)
         expected = "a whole number";
     else if (flag->bytes && text_parse_bytes(value, flag->bytes) < 0)
         expected = "a size such as 256M";
-    else if (flag->number && text_parse_double(value, flag->number) < 0)
-        expected = "a number";
+    else if (flag->number && numeral_parse_flag(value, flag->number) < 0)
+        expected = "a number such as 1.5 or 1500";
     if (expected)
         return options_wrong_call(options, "--%s is \"%s\"; expected %s", flag->name, value,
                                   expected);
     return OPTIONS_GO_ON;
 }
 
-/* Consumes argv[*index], and the word after it if that is the flag's value. */
-static int take_flag(const struct options *options, char **argv, int *index)
+static int code_of(const struct options *options, const struct flag *flag)
 {
-    const char *equals = strchr(argv[*index], '=');
-    char word[128];
-    snprintf(word, sizeof word, "%.*s", (int)strcspn(argv[*index], "="), argv[*index]);
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+    return flag->letter ? flag->letter : CODE_FIRST_FLAG + (int)(flag - options->flags);
+}
+
+static void fill_tables(const struct options *options, struct getopt_tables *tables)
+{
+    struct option *name = tables->names;
+    *name++ = (struct option){"help", no_argument, NULL, CODE_HELP};
+    *name++ = (struct option){"version", no_argument, NULL, CODE_VERSION};
+    /* With "+" the first operand ends the flags; with "-" operands come back in their turn. */
+    char *letter = stpcpy(tables->letters, options->runs_a_program ? "+:h" : "-:h");
+    for (size_t i = 0; options->flags && options->flags[i].name && i < MOST_FLAGS; i++) {
+        const struct flag *flag = &options->flags[i];
+        *name++ = (struct option){flag->name, flag->is_set ? no_argument : required_argument, NULL,
+                                  code_of(options, flag)};
+        if (flag->letter)
+            letter += sprintf(letter, "%c%s", flag->letter, flag->is_set ? "" : ":");
+    }
+}
+
+/* `typed` is the argument in which getopt_long found `code`. */
+static int take_flag(const struct options *options, int code, const char *typed)
+{
+    if (code == CODE_HELP)
         return print_help(options);
-    if (strcmp(word, "--version") == 0) {
+    if (code == CODE_VERSION) {
         printf("%.*s %s\n", (int)strcspn(options->command, " "), options->command,
                EOFFLOAD_VERSION);
         return STATUS_DONE;
     }
-    const struct flag *flag = find_flag(options, word);
-    if (!flag)
+    char word[128];
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(typed, "="), typed);
+    bool is_fault = code == '?' || code == ':';
+    const struct flag *flag = options->flags;
+    while (flag && flag->name && code_of(options, flag) != (is_fault ? optopt : code))
+        flag++;
+    if (!flag || !flag->name)
         return options_reject_flag(options, word);
-    if (flag->is_set) {
-        *flag->is_set = true;
-        return equals ? options_wrong_call(options, "%s takes no value", word) : OPTIONS_GO_ON;
-    }
-    const char *value = equals ? equals + 1 : argv[++*index];
-    if (!value)
+    if (code == '?')
+        return options_wrong_call(options, "%s takes no value", word);
+    if (code == ':')
         return options_wrong_call(options, "%s needs a value: %s", word, flag->placeholder);
-    return store_value(options, flag, value);
+    /* -o=FILE would otherwise name a file that starts with "=". */
+    return store_value(options, flag, optarg == typed + 2 && *optarg == '=' ? optarg + 1 : optarg);
 }
 
 int options_parse(const struct options *options, int *argc, char **argv)
 {
+    struct getopt_tables tables = {0};
+    fill_tables(options, &tables);
     int operands = 0;
-    bool flags_ended = false;
-    for (int i = 1; i < *argc; i++) {
-        if (flags_ended || argv[i][0] != '-' || !argv[i][1]) {
-            argv[operands++] = argv[i];
-            flags_ended |= options->runs_a_program;
-        } else if (strcmp(argv[i], "--") == 0) {
-            flags_ended = true;
-        } else {
-            int status = take_flag(options, argv, &i);
-            if (status != OPTIONS_GO_ON)
-                return status;
-        }
+    optind = 0;
+    for (int at = 1, code;
+         (code = getopt_long(*argc, argv, tables.letters, tables.names, NULL)) >= 0; at = optind) {
+        int status = OPTIONS_GO_ON;
+        if (code == CODE_OPERAND)
+            argv[operands++] = optarg;
+        else
+            status = take_flag(options, code, argv[at]);
+        if (status != OPTIONS_GO_ON)
+            return status;
     }
+    while (optind < *argc)
+        argv[operands++] = argv[optind++];
     argv[operands] = NULL;
     *argc = operands;
     if (operands < options->least_operands)

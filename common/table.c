@@ -2,7 +2,9 @@
 
 #include "common/array.h"
 #include "common/file.h"
+#include "common/log.h"
 #include "common/numeral.h"
+#include "common/table_summary.h"
 #include "common/text.h"
 
 #include <csv.h>
@@ -13,7 +15,6 @@
 #define SEPARATORS ",;\t| "
 #define FORMULA_STARTS "=+-@\t\r"
 #define HEADER_SEARCH_BYTES MIB
-#define TOTAL_ROUNDING 1e-4
 
 /* A row of the file that is not blank. */
 struct record {
@@ -228,27 +229,12 @@ static void note_decimal_marks(struct table *table, const struct record *row)
     }
 }
 
-static bool sums_its_column(const struct table *table, size_t row, int column)
+void table_drop_summaries(struct table *table, size_t first)
 {
-    double total, sum = 0, value;
-    if (table_number(table, row, column, &total, NULL) < 0 || total == 0)
-        return false;
-    for (size_t above = 0; above < row; above++)
-        sum += table_number(table, above, column, &value, NULL) == 0 ? value : 0;
-    return fabs(sum - total) <= TOTAL_ROUNDING * fabs(total);
-}
-
-/* The label is not enough: a program may be called "sum". */
-static bool is_total(const struct table *table, size_t row)
-{
-    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum", NULL};
-    if (row < 2 || text_find_name(labels, table_text(table, row, 0)) < 0)
-        return false;
-    for (int column = 1; column < table_column_count(table); column++) {
-        if (sums_its_column(table, row, column))
-            return true;
-    }
-    return false;
+    for (size_t row = first; row < table->records.count; row++)
+        log_warn("%s, line %zu: leaving this row out, as it sums up the others", table->path,
+                 table_row_line(table, row));
+    table->records.count = MIN(table->records.count, first);
 }
 
 static int keep_rows(struct table *table, size_t header_index, struct error *error)
@@ -268,7 +254,8 @@ static int keep_rows(struct table *table, size_t header_index, struct error *err
         note_decimal_marks(table, &record);
         records->items[kept++] = record;
     }
-    records->count = kept > 0 && is_total(table, kept - 1) ? kept - 1 : kept;
+    records->count = kept;
+    table_drop_summaries(table, table_count_data_rows(table));
     return 0;
 }
 
@@ -283,7 +270,8 @@ static int explain(const char *path, int result, size_t line, struct error *erro
     if (result == -EILSEQ && line > 0)
         return error_set(error, result, "%s, line %zu: a quote is never closed", path, line);
     if (result == -EILSEQ)
-        return error_set(error, result, "%s is not text; save it as CSV", path);
+        return error_set(error, result, "%s is not text, or is UTF-16; save it as CSV in UTF-8",
+                         path);
     return error_set(error, result, "cannot read %s: %s", path, strerror(-result));
 }
 

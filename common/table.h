@@ -1,7 +1,8 @@
 /*
- * Tables as people save them: CSV with commas, semicolons, tabs, bars or spaces; UTF-8, UTF-16 or
- * Windows-1252; any line ends; title rows above the header; blank, comment (#) and repeated header
- * rows below it; a last row of totals; decimal points or commas, with or without digit grouping.
+ * Tables as people save them: CSV with commas, semicolons, tabs, bars or spaces; any encoding that
+ * keeps ASCII; any line ends; title rows above the header; blank, comment (#) and repeated header
+ * rows below it; last rows of totals or averages; decimal points or commas, with or without digit
+ * grouping.
  *
  * Functions that can fail return a negative errno and name the file, line and column in `error`.
  */
@@ -27,6 +28,9 @@ int table_read(const char *path, const char *const *expected, struct table **tab
 int table_parse(const char *path, const void *data, size_t size, const char *const *expected,
                 struct table **table, struct error *error);
 
+/* Leaves out the rows from `first` on, with a warning that calls each a summary. */
+void table_drop_summaries(struct table *table, size_t first);
+
 /* Accepts NULL. */
 void table_free(struct table *table);
 
@@ -39,13 +43,14 @@ const char *table_column_name(const struct table *table, int column);
 size_t table_header_line(const struct table *table);
 size_t table_row_line(const struct table *table, size_t row);
 
-/* Returns the column's index or -ENOENT. Letter case is ignored, and '_', '-' and ' ' are alike. */
+/* Returns the column's index or -ENOENT. Names are compared by text_same_name. */
 int table_find_column(const struct table *table, const char *name);
 
 /* The same with a message, and -EINVAL where two columns have the name. */
 int table_require_column(const struct table *table, const char *name, struct error *error);
 
-/* Trimmed UTF-8 that lasts as long as the table; "" where the row is short or `column` negative. */
+/* Trimmed bytes, not always UTF-8, that last as long as the table; "" where the row is short or
+ * `column` negative. */
 const char *table_text(const struct table *table, size_t row, int column);
 
 /* A finite number. One such as 1,234 is read as the rest of its column, or else of the table,

@@ -1,7 +1,6 @@
 #include "common/text.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
@@ -39,50 +38,14 @@ char *text_trim(char *text)
     return text;
 }
 
-/* Leaves the text as it is on failure. `growth` bounds the bytes written for each one read. */
-static int convert_from(const char *encoding, size_t growth, char **text, size_t *size)
-{
-    size_t capacity = *size * growth, unread = *size, room = capacity;
-    AUTO_FREE char *converted = calloc(1, capacity + 1);
-    if (!converted)
-        return -ENOMEM;
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return -EILSEQ;
-    char *from = *text, *to = converted;
-    size_t result = iconv(converter, &from, &unread, &to, &room);
-    iconv_close(converter);
-    if (result == (size_t)-1)
-        return -EILSEQ;
-    free(*text);
-    *text = TAKE(converted);
-    *size = capacity - room;
-    return 0;
-}
-
-static bool is_ascii(const char *text)
-{
-    while (*text && (unsigned char)*text < 0x80)
-        text++;
-    return !*text;
-}
-
 int text_to_utf8(char **text, size_t *size)
 {
-    int result = 0;
-    if (strncmp(*text, "\xff\xfe", 2) == 0 || strncmp(*text, "\xfe\xff", 2) == 0) {
-        result = convert_from("UTF-16", 2, text, size);
-    } else {
-        if (strncmp(*text, "\xef\xbb\xbf", 3) == 0) {
-            *size -= 3;
-            memmove(*text, *text + 3, *size + 1);
-        }
-        if (!is_ascii(*text))
-            result = convert_from("UTF-8", 1, text, size);
-        if (result == -EILSEQ)
-            result = convert_from("CP1252", 3, text, size);
+    static const char mark[] = "\xef\xbb\xbf";
+    if (strncmp(*text, mark, strlen(mark)) == 0) {
+        *size -= strlen(mark);
+        memmove(*text, *text + strlen(mark), *size + 1);
     }
-    return result == 0 && strlen(*text) != *size ? -EILSEQ : result;
+    return memchr(*text, '\0', *size) ? -EILSEQ : 0;
 }
 
 char *text_make_printable(char *text)
@@ -127,11 +90,23 @@ static int fold(char c)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
+static int next_of_name(const char **name)
+{
+    char c = *(*name)++;
+    if (c == ')' || c == ']')
+        c = *(*name)++;
+    if (c == ' ' && (**name == '(' || **name == '['))
+        ++*name;
+    return c == '(' || c == '[' ? '_' : fold(c);
+}
+
 bool text_same_name(const char *a, const char *b)
 {
-    for (; *a && fold(*a) == fold(*b); a++)
-        b++;
-    return fold(*a) == fold(*b);
+    for (int c; (c = next_of_name(&a)) == next_of_name(&b);) {
+        if (!c)
+            return true;
+    }
+    return false;
 }
 
 int text_find_name(const char *const *names, const char *name)

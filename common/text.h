@@ -13,9 +13,9 @@ char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Cuts white space off the end in place, and returns the first character that is none. */
 char *text_trim(char *text);
 
-/* Replaces the malloc'd, NUL-terminated contents of a text file with the same in UTF-8 without a
- * byte order mark. UTF-16 is known by its mark, and what is not UTF-8 is taken as Windows-1252.
- * Returns 0, -ENOMEM, or -EILSEQ if it is not text. */
+/* Drops the byte order mark from the NUL-terminated contents of a text file. Nothing is decoded:
+ * numbers and keywords are ASCII, and labels stay the bytes that they are. Returns 0, or -EILSEQ
+ * if there is a NUL among them. */
 int text_to_utf8(char **text, size_t *size);
 
 /* Puts spaces for control characters, which a terminal would obey. Returns `text`, even NULL. */
@@ -28,7 +28,8 @@ char *text_printable(const char *text);
  * spaces, as in text pasted from a web page, become plain ones. */
 char *text_next_line(char **rest);
 
-/* Ignores ASCII letter case, and takes '-', '_' and ' ' as the same. */
+/* Ignores ASCII letter case, takes '-', '_' and ' ' as the same, and a word in brackets as just one
+ * more word: "Duration (s)" is "duration_s". */
 bool text_same_name(const char *a, const char *b);
 
 /* Returns the index of `name` in the NULL-terminated `names` by text_same_name, or -ENOENT. */

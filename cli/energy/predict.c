@@ -2,6 +2,7 @@
 #include "cli/energy/energy.h"
 #include "cli/energy/pricing.h"
 #include "cli/energy/tables.h"
+#include "common/json.h"
 #include "common/log.h"
 
 #include <math.h>
@@ -60,10 +61,10 @@ static int print_json(const struct prediction *prediction, const struct table *t
     for (size_t i = 0; i < prediction->dataset.count; i++) {
         struct energy_estimate estimate = estimate_row(prediction, i);
         json_auto_t *row = json_pack(
-            "{s:s, s:s, s:f, s:f, s:f, s:b, s:s}", "app", table_text(table, i, app), "version",
-            table_text(table, i, version), "joules", estimate.joules, "low_joules",
-            estimate.low_joules, "high_joules", estimate.high_joules, "outside_training",
-            is_outside(&estimate), "device", prediction->pricing->model.device);
+            "{s:o, s:o, s:f, s:f, s:f, s:b, s:s}", "app", json_text(table_text(table, i, app)),
+            "version", json_text(table_text(table, i, version)), "joules", estimate.joules,
+            "low_joules", estimate.low_joules, "high_joules", estimate.high_joules,
+            "outside_training", is_outside(&estimate), "device", prediction->pricing->model.device);
         if (!row)
             return command_fail("out of memory while writing the result");
         fputs(i == 0 ? "[" : ", ", stdout);

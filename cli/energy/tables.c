@@ -48,7 +48,7 @@ struct table *tables_read(const char *path)
 {
     struct table *table;
     struct error error;
-    if (table_read(path, energy_table_columns, &table, &error) < 0) {
+    if (energy_table_read(path, &table, &error) < 0) {
         command_fail("%s", error.message);
         return NULL;
     }

@@ -1,6 +1,7 @@
 #include "predictor/energy/dataset.h"
 
 #include "common/array.h"
+#include "common/table_summary.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -8,6 +9,8 @@
 #include <string.h>
 
 #define JIFFY_S 0.01
+#define FEWEST_ROWS_SUMMED 3
+#define MOST_SUMMARIES 8
 
 const char *const energy_table_columns[] = {"duration_s", "joules", "app",   "version",
                                             "read",       "write",  "futex", NULL};
@@ -51,17 +54,98 @@ static const struct usage_column {
     {"cntx", 1, ENERGY_CONTEXT_SWITCHES, false},
 };
 
-/* Where a table keeps what; negative for a column that is absent. */
+/* Other headings for our columns, such as "Energy (J)", with what their unit is in ours. */
+static const struct alias {
+    const char *name, *heading;
+    double unit;
+} aliases[] = {
+    {"duration_s", "duration_sec", 1},   {"duration_s", "duration_seconds", 1},
+    {"duration_s", "duration_ms", 1e-3}, {"duration_s", "duration_min", 60},
+    {"joules", "joules_j", 1},           {"joules", "energy_j", 1},
+    {"joules", "energy_joules", 1},      {"joules", "energy_kj", 1e3},
+    {"joules", "energy_wh", 3600},       {"cpu_seconds", "cpu_s", 1},
+    {"cpu_seconds", "cpu_seconds_s", 1}, {"cpu_seconds", "cpu_time_s", 1},
+    {"cpu_seconds", "cpu_ms", 1e-3},     {"cpu_seconds", "cpu_time_ms", 1e-3},
+    {"idle_watts", "idle_w", 1},         {"idle_watts", "idle_watts_w", 1},
+    {"idle_watts", "idle_power_w", 1},
+};
+
+struct source {
+    int column; /* negative if it is absent */
+    double unit;
+};
+
+/* Where a table keeps what. */
 struct layout {
-    int app, joules, seconds, idle_watts;
+    int app;
+    struct source joules, seconds, idle_watts;
     struct {
-        double unit;
-        int column, feature;
+        struct source source;
+        int feature;
     } terms[TABLE_MOST_COLUMNS];
     size_t term_count;
     uint64_t groups, usage;
     bool switches_are_system_wide;
 };
+
+static const char *our_name(const char *heading)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
+        if (text_same_name(aliases[i].heading, heading))
+            return aliases[i].name;
+    }
+    return heading;
+}
+
+/* The column with our own name comes first. */
+static struct source find_source(const struct table *table, const char *name, struct error *error)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(aliases) && table_find_column(table, name) < 0; i++) {
+        const struct alias *alias = &aliases[i];
+        if (strcmp(alias->name, name) == 0 && table_find_column(table, alias->heading) >= 0)
+            return (struct source){table_require_column(table, alias->heading, error), alias->unit};
+    }
+    return (struct source){table_require_column(table, name, error), 1};
+}
+
+/* Whether the cell is blank, or a word like "Average", and unlike any in the first `rows` rows. */
+static bool names_no_run(const struct table *table, size_t row, int column, size_t rows)
+{
+    const char *text = table_text(table, row, column);
+    if (*text && !table_is_summary_label(text))
+        return false;
+    for (size_t above = 0; above < rows; above++) {
+        if (text_same_name(table_text(table, above, column), text))
+            return false;
+    }
+    return true;
+}
+
+static size_t count_named_rows(const struct table *table, const char *name)
+{
+    int column = table_find_column(table, name);
+    size_t rows = table_row_count(table);
+    for (size_t first = MAX(rows, FEWEST_ROWS_SUMMED + MOST_SUMMARIES) - MOST_SUMMARIES;
+         column >= 0 && first < rows; first++) {
+        size_t row = first;
+        while (row < rows && names_no_run(table, row, column, first))
+            row++;
+        if (row == rows)
+            return first;
+    }
+    return rows;
+}
+
+/* The table knows a summary by its numbers. One that was typed in, or not kept up to date, shows
+ * only by what it has for an app or a version. */
+int energy_table_read(const char *path, struct table **table, struct error *error)
+{
+    int result = table_read(path, energy_table_columns, table, error);
+    if (result == 0)
+        table_drop_summaries(
+            *table, MIN(count_named_rows(*table, "app"), count_named_rows(*table, "version")));
+    return result;
+}
 
 static int group_of_column(const char *name)
 {
@@ -80,7 +164,7 @@ static int usage_of_column(const char *name)
         if (text_same_name(usage_columns[i].name, name))
             return usage_columns[i].feature;
     }
-    int feature = energy_feature_find(name);
+    int feature = energy_feature_find(our_name(name));
     return feature >= ENERGY_GROUP_COUNT ? feature : -ENOENT;
 }
 
@@ -100,7 +184,8 @@ size_t energy_table_unknown_columns(const struct table *table, char *names, size
     size_t count = 0, length = 0;
     for (int column = 0; column < table_column_count(table); column++) {
         const char *name = table_column_name(table, column);
-        if (text_find_name(energy_table_columns, name) >= 0 || text_same_name(name, "idle_watts") ||
+        if (text_find_name(energy_table_columns, our_name(name)) >= 0 ||
+            text_same_name(our_name(name), "idle_watts") ||
             text_find_name(unused_columns, name) >= 0 || group_of_column(name) >= 0 ||
             usage_of_column(name) >= 0)
             continue;
@@ -115,12 +200,12 @@ size_t energy_table_unknown_columns(const struct table *table, char *names, size
 static int add_term(struct layout *layout, const struct table *table, const char *name, int feature,
                     double unit, struct error *error)
 {
-    int column = table_require_column(table, name, error);
-    if (column < 0)
-        return column;
-    layout->terms[layout->term_count].column = column;
-    layout->terms[layout->term_count].feature = feature;
-    layout->terms[layout->term_count++].unit = unit;
+    struct source source = find_source(table, name, error);
+    if (source.column < 0)
+        return source.column;
+    source.unit *= unit;
+    layout->terms[layout->term_count].source = source;
+    layout->terms[layout->term_count++].feature = feature;
     return 0;
 }
 
@@ -128,7 +213,7 @@ static int locate_usage(struct layout *layout, const struct table *table, int fe
                         struct error *error)
 {
     const char *name = energy_feature_name(feature);
-    if (table_find_column(table, name) >= 0)
+    if (find_source(table, name, NULL).column != -ENOENT)
         return add_term(layout, table, name, feature, 1, error);
     layout->switches_are_system_wide |= feature == ENERGY_CONTEXT_SWITCHES;
     for (size_t i = 0; i < ARRAY_SIZE(usage_columns); i++) {
@@ -173,25 +258,29 @@ static int locate(struct layout *layout, const struct table *table, bool needs_j
                   struct error *error)
 {
     layout->app = table_find_column(table, "app");
-    layout->idle_watts = table_find_column(table, "idle_watts");
-    layout->joules = needs_joules ? table_require_column(table, "joules", error) : -ENOENT;
-    if (needs_joules && layout->joules < 0)
-        return layout->joules;
-    layout->seconds = table_require_column(table, "duration_s", error);
-    if (layout->seconds < 0)
-        return layout->seconds;
+    layout->idle_watts = find_source(table, "idle_watts", error);
+    if (layout->idle_watts.column == -EINVAL)
+        return -EINVAL;
+    layout->joules =
+        needs_joules ? find_source(table, "joules", error) : (struct source){-ENOENT, 1};
+    if (needs_joules && layout->joules.column < 0)
+        return layout->joules.column;
+    layout->seconds = find_source(table, "duration_s", error);
+    if (layout->seconds.column < 0)
+        return layout->seconds.column;
     return locate_features(layout, table, error);
 }
 
 /* Leaves `*value` as it is where the column is absent. */
-static int read_number(const struct table *table, size_t row, int column, bool may_be_zero,
-                       double *value, struct error *error)
+static int read_number(const struct table *table, size_t row, struct source source,
+                       bool may_be_zero, double *value, struct error *error)
 {
-    if (column < 0)
+    if (source.column < 0)
         return 0;
-    int result = table_number(table, row, column, value, error);
+    int result = table_number(table, row, source.column, value, error);
+    *value *= source.unit;
     if (result == 0 && (*value < (may_be_zero ? 0 : ENERGY_LEAST) || *value > ENERGY_MOST))
-        return table_reject(table, row, column,
+        return table_reject(table, row, source.column,
                             may_be_zero ? "a number from 0 to 1e15" : "a number from 1e-9 to 1e15",
                             error);
     return result;
@@ -213,9 +302,9 @@ static int read_row(const struct layout *layout, const struct table *table, size
         return -EINVAL;
     for (size_t i = 0; i < layout->term_count; i++) {
         double value = 0;
-        if (read_number(table, index, layout->terms[i].column, true, &value, error) < 0)
+        if (read_number(table, index, layout->terms[i].source, true, &value, error) < 0)
             return -EINVAL;
-        row->sample.amounts[layout->terms[i].feature] += value * layout->terms[i].unit;
+        row->sample.amounts[layout->terms[i].feature] += value;
     }
     return 0;
 }

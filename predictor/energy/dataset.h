@@ -25,6 +25,9 @@ struct energy_dataset {
 /* Names by which table_read knows the header. */
 extern const char *const energy_table_columns[];
 
+/* As table_read, and leaves out last rows that are no runs. */
+int energy_table_read(const char *path, struct table **table, struct error *error);
+
 /* The usage figures for which the table has columns. */
 uint64_t energy_table_usage(const struct table *table);
 

@@ -2,9 +2,10 @@ $(eval $(call archive,$(LIBENERGY_MODEL),$(call objects,predictor/energy/*.c)))
 $(BUILD)/obj/predictor/energy/model_file.o: $(wildcard predictor/energy/models/*.json)
 
 $(eval $(call unit_tests,tests/energy,$(LIBENERGY_MODEL) $(LIBCOUNTER) $(LIBCOMMON),\
-	$(COUNTER_LIBS) $(COMMON_LIBS)))
+	$(COUNTER_LIBS) -llapacke $(COMMON_LIBS)))
 
 FUZZ_PARTS_energy := $(LIBENERGY_MODEL)
+$(BUILD)/tests/fuzz/fuzz_energy: private LDFLAGS += -Wl,--push-state,--no-as-needed -llapacke -Wl,--pop-state
 
 TEST_PROGRAMS += $(BUILD)/tests/energy/caller
 # It runs under a tracer or strace, where a sanitizer's runtime would fail or add calls.

@@ -3,6 +3,7 @@
 #include "common/macros.h"
 
 #include <errno.h>
+#include <lapacke.h>
 #include <math.h>
 
 #define ROUNDING 1e-13
@@ -37,39 +38,34 @@ void normal_equations_add(struct normal_equations *equations, const double *row,
     }
 }
 
-/* Cholesky's method. An unknown that is held or redundant keeps a column of zeros in the factor. */
+/* Cholesky's method with pivoting, which stops before the unknowns that the others explain. On a
+ * diagonal of ones, that does not depend on their units. */
 void normal_equations_solve(const struct normal_equations *equations, const bool *is_free,
                             double *solution)
 {
-    double factor[REGRESSION_MOST_COLUMNS][REGRESSION_MOST_COLUMNS] = {{0}};
-    size_t size = equations->size;
-    for (size_t j = 0; j < size; j++) {
-        solution[j] = 0;
-        if (is_free && !is_free[j])
+    enum {
+        MOST = REGRESSION_MOST_COLUMNS
+    };
+    double factor[MOST][MOST], scales[MOST], right[MOST], work[2 * MOST];
+    size_t unknowns[MOST];
+    lapack_int size = 0, rank = 0, pivots[MOST];
+    for (size_t i = 0; i < equations->size; i++) {
+        solution[i] = 0;
+        if ((is_free && !is_free[i]) || !(equations->matrix[i][i] > 0))
             continue;
-        double pivot = equations->matrix[j][j], right = equations->right[j];
-        for (size_t k = 0; k < j; k++) {
-            pivot -= factor[j][k] * factor[j][k];
-            right -= factor[j][k] * solution[k];
-        }
-        if (!(pivot > ROUNDING * equations->matrix[j][j]))
-            continue;
-        factor[j][j] = sqrt(pivot);
-        solution[j] = right / factor[j][j];
-        for (size_t i = j + 1; i < size; i++) {
-            double sum = equations->matrix[i][j];
-            for (size_t k = 0; k < j; k++)
-                sum -= factor[i][k] * factor[j][k];
-            factor[i][j] = sum / factor[j][j];
-        }
+        unknowns[size] = i;
+        scales[size] = 1 / sqrt(equations->matrix[i][i]);
+        for (lapack_int j = 0; j <= size; j++)
+            factor[size][j] = equations->matrix[i][unknowns[j]] * scales[size] * scales[j];
+        size++;
     }
-    for (size_t j = size; j-- > 0;) {
-        if (factor[j][j] == 0)
-            continue;
-        for (size_t i = j + 1; i < size; i++)
-            solution[j] -= factor[i][j] * solution[i];
-        solution[j] /= factor[j][j];
-    }
+    /* Our lower triangle, row after row, is LAPACK's upper one. */
+    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'U', size, *factor, MOST, pivots, &rank, ROUNDING, work);
+    for (lapack_int i = 0; i < rank; i++)
+        right[i] = equations->right[unknowns[pivots[i] - 1]] * scales[pivots[i] - 1];
+    LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'U', rank, 1, *factor, MOST, right, MOST);
+    for (lapack_int i = 0; i < rank; i++)
+        solution[unknowns[pivots[i] - 1]] = right[i] * scales[pivots[i] - 1];
 }
 
 static void least_squares(const struct regression *problem, struct normal_equations *equations)

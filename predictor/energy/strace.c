@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MOST_WORDS 12
-#define SPACES " \t\r\v\f"
+#define MOST_WORDS 32
+#define SPACES " \t\r\v\f\xa0" /* the last is a no-break space, as Windows writes it */
 
 enum title {
     TITLE_CALLS,
@@ -34,10 +34,18 @@ struct reader {
         IN_ROWS
     } place;
     int columns[MOST_WORDS], column_count; /* indexes in `titles` */
+    int stamp_words;                       /* what a log puts before each line of this table */
     uint64_t total_before;                 /* of the tally, when this table began */
     struct energy_tally *tally;
     struct error *doubt, *error;
 };
+
+static void drop_words(struct words *words, int count)
+{
+    count = MIN(count, words->count);
+    words->count -= count;
+    memmove(words->items, words->items + count, (size_t)words->count * sizeof *words->items);
+}
 
 static struct words split_words(char *line)
 {
@@ -45,7 +53,7 @@ static struct words split_words(char *line)
     char *rest;
     for (char *word = strtok_r(line, SPACES, &rest); word; word = strtok_r(NULL, SPACES, &rest)) {
         if (words.count == MOST_WORDS)
-            memmove(words.items, words.items + 1, (size_t)--words.count * sizeof *words.items);
+            drop_words(&words, 1);
         words.items[words.count++] = word;
     }
     return words;
@@ -73,22 +81,26 @@ static bool read_header(struct reader *reader, const struct words *words)
     return find_column(reader, TITLE_SYSCALL) >= 0;
 }
 
-static bool is_rule(const struct words *words)
+static int count_final_dashes(const struct words *words)
 {
-    for (int i = 0; i < words->count; i++) {
-        if (words->items[i][strspn(words->items[i], "-")])
-            return false;
-    }
-    return true;
+    int first = words->count;
+    while (first > 0 && !words->items[first - 1][strspn(words->items[first - 1], "-")])
+        first--;
+    return words->count - first;
 }
 
+/* What comes before the rule's dashes is a log's stamp, which may itself end in a dash. */
 static int begin_table(struct reader *reader, const struct words *rule)
 {
-    if (rule->count > 1 && rule->count != reader->column_count)
+    int dashes = count_final_dashes(rule);
+    while (dashes > 1 && strlen(rule->items[rule->count - dashes]) < 3)
+        dashes--;
+    reader->stamp_words = rule->count - dashes;
+    if (dashes > 1 && dashes != reader->column_count)
         return error_set(reader->error, -EINVAL,
                          "%s, line %zu: %d columns are underlined but %d have a title that strace "
                          "uses; have strace write the summary to a file of its own with -o",
-                         reader->path, reader->line, rule->count, reader->column_count);
+                         reader->path, reader->line, dashes, reader->column_count);
     if (find_column(reader, TITLE_CALLS) < 0)
         return error_set(reader->error, -EINVAL,
                          "%s, line %zu: the header has no column \"calls\"; add it to strace's -U",
@@ -156,10 +168,12 @@ static int read_row(struct reader *reader, const struct words *words)
 static int read_line(struct reader *reader, char *line)
 {
     struct words words = split_words(line);
-    if (words.count == 0)
+    if (reader->place == AFTER_HEADER && count_final_dashes(&words) > 0)
+        return begin_table(reader, &words);
+    if (reader->place == IN_ROWS)
+        drop_words(&words, reader->stamp_words);
+    if (count_final_dashes(&words) == words.count)
         return 0;
-    if (is_rule(&words))
-        return reader->place == AFTER_HEADER ? begin_table(reader, &words) : 0;
     if (reader->place != IN_ROWS)
         reader->place = read_header(reader, &words) ? AFTER_HEADER : OUTSIDE;
     else if (read_total(reader, &words))

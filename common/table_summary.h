@@ -1,0 +1,14 @@
+/* Telling the rows of totals and averages at the foot of a table from its data. */
+#ifndef COMMON_TABLE_SUMMARY_H
+#define COMMON_TABLE_SUMMARY_H
+
+#include "common/table.h"
+
+/* How many rows come before the summaries, which are known by their numbers under any label. */
+size_t table_count_data_rows(const struct table *table);
+
+/* Whether this is a word such as "Average" or "Summe". It proves little: a program may be so
+ * called. */
+bool table_is_summary_label(const char *text);
+
+#endif
