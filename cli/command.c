@@ -8,6 +8,8 @@
 
 #define MOST_COMMANDS 32
 
+static _Thread_local char last_failure[2048];
+
 static void print_help(FILE *stream, const char *group, const char *description,
                        const struct command *commands)
 {
@@ -57,14 +59,18 @@ int command_dispatch(const char *group, const char *description, const struct co
 
 int command_fail(const char *format, ...)
 {
-    char message[2048];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(last_failure, sizeof last_failure, format, arguments);
     va_end(arguments);
     progress_stop();
-    fprintf(stderr, "eoffload: %s\n", text_make_printable(message));
+    fprintf(stderr, "eoffload: %s\n", text_make_printable(last_failure));
     return STATUS_FAILED;
+}
+
+const char *command_last_failure(void)
+{
+    return last_failure;
 }
 
 struct settings *command_load_settings(const char *program)

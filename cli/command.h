@@ -21,6 +21,9 @@ int command_dispatch(const char *group, const char *description, const struct co
 /* Prints "eoffload: " and the message, whatever the log level. Returns STATUS_FAILED. */
 int command_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* The message that command_fail last printed. */
+const char *command_last_failure(void);
+
 /* Returns the settings of `program`, or NULL after saying why not. */
 struct settings *command_load_settings(const char *program);
 

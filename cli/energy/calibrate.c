@@ -2,14 +2,13 @@
 #include "cli/energy/energy.h"
 #include "cli/energy/measure.h"
 #include "cli/energy/report.h"
-#include "cli/energy/workloads.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/log.h"
 #include "common/progress.h"
-#include "common/text.h"
+#include "hwctl/sense/workloads.h"
+#include "predictor/energy/calibration.h"
 #include "predictor/energy/model_file.h"
-#include "predictor/energy/training.h"
 #include "predictor/offload/power.h"
 
 #include <errno.h>
@@ -31,8 +30,7 @@ struct calibration {
     const char *model_path, *profile_path, *device;
     bool json;
 
-    struct energy_dataset runs;
-    uint64_t features;
+    struct energy_calibration readings;
     double idle_watts, full_load_watts;
 };
 
@@ -74,32 +72,22 @@ static int add_workload(struct calibration *calibration, const struct workload *
     if (status != OPTIONS_GO_ON)
         return status;
     if (isnan(measurement.measured_joules))
-        return command_fail("%s", measurement.sensor_error.message);
-    if (measurement.measured_joules < ENERGY_LEAST)
-        return command_fail("the %s sensor showed no energy during the workload %s; if it is slow "
-                            "to update, raise --seconds",
-                            power_meter_source(calibration->plan.meter), workload->name);
+        return command_fail("during the workload %s: %s%s", workload->name,
+                            measurement.sensor_error.message,
+                            measurement.sensor_result == -ENODATA ? "; raise --seconds" : "");
 
     measurement.sample.seconds = fmax(measurement.measured_seconds, ENERGY_LEAST);
     double watts = measurement.measured_joules / measurement.sample.seconds;
     progress_hide();
     if (!calibration->json)
         printf("%-14s %8.3f W\n", workload->name, watts);
-    if (strcmp(workload->name, WORKLOAD_IDLE) == 0)
-        calibration->idle_watts = watts;
-    if (strcmp(workload->name, WORKLOAD_FULL_LOAD) == 0)
-        calibration->full_load_watts = watts;
-    calibration->features |= workload->features;
-    struct energy_row row = {
-        .sample = measurement.sample, .joules = measurement.measured_joules, .idle_watts = NAN};
-    if (energy_dataset_add_row(&calibration->runs, row, workload->name) < 0)
+    if (energy_calibration_add(&calibration->readings, workload->name, workload->features,
+                               &measurement.sample, measurement.measured_joules) < 0)
         return command_fail("out of memory");
     return OPTIONS_GO_ON;
 }
 
-/* Only what the workloads vary gets a price: start-up calls are the same in all, and would pass
- * for idle power. */
-static int fit_model(const struct calibration *calibration, struct energy_model *model)
+static void name_device(const struct calibration *calibration, struct energy_model *model)
 {
     struct utsname system = {0};
     uname(&system);
@@ -108,38 +96,6 @@ static int fit_model(const struct calibration *calibration, struct energy_model 
     else
         snprintf(model->device, sizeof model->device, "%s, as its %s sensor sees it",
                  system.nodename, power_meter_source(calibration->plan.meter));
-    struct energy_recipe recipe = energy_recipe_default();
-    recipe.features = calibration->features;
-    struct energy_selection all;
-    if (energy_selection_all(&calibration->runs, &all) < 0)
-        return -ENOMEM;
-    int result = energy_train_model(&all, &recipe, model);
-    free(all.rows);
-    /* The workloads are steady, so their rates hold for a run of any length. */
-    for (size_t i = 0; i < model->fit_count; i++)
-        model->fits[i].longest_s = ENERGY_MOST;
-    return result;
-}
-
-static int save_profile(const struct calibration *calibration)
-{
-    const struct power_profile *usual = &power_profile_default;
-    double idle = calibration->idle_watts;
-    AUTO_FREE char *text = text_format(
-        "format = 1\n"
-        "; Measured by %s, with every CPU busy and with none.\n"
-        "computing_watts = %.6g\n"
-        "waiting_watts = %.6g\n"
-        "; Not measured: waiting, plus round figures for Wi-Fi.\n"
-        "sending_watts = %.6g\n"
-        "receiving_watts = %.6g\n",
-        power_meter_source(calibration->plan.meter), calibration->full_load_watts, idle,
-        idle + usual->sending - usual->waiting, idle + usual->receiving - usual->waiting);
-    int result =
-        text ? file_write_atomic(calibration->profile_path, text, strlen(text), 0666) : -ENOMEM;
-    if (result < 0)
-        return command_fail("cannot write %s: %s", calibration->profile_path, strerror(-result));
-    return STATUS_DONE;
 }
 
 static int show(const struct calibration *calibration, const struct energy_model *model)
@@ -177,18 +133,26 @@ static int calibrate(struct calibration *calibration)
 {
     if (add_workloads(calibration) != OPTIONS_GO_ON)
         return STATUS_FAILED;
+    calibration->idle_watts = energy_calibration_watts(&calibration->readings, WORKLOAD_IDLE);
+    calibration->full_load_watts =
+        energy_calibration_watts(&calibration->readings, WORKLOAD_FULL_LOAD);
     if (calibration->full_load_watts < calibration->idle_watts * LEAST_RISE)
         log_warn("the sensor read %.3g W idle and %.3g W under full load; either it does not "
                  "cover the CPU, or the machine was not idle",
                  calibration->idle_watts, calibration->full_load_watts);
     struct energy_model model = {0};
     struct error error;
-    if (fit_model(calibration, &model) < 0)
+    name_device(calibration, &model);
+    if (energy_calibration_fit(&calibration->readings, &model) < 0)
         return command_fail("out of memory");
     if (energy_model_save(&model, calibration->model_path, &error) < 0)
         return command_fail("%s", error.message);
-    int status = save_profile(calibration);
-    return status == STATUS_DONE ? show(calibration, &model) : status;
+    int result =
+        power_profile_save(calibration->profile_path, calibration->full_load_watts,
+                           calibration->idle_watts, power_meter_source(calibration->plan.meter));
+    if (result < 0)
+        return command_fail("cannot write %s: %s", calibration->profile_path, strerror(-result));
+    return show(calibration, &model);
 }
 
 /* Returns the malloc'd path `given`, or else that of `name` in the state folder. Returns NULL,
@@ -221,7 +185,7 @@ static int calibrate_with_meter(struct calibration *calibration)
     calibration->model_path = model_path;
     calibration->profile_path = profile_path;
     int status = model_path && profile_path ? calibrate(calibration) : STATUS_FAILED;
-    energy_dataset_clear(&calibration->runs);
+    energy_dataset_clear(&calibration->readings.runs);
     power_meter_close(calibration->plan.meter);
     return status;
 }

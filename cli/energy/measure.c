@@ -6,6 +6,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
@@ -16,7 +17,6 @@ struct session {
     const struct measure_plan *plan;
     char *const *argv;
     struct measurement *measurement;
-    struct power_reading start;
     struct sigaction handlers[NSIG];
 };
 
@@ -60,9 +60,8 @@ static void on_start(void *context, pid_t program)
     for (int number = 1; number < NSIG; number++)
         sigaction(number, NULL, &session->handlers[number]);
     child_forward_signals(program);
-    /* If this reading fails, so does the one at the end. */
     if (session->plan->meter)
-        power_meter_read(session->plan->meter, &session->start, NULL);
+        power_meter_restart(session->plan->meter);
 }
 
 static void on_end(void *context)
@@ -70,10 +69,12 @@ static void on_end(void *context)
     struct session *session = context;
     struct measurement *measurement = session->measurement;
     struct power_reading end;
-    if (session->plan->meter &&
-        power_meter_read(session->plan->meter, &end, &measurement->sensor_error) == 0) {
-        measurement->measured_joules = end.joules - session->start.joules;
-        measurement->measured_seconds = end.seconds - session->start.seconds;
+    measurement->sensor_result = session->plan->meter ? power_meter_read(session->plan->meter, &end,
+                                                                         &measurement->sensor_error)
+                                                      : -ENODEV;
+    if (measurement->sensor_result == 0) {
+        measurement->measured_joules = end.joules;
+        measurement->measured_seconds = end.seconds;
     }
     /* Between repeats, signals are ours again. */
     for (int number = 1; number < NSIG; number++)

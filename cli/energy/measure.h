@@ -31,9 +31,10 @@ struct measurement {
     enum counter_method method;
     int exit_status;
     double elapsed_seconds;
-    double measured_joules;    /* NAN without a reading */
-    double measured_seconds;   /* between the two readings */
-    struct error sensor_error; /* why a meter gave none */
+    double measured_joules;  /* NAN without a reading */
+    double measured_seconds; /* that the reading covers */
+    int sensor_result;       /* with the next, why a meter gave none */
+    struct error sensor_error;
 };
 
 /* Sets plan->method from its flag. Returns OPTIONS_GO_ON, or an exit status after saying why not.

@@ -65,6 +65,9 @@ static int print_json(const struct prediction *prediction, const struct table *t
             "version", json_text(table_text(table, i, version)), "joules", estimate.joules,
             "low_joules", estimate.low_joules, "high_joules", estimate.high_joules,
             "outside_training", is_outside(&estimate), "device", prediction->pricing->model.device);
+        double grams = estimate.joules * prediction->pricing->grams_a_joule;
+        if (!isnan(grams))
+            json_object_set_new(row, "co2_grams", json_real(grams));
         if (!row)
             return command_fail("out of memory while writing the result");
         fputs(i == 0 ? "[" : ", ", stdout);
@@ -77,7 +80,9 @@ static int print_json(const struct prediction *prediction, const struct table *t
 static int print_table(const struct prediction *prediction, const struct table *table)
 {
     int app = table_find_column(table, "app"), version = table_find_column(table, "version");
-    puts("app,version,joules,low_joules,high_joules,outside_training,device");
+    double grams_a_joule = prediction->pricing->grams_a_joule;
+    printf("app,version,joules,low_joules,high_joules,outside_training,device%s\n",
+           isnan(grams_a_joule) ? "" : ",co2_grams");
     for (size_t i = 0; i < prediction->dataset.count; i++) {
         struct energy_estimate estimate = estimate_row(prediction, i);
         table_write_text(stdout, table_text(table, i, app));
@@ -86,6 +91,8 @@ static int print_table(const struct prediction *prediction, const struct table *
         printf(",%.6g,%.6g,%.6g,%s,", estimate.joules, estimate.low_joules, estimate.high_joules,
                is_outside(&estimate) ? "yes" : "no");
         table_write_text(stdout, prediction->pricing->model.device);
+        if (!isnan(grams_a_joule))
+            printf(",%.6g", estimate.joules * grams_a_joule);
         putchar('\n');
     }
     return STATUS_DONE;

@@ -7,36 +7,12 @@
 
 #define SMALLEST_SHOWN_SHARE 0.0005
 
-const char *report_part_name(int part)
-{
-    if (part >= PART_IDLE)
-        return part == PART_IDLE ? "idle" : "intercept";
-    return part == ENERGY_CPU_SECONDS ? "cpu" : energy_feature_name(part);
-}
-
-double report_part_joules(const struct energy_estimate *estimate, int part)
-{
-    if (part >= PART_IDLE)
-        return part == PART_IDLE ? estimate->idle_joules : estimate->intercept_joules;
-    return estimate->parts[part];
-}
-
-void report_rank_parts(const double values[PART_COUNT], int order[PART_COUNT])
-{
-    for (int part = 0; part < PART_COUNT; part++) {
-        int place = part;
-        for (; place > 0 && fabs(values[order[place - 1]]) < fabs(values[part]); place--)
-            order[place] = order[place - 1];
-        order[place] = part;
-    }
-}
-
 bool report_prepare(struct report *report, const struct pricing *pricing,
                     const struct energy_sample *sample, const struct energy_tally *tally)
 {
     const struct energy_fit *fit = pricing_fit(pricing, sample->usage);
     if (fit)
-        *report = (struct report){&pricing->model, sample, tally,
+        *report = (struct report){pricing, sample, tally,
                                   energy_fit_estimate(fit, sample, pricing->idle_watts)};
     return fit;
 }
@@ -70,7 +46,7 @@ json_t *report_doubts(const struct energy_estimate *estimate, const struct energ
         outside = add_to_list(outside, outside_start, "duration");
     for (int feature = 0; feature < ENERGY_FEATURE_COUNT; feature++) {
         if (estimate->above_training & ENERGY_BIT(feature))
-            outside = add_to_list(outside, outside_start, report_part_name(feature));
+            outside = add_to_list(outside, outside_start, energy_part_name(feature));
     }
     for (size_t i = 0; tally && i < tally->count; i++) {
         if (tally->calls[i].group == ENERGY_UNKNOWN)
@@ -81,6 +57,10 @@ json_t *report_doubts(const struct energy_estimate *estimate, const struct energ
         json_array_append_new(doubts, outside);
     if (unknown)
         json_array_append_new(doubts, unknown);
+    if (estimate->lacks_computing)
+        json_array_append_new(doubts,
+                              json_string("without CPU time, only the calls are priced and not the "
+                                          "program's own computing; energy run sees both"));
     if (estimate->joules < 0)
         json_array_append_new(doubts, json_string("a negative estimate is wrong; a model trained "
                                                   "with --method robust or nnls gives none"));
@@ -95,19 +75,19 @@ void report_print_doubts(FILE *stream, const json_t *doubts)
 
 static double share_of(const struct energy_estimate *estimate, int part)
 {
-    return estimate->joules == 0 ? 0 : report_part_joules(estimate, part) / estimate->joules;
+    return estimate->joules == 0 ? 0 : estimate->parts[part] / estimate->joules;
 }
 
 static void print_part(FILE *stream, const struct report *report, int part)
 {
     const struct energy_estimate *estimate = &report->estimate;
-    fprintf(stream, "  %-17s %10.4g J %6.1f%%", report_part_name(part),
-            report_part_joules(estimate, part), 100 * share_of(estimate, part));
-    if (part == PART_IDLE)
+    fprintf(stream, "  %-17s %10.4g J %6.1f%%", energy_part_name(part), estimate->parts[part],
+            100 * share_of(estimate, part));
+    if (part == ENERGY_PART_IDLE)
         fprintf(stream, " %12.3f W", estimate->idle_watts);
     else if (part == ENERGY_CPU_SECONDS)
         fprintf(stream, " %12.3f s", report->sample->amounts[part]);
-    else if (part != PART_INTERCEPT)
+    else if (part != ENERGY_PART_INTERCEPT)
         fprintf(stream, " %12.0f x", report->sample->amounts[part]);
     fputc('\n', stream);
 }
@@ -117,37 +97,56 @@ void report_text(FILE *stream, const struct report *report)
     const struct energy_estimate *estimate = &report->estimate;
     fprintf(stream, "Estimated %.4g J (%.0f%% range %.4g to %.4g J) on %s\n", estimate->joules,
             100 * ENERGY_RANGE_COVERAGE, estimate->low_joules, estimate->high_joules,
-            report->model->device);
-    fprintf(stream, "for %.3f s and %" PRIu64 " system calls:\n", report->sample->seconds,
-            report->tally->total);
-    double shares[PART_COUNT];
-    int order[PART_COUNT];
-    for (int part = 0; part < PART_COUNT; part++)
+            report->pricing->model.device);
+    double idle_joules = estimate->parts[ENERGY_PART_IDLE];
+    fprintf(stream,
+            "for %.3f s and %" PRIu64
+            " system calls: %.4g J for the program, and %.4g J that the machine draws idle\n",
+            report->sample->seconds, report->tally->total, estimate->joules - idle_joules,
+            idle_joules);
+    double shares[ENERGY_PART_COUNT];
+    int order[ENERGY_PART_COUNT];
+    for (int part = 0; part < ENERGY_PART_COUNT; part++)
         shares[part] = share_of(estimate, part);
-    report_rank_parts(shares, order);
-    for (int i = 0; i < PART_COUNT && fabs(shares[order[i]]) >= SMALLEST_SHOWN_SHARE; i++)
+    energy_rank_parts(shares, order);
+    for (int i = 0; i < ENERGY_PART_COUNT && fabs(shares[order[i]]) >= SMALLEST_SHOWN_SHARE; i++)
         print_part(stream, report, order[i]);
+    double grams = report->pricing->grams_a_joule;
+    if (!isnan(grams))
+        fprintf(stream, "That is %.3g g of CO2 (%.3g to %.3g g).\n", grams * estimate->joules,
+                grams * estimate->low_joules, grams * estimate->high_joules);
     json_auto_t *doubts = report_doubts(estimate, report->tally);
     report_print_doubts(stream, doubts);
+}
+
+void report_set_joules(json_t *object, const struct pricing *pricing, double joules,
+                       double idle_joules)
+{
+    json_object_set_new(object, "joules", json_real(joules));
+    json_object_set_new(object, "program_joules", json_real(joules - idle_joules));
+    json_object_set_new(object, "idle_joules", json_real(idle_joules));
+    if (!isnan(pricing->grams_a_joule))
+        json_object_set_new(object, "co2_grams", json_real(joules * pricing->grams_a_joule));
 }
 
 json_t *report_json(const struct report *report)
 {
     const struct energy_estimate *estimate = &report->estimate;
     json_t *shares = json_object(), *groups = json_object();
-    for (int part = 0; part < PART_COUNT; part++) {
-        json_object_set_new(shares, report_part_name(part), json_real(share_of(estimate, part)));
+    for (int part = 0; part < ENERGY_PART_COUNT; part++) {
+        json_object_set_new(shares, energy_part_name(part), json_real(share_of(estimate, part)));
         if (part < ENERGY_GROUP_COUNT && report->sample->amounts[part] > 0)
-            json_object_set_new(groups, report_part_name(part),
+            json_object_set_new(groups, energy_part_name(part),
                                 json_pack("{s:I, s:f}", "calls",
                                           (json_int_t)report->sample->amounts[part], "joules",
                                           estimate->parts[part]));
     }
     json_t *object = energy_record_create(report->sample, report->tally);
+    report_set_joules(object, report->pricing, estimate->joules, estimate->parts[ENERGY_PART_IDLE]);
     json_t *additions = json_pack(
-        "{s:f, s:f, s:f, s:s, s:f, s:o, s:o, s:o, s:o}", "joules", estimate->joules, "low_joules",
-        estimate->low_joules, "high_joules", estimate->high_joules, "device", report->model->device,
-        "idle_watts", estimate->idle_watts, "shares", shares, "groups", groups, "unknown_calls",
+        "{s:f, s:f, s:s, s:f, s:o, s:o, s:o, s:o}", "low_joules", estimate->low_joules,
+        "high_joules", estimate->high_joules, "device", report->pricing->model.device, "idle_watts",
+        estimate->idle_watts, "shares", shares, "groups", groups, "unknown_calls",
         unknown_calls(report->tally), "warnings", report_doubts(estimate, report->tally));
     if (json_object_update_new(object, additions) == 0)
         return object;

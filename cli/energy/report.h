@@ -7,21 +7,8 @@
 
 #include <jansson.h>
 
-/* The pieces of an estimate: the features, then these. */
-enum {
-    PART_IDLE = ENERGY_FEATURE_COUNT,
-    PART_INTERCEPT,
-    PART_COUNT
-};
-
-const char *report_part_name(int part);
-double report_part_joules(const struct energy_estimate *estimate, int part);
-
-/* Lists the parts by the size of their `values`, largest first. */
-void report_rank_parts(const double values[PART_COUNT], int order[PART_COUNT]);
-
 struct report {
-    const struct energy_model *model;
+    const struct pricing *pricing;
     const struct energy_sample *sample;
     const struct energy_tally *tally;
     struct energy_estimate estimate;
@@ -35,6 +22,10 @@ bool report_prepare(struct report *report, const struct pricing *pricing,
 json_t *report_doubts(const struct energy_estimate *estimate, const struct energy_tally *tally);
 
 void report_print_doubts(FILE *stream, const json_t *doubts);
+
+/* Sets `joules`, its two parts and, given the grid's intensity, `co2_grams`. */
+void report_set_joules(json_t *object, const struct pricing *pricing, double joules,
+                       double idle_joules);
 
 void report_text(FILE *stream, const struct report *report);
 

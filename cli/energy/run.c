@@ -17,14 +17,24 @@ struct run {
     bool json;
 };
 
+/* A wait that is less than this share of the run is not worth a line. */
+#define NOTABLE_WAIT 0.1
+
+/* Under ptrace, the wait for the tracer is part of it. */
+static double cpu_wait_seconds(const struct measurement *measurement)
+{
+    return fmax(measurement->elapsed_seconds - measurement->sample.seconds, 0);
+}
+
 static json_t *run_json(const struct run *run, const struct measurement *measurement,
                         const struct report *report)
 {
     json_t *object = report_json(report);
-    json_object_update_new(object, json_pack("{s:s, s:i, s:f}", "counter",
-                                             counter_method_names[measurement->method],
-                                             "exit_status", measurement->exit_status, "elapsed_s",
-                                             measurement->elapsed_seconds));
+    json_object_update_new(
+        object, json_pack("{s:s, s:s, s:i, s:f, s:f}", "machine", run->pricing.machine, "counter",
+                          counter_method_names[measurement->method], "exit_status",
+                          measurement->exit_status, "elapsed_s", measurement->elapsed_seconds,
+                          "cpu_wait_s", cpu_wait_seconds(measurement)));
     if (!isnan(measurement->measured_joules))
         json_object_update_new(object, json_pack("{s:f, s:s}", "measured_joules",
                                                  measurement->measured_joules, "sensor",
@@ -45,8 +55,13 @@ static void print_text(const struct run *run, const struct measurement *measurem
         fprintf(stderr, "Not measured: %s\n", cause->message);
     report_text(stderr, report);
     if (was_traced)
-        fprintf(stderr, "Counted with ptrace in %.3f s; the tracer's share is left out above.\n",
-                measurement->elapsed_seconds);
+        fprintf(
+            stderr,
+            "Counted with ptrace in %.3f s; waiting for the tracer or a CPU is left out above.\n",
+            measurement->elapsed_seconds);
+    else if (cpu_wait_seconds(measurement) > NOTABLE_WAIT * measurement->elapsed_seconds)
+        fprintf(stderr, "It also waited %.3f s for a CPU, which is left out above.\n",
+                cpu_wait_seconds(measurement));
 }
 
 /* Returns the command's exit status, or ours if we failed. */

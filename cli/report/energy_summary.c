@@ -38,6 +38,14 @@ void energy_summary_print(FILE *stream, const json_t *report)
     fprintf(stream, "energy: estimated %.4g J (%.4g to %.4g J) on %s\n",
             json_number_at(report, "joules"), json_number_at(report, "low_joules"),
             json_number_at(report, "high_joules"), device ? device : "");
+    if (json_object_get(report, "program_joules"))
+        fprintf(stream, "  %.4g J for the program, and %.4g J that the machine draws idle\n",
+                json_number_at(report, "program_joules"), json_number_at(report, "idle_joules"));
+    if (json_object_get(report, "co2_grams"))
+        fprintf(stream, "  %.3g g of CO2\n", json_number_at(report, "co2_grams"));
+    if (json_number_at(report, "exit_status") != 0)
+        fprintf(stream, "  the command failed with exit status %.0f\n",
+                json_number_at(report, "exit_status"));
     if (json_object_get(report, "measured_joules"))
         fprintf(stream, "  measured %.4g J, for all that the sensor covers\n",
                 json_number_at(report, "measured_joules"));

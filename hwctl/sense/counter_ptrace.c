@@ -62,13 +62,6 @@ static long request(int what, pid_t task, unsigned long data)
     return syscall(SYS_ptrace, what, task, 0, data);
 }
 
-static uint64_t own_cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return clock_ns(used);
-}
-
 static void close_schedstat(struct schedstat *file)
 {
     if (file->id)
@@ -176,7 +169,7 @@ static void start_counting(struct counter_tracer *tracer)
 {
     tracer->is_counting = true;
     tracer->last_event_ns = clock_now_ns();
-    tracer->start_cpu_ns = own_cpu_ns();
+    tracer->start_cpu_ns = clock_own_cpu_ns();
     tracer->own_awake_ns = read_awake_ns(&tracer->own_file, tracer->own_id);
 }
 
@@ -270,10 +263,10 @@ void counter_tracer_handle(struct counter_tracer *tracer, pid_t id, int status)
 
 static double time_empty_calls(void)
 {
-    uint64_t start_ns = own_cpu_ns();
+    uint64_t start_ns = clock_own_cpu_ns();
     for (int i = 0; i < PROBE_CALLS; i++)
         syscall(SYS_getppid);
-    return clock_seconds(own_cpu_ns() - start_ns) / PROBE_CALLS;
+    return clock_seconds(clock_own_cpu_ns() - start_ns) / PROBE_CALLS;
 }
 
 /* Traces a child that makes empty calls, and that writes what one cost it to `traced_call_s`. */
@@ -301,7 +294,7 @@ static void trace_probe(struct tracer_probe *probe, double *traced_call_s)
     while (waitpid(child, &status, 0) > 0 && WIFSTOPPED(status))
         counter_tracer_handle(tracer, child, status);
     double tracer_stop_s =
-        clock_seconds(own_cpu_ns() - tracer->start_cpu_ns) / (double)tracer->timeline.stops;
+        clock_seconds(clock_own_cpu_ns() - tracer->start_cpu_ns) / (double)tracer->timeline.stops;
     /* The ratio is low while the two happen to share a CPU, which a long run seldom keeps up. */
     probe->stop_ratio = MAX(probe->stop_ratio, (*traced_call_s - probe->call) / 2 / tracer_stop_s);
     close_schedstat(&tracer->own_file);
@@ -316,7 +309,7 @@ void counter_tracer_collect(const struct counter_tracer *tracer, struct counter_
     if (!tracer->is_counting)
         return;
     struct tracer_timeline timeline = tracer->timeline;
-    timeline.tracer_cpu = clock_seconds(own_cpu_ns() - tracer->start_cpu_ns);
+    timeline.tracer_cpu = clock_seconds(clock_own_cpu_ns() - tracer->start_cpu_ns);
     struct tracer_probe probe = {.call = time_empty_calls()};
     double *traced_call_s = mmap(NULL, sizeof *traced_call_s, PROT_READ | PROT_WRITE,
                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);

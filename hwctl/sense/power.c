@@ -5,19 +5,29 @@
 #include "hwctl/sense/power_source.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
-/* RAPL's counters move every millisecond. One that stands still this long is not wired up. */
-#define STUCK_SECONDS 1.0
+/* What one counter may gain between our reading it under two names. */
+#define MIRROR_MICROJOULES 250e3
 
 static const struct source {
     const char *name;
     int (*find)(const char *sysfs, struct sensors *sensors);
-} sources[] = {{"powercap", powercap_find}, {"hwmon", hwmon_find}, {"battery", battery_find}};
+    unsigned most_hz;
+} sources[] = {
+    {"powercap", powercap_find, POWER_MOST_HZ},
+    {"hwmon", hwmon_find, POWER_MOST_HZ},
+    {"pmic", pmic_find, 5}, /* each sample runs a program */
+    {"battery", battery_find, POWER_MOST_HZ},
+};
 
 struct tally {
     double last; /* what the sensor gave */
     double joules;
+    bool has_moved; /* in the last sample */
+    long agreement; /* samples in which it equalled its twin, less those in which it did not */
+    bool is_mirror;
 };
 
 struct power_meter {
@@ -50,8 +60,32 @@ static int add_sample(const struct sensor *sensor, struct tally *tally, double s
         tally->joules += ((double)sensor->wraps_at - tally->last + value) * 1e-6;
     else
         return error_set(error, -EIO, "the counter in %s has gone backwards", sensor->folder);
+    tally->has_moved = value != tally->last;
     tally->last = value;
     return result;
+}
+
+/* An AMD package shows its one counter for each die, where Intel's dies have their own. Only the
+ * values tell which, and one sample may be torn by a pause between the two readings. */
+static void find_mirrors(struct power_meter *meter)
+{
+    for (size_t i = 0; i < meter->sensors.count; i++) {
+        const struct sensor *twin = powercap_first_die(&meter->sensors, i);
+        if (!twin)
+            continue;
+        struct tally *tally = &meter->tallies[i];
+        const struct tally *first = &meter->tallies[twin - meter->sensors.items];
+        if (!tally->has_moved && !first->has_moved)
+            continue;
+        bool agrees = fabs(tally->last - first->last) <= MIRROR_MICROJOULES;
+        tally->agreement += agrees ? 1 : -1;
+        tally->is_mirror = tally->agreement + agrees > 0;
+    }
+}
+
+static bool is_counted(const struct power_meter *meter, size_t index)
+{
+    return meter->sensors.items[index].counted && !meter->tallies[index].is_mirror;
 }
 
 /* A laptop with two batteries uses one at a time, but one it must use. */
@@ -76,6 +110,7 @@ static void sample(struct power_meter *meter)
         idle += result == SENSOR_IDLE;
         meter->failure = MIN(result, 0);
     }
+    find_mirrors(meter);
     if (meter->failure == 0)
         meter->failure = check_not_all_idle(meter, idle, &meter->error);
 }
@@ -107,6 +142,7 @@ static int take_first_sample(struct power_meter *meter, struct error *error)
         int result = sensor_read(sensor, &meter->tallies[i].last, error);
         if (result >= 0) {
             idle += result == SENSOR_IDLE;
+            meter->tallies[i].has_moved = meter->tallies[i].last != 0;
             i++;
         } else if (sensor->counted) {
             return result;
@@ -115,6 +151,7 @@ static int take_first_sample(struct power_meter *meter, struct error *error)
             memmove(sensor, sensor + 1, (--sensors->count - i) * sizeof *sensor);
         }
     }
+    find_mirrors(meter);
     return check_not_all_idle(meter, idle, error);
 }
 
@@ -139,7 +176,7 @@ static int choose_source(struct power_meter *meter, const char *sysfs, struct er
 {
     int failure = error_set(error, -ENODEV,
                             "no power sensor was found in %s/class: no powercap zone, hwmon rail "
-                            "monitor or battery",
+                            "monitor, power chip or battery",
                             sysfs);
     for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
         meter->source = &sources[i];
@@ -163,12 +200,12 @@ int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **opened
     AUTO_FREE struct power_meter *meter = malloc(sizeof *meter);
     if (!meter)
         return error_set(error, -ENOMEM, "out of memory");
-    *meter = (struct power_meter){.period_ns = NS_PER_S / hz,
-                                  .wake = PTHREAD_COND_INITIALIZER,
-                                  .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *meter =
+        (struct power_meter){.wake = PTHREAD_COND_INITIALIZER, .mutex = PTHREAD_MUTEX_INITIALIZER};
     int status = choose_source(meter, sysfs ? sysfs : "/sys", error);
     if (status < 0)
         return status;
+    meter->period_ns = NS_PER_S / MIN(hz, meter->source->most_hz);
     if ((status = thread_start(&meter->thread, "power meter", sample_regularly, meter)) < 0) {
         clear_source(meter);
         return error_set(error, status, "cannot start a thread: %s", strerror(-status));
@@ -195,21 +232,31 @@ const char *power_meter_source(const struct power_meter *meter)
     return meter->source->name;
 }
 
+void power_meter_restart(struct power_meter *meter)
+{
+    pthread_mutex_lock(&meter->mutex);
+    sample(meter);
+    meter->first_ns = meter->last_ns;
+    for (size_t i = 0; i < meter->sensors.count; i++)
+        meter->tallies[i].joules = 0;
+    pthread_mutex_unlock(&meter->mutex);
+}
+
 int power_meter_read(struct power_meter *meter, struct power_reading *reading, struct error *error)
 {
     pthread_mutex_lock(&meter->mutex);
     sample(meter);
     struct power_reading total = {.seconds = clock_seconds(meter->last_ns - meter->first_ns)};
     for (size_t i = 0; i < meter->sensors.count; i++)
-        total.joules += meter->sensors.items[i].counted ? meter->tallies[i].joules : 0;
+        total.joules += is_counted(meter, i) ? meter->tallies[i].joules : 0;
     int result = meter->failure;
     if (result < 0)
         error_format(error, "%s", meter->error.message);
-    else if (total.joules == 0 && total.seconds >= STUCK_SECONDS)
-        result =
-            error_set(error, -ENODATA,
-                      "the %s sensor has shown no power at all for %.0f s, so it does not work",
-                      meter->source->name, total.seconds);
+    else if (total.joules == 0)
+        result = error_set(error, -ENODATA,
+                           "the %s sensor showed no energy at all in %.3g s, so it is slow to "
+                           "update or does not work",
+                           meter->source->name, total.seconds);
     else
         *reading = total;
     pthread_mutex_unlock(&meter->mutex);
@@ -222,7 +269,8 @@ bool power_meter_channel(struct power_meter *meter, size_t index, struct power_c
         return false;
     const struct sensor *sensor = &meter->sensors.items[index];
     pthread_mutex_lock(&meter->mutex);
-    *channel = (struct power_channel){sensor->name, meter->tallies[index].joules, sensor->counted};
+    *channel = (struct power_channel){sensor->name, meter->tallies[index].joules,
+                                      is_counted(meter, index)};
     pthread_mutex_unlock(&meter->mutex);
     return true;
 }

@@ -1,6 +1,7 @@
 /*
  * Measured energy, from the best source that the machine has: powercap (RAPL), then hwmon, then a
- * discharging battery. A sensor that cannot be read is an error, never 0 W.
+ * Raspberry Pi 5's power chip, then a discharging battery. A sensor that cannot be read, or that
+ * stands still, is an error, never 0 W.
  */
 #ifndef HWCTL_SENSE_POWER_H
 #define HWCTL_SENSE_POWER_H
@@ -14,7 +15,7 @@
 struct power_meter;
 
 struct power_reading {
-    double joules; /* since the meter was opened */
+    double joules; /* since the meter was opened or restarted */
     double seconds;
 };
 
@@ -33,10 +34,13 @@ int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **opened
 /* Accepts NULL. */
 void power_meter_close(struct power_meter *meter);
 
-/* "powercap", "hwmon" or "battery". */
+/* "powercap", "hwmon", "pmic" or "battery". */
 const char *power_meter_source(const struct power_meter *meter);
 
-/* Takes a sample now; subtract two readings to measure what lies between them. Once any sample
+/* Counts from now on. Thread-safe. */
+void power_meter_restart(struct power_meter *meter);
+
+/* Takes a sample now. Returns -ENODATA while the sensor has shown no energy at all. Once any sample
  * has failed, so does every later reading. Thread-safe. */
 int power_meter_read(struct power_meter *meter, struct power_reading *reading, struct error *error);
 

@@ -59,3 +59,17 @@ int powercap_find(const char *sysfs, struct sensors *sensors)
         sensors->items[i].counted = preference(&sensors->items[i]) == best;
     return result;
 }
+
+/* Dies are called "package-0-die-1". */
+const struct sensor *powercap_first_die(const struct sensors *sensors, size_t index)
+{
+    const struct sensor *sensor = &sensors->items[index];
+    const char *die = strstr(sensor->name, "-die-");
+    for (size_t i = 0; die && i < index; i++) {
+        const struct sensor *other = &sensors->items[i];
+        if (other->counted &&
+            strncmp(other->name, sensor->name, (size_t)(die - sensor->name) + strlen("-die-")) == 0)
+            return other;
+    }
+    return NULL;
+}

@@ -65,6 +65,8 @@ static int read_file(const struct sensor *sensor, size_t file, double *value, st
 
 int sensor_read(const struct sensor *sensor, double *value, struct error *error)
 {
+    if (sensor->kind == SENSOR_PMIC)
+        return pmic_read(value, error);
     if (sensor->battery) {
         *value = 0;
         struct sysfs_text status;

@@ -10,7 +10,8 @@
 enum sensor_kind {
     SENSOR_MICROJOULES, /* a counter in `files[0]` */
     SENSOR_MICROWATTS,  /* in `files[0]` */
-    SENSOR_VOLTS_AMPERES
+    SENSOR_VOLTS_AMPERES,
+    SENSOR_PMIC
 };
 
 struct sensor {
@@ -48,6 +49,13 @@ int sensor_read(const struct sensor *sensor, double *value, struct error *error)
 /* Each adds the sensors that are there, readable or not, and returns 0 or -ENOMEM. */
 int powercap_find(const char *sysfs, struct sensors *sensors);
 int hwmon_find(const char *sysfs, struct sensors *sensors);
+int pmic_find(const char *sysfs, struct sensors *sensors);
 int battery_find(const char *sysfs, struct sensors *sensors);
+
+/* If this sensor is a later die of some package, returns that package's first; otherwise NULL. */
+const struct sensor *powercap_first_die(const struct sensors *sensors, size_t index);
+
+/* The sum of the power chip's rails. Returns 0 or a negative errno. */
+int pmic_read(double *watts, struct error *error);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef PREDICTOR_ENERGY_MODEL_H
 #define PREDICTOR_ENERGY_MODEL_H
 
+#include "common/error.h"
 #include "predictor/energy/features.h"
+#include "predictor/energy/machine/power_curve.h"
 
 #include <stddef.h>
 
@@ -25,6 +27,17 @@ struct energy_fit {
     double penalty;
     /* From cross-validation, as shares of the measurement and of the estimate. */
     double mean_error, error_below, error_above;
+
+    /* Only in the model of a recognised machine, which has no terms; see machine_model.h. */
+    struct power_curve curve;
+    double kernel_seconds[ENERGY_FEATURE_COUNT]; /* for each unit of the feature */
+};
+
+/* The pieces of an estimate: the features, then these. */
+enum {
+    ENERGY_PART_IDLE = ENERGY_FEATURE_COUNT,
+    ENERGY_PART_INTERCEPT,
+    ENERGY_PART_COUNT
 };
 
 struct energy_model {
@@ -38,13 +51,20 @@ struct energy_model {
 struct energy_estimate {
     double joules, low_joules, high_joules;
     double idle_watts;
-    double idle_joules, intercept_joules, parts[ENERGY_FEATURE_COUNT]; /* these add up to joules */
-    uint64_t above_training; /* the features with a rate that training never saw */
+    double parts[ENERGY_PART_COUNT]; /* these add up to joules */
+    uint64_t above_training;         /* the features with a rate that training never saw */
     bool duration_is_outside;
+    bool lacks_computing; /* only the calls' CPU time is priced */
 };
 
+const char *energy_part_name(int part);
+
+/* Lists the parts by the size of their `values`, largest first. */
+void energy_rank_parts(const double values[ENERGY_PART_COUNT], int order[ENERGY_PART_COUNT]);
+
 /* Returns the best fit that needs no usage figures beyond the set `usage`, or NULL. */
-const struct energy_fit *energy_model_choose(const struct energy_model *model, uint64_t usage);
+const struct energy_fit *energy_model_choose(const struct energy_model *model, uint64_t usage,
+                                             struct error *error);
 
 /* The amount of a feature that is due to the program. */
 double energy_fit_amount(const struct energy_fit *fit, const struct energy_sample *sample,

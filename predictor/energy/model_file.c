@@ -1,5 +1,6 @@
 #include "predictor/energy/model_file.h"
 
+#include "common/embed.h"
 #include "common/file.h"
 #include "common/text.h"
 
@@ -11,11 +12,6 @@
 #define FORMAT "eoffload-energy-model"
 #define VERSION 1
 #define LARGEST_NUMBER 1e40
-
-#define EMBED(symbol, path)                                                      \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n" \
-            ".popsection");                                                      \
-    extern const char symbol[] __attribute__((visibility("hidden")))
 
 EMBED(energy_phone_json, "predictor/energy/models/phone.json");
 EMBED(energy_paper_json, "predictor/energy/models/paper.json");

@@ -1,4 +1,8 @@
-$(eval $(call archive,$(LIBENERGY_MODEL),$(call objects,predictor/energy/*.c)))
+# The offload scheduler starts from the same figures for the machine.
+MACHINE_OBJECTS := $(call objects,predictor/energy/machine/*.c)
+$(LIBOFFLOAD_MODEL): $(MACHINE_OBJECTS)
+$(eval $(call archive,$(LIBENERGY_MODEL),$(call objects,predictor/energy/*.c) $(MACHINE_OBJECTS)))
+$(BUILD)/obj/predictor/energy/machine/processors.o: predictor/energy/machine/processors.txt
 $(BUILD)/obj/predictor/energy/model_file.o: $(wildcard predictor/energy/models/*.json)
 
 $(eval $(call unit_tests,tests/energy,$(LIBENERGY_MODEL) $(LIBCOUNTER) $(LIBCOMMON),\
@@ -13,8 +17,14 @@ $(BUILD)/tests/energy/caller: $(BUILD)/%: %.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) $(WARNINGS) $(CFLAGS) -o $@ $<
 
-# The GreenOracle and GreenScaler tables; docs/energy.md says where they come from.
+SERVERS := $(BUILD)/bench/energy/servers
+TEST_PROGRAMS += $(SERVERS)
+$(eval $(call program,$(SERVERS),$(call objects,bench/energy/servers.c) $(LIBENERGY_MODEL) \
+	$(LIBCOMMON),-llapacke $(COMMON_LIBS)))
+
+# The measurements of a phone and of whole machines; docs/energy-method.md says whose they are.
 ENERGY_DATA ?= ../shared/data/energy
+MACHINE_DATA ?= ../shared/data/machines
 TRAIN_BUILT_IN = $(BUILD)/eoffload energy train $(ENERGY_DATA)/greenoracle.csv \
 	$(ENERGY_DATA)/greenscaler.csv --device 'a Galaxy Nexus (a 2011 phone, screen on)' \
 	--credit 'Fitted to GreenMiner measurements by Chowdhury and Hindle (GreenOracle, MSR 2016) \
@@ -22,10 +32,16 @@ TRAIN_BUILT_IN = $(BUILD)/eoffload energy train $(ENERGY_DATA)/greenoracle.csv \
 
 .PHONY: energy-models bench-energy
 
-energy-models: $(BUILD)/eoffload
+# The law is fitted on what the new catalogue recognises.
+energy-models: $(BUILD)/eoffload $(SERVERS)
+	$(SERVERS) catalogue $(MACHINE_DATA)/processors.csv >$(BUILD)/processors.txt
+	mv $(BUILD)/processors.txt predictor/energy/machine/
+	$(MAKE) $(SERVERS)
+	$(SERVERS) fit $(MACHINE_DATA)/servers.csv >$(BUILD)/servers.inc
+	mv $(BUILD)/servers.inc predictor/energy/machine/
 	$(TRAIN_BUILT_IN) -o predictor/energy/models/phone.json
 	$(TRAIN_BUILT_IN) --paper -o predictor/energy/models/paper.json
 
-bench-energy: $(BUILD)/eoffload
+bench-energy: $(BUILD)/eoffload $(SERVERS) $(BUILD)/tests/energy/caller
 	@scripts/install-packages test bench-energy
-	ENERGY_DATA=$(ENERGY_DATA) $(PYTHON) -m bench.energy $(PARTS)
+	ENERGY_DATA=$(ENERGY_DATA) MACHINE_DATA=$(MACHINE_DATA) $(PYTHON) -m bench.energy $(PARTS)

@@ -1,5 +1,6 @@
 #include "predictor/energy/record.h"
 
+#include "common/array.h"
 #include "common/json.h"
 
 #include <errno.h>
@@ -64,6 +65,43 @@ static int read_record(const json_t *record, struct energy_sample *sample, struc
     return read_number(record, "duration_s", ENERGY_LEAST, &sample->seconds, error);
 }
 
+/* Whether a run made a call whose purpose is to wait. Most programs wake a futex as they start. */
+static bool may_have_slept(const json_t *record, const struct energy_sample *sample)
+{
+    const double *calls = sample->amounts;
+    return calls[ENERGY_SLEEP] + calls[ENERGY_POLL] + calls[ENERGY_RECEIVE] + calls[ENERGY_SOCKET] +
+                   calls[ENERGY_SYNC] >
+               0 ||
+           calls[ENERGY_FUTEX] > json_number_at(json_object_get(record, "syscalls"), "execve");
+}
+
+static int add_record(const json_t *record, struct energy_runs *runs, struct error *error)
+{
+    struct energy_sample sample = {0};
+    if (read_record(record, &sample, error) < 0)
+        return -EINVAL;
+    const json_t *status = json_object_get(record, "exit_status");
+    if (status && (!json_is_number(status) || json_number_value(status) != 0))
+        return error_set(error, -EINVAL,
+                         "this run failed with exit status %.0f, so there is nothing to compare",
+                         json_number_value(status));
+    struct energy_origin origin;
+    snprintf(origin.counter, sizeof origin.counter, "%s", json_text_at(record, "counter"));
+    snprintf(origin.machine, sizeof origin.machine, "%s", json_text_at(record, "machine"));
+
+    /* Without this field, eBPF's duration is the clock's. */
+    if (strcmp(origin.counter, "ebpf") == 0 && !json_object_get(record, "cpu_wait_s") &&
+        (sample.usage & ENERGY_BIT(ENERGY_CPU_SECONDS))) {
+        bool has_slept = may_have_slept(record, &sample);
+        runs->queueing_is_included |= has_slept;
+        runs->queueing_is_guessed |= !has_slept;
+        if (!has_slept)
+            sample.seconds =
+                fmin(sample.seconds, fmax(sample.amounts[ENERGY_CPU_SECONDS], ENERGY_LEAST));
+    }
+    return energy_runs_add(runs, &sample, &origin, error);
+}
+
 static size_t line_of(const char *text, const char *place)
 {
     size_t line = 1;
@@ -86,7 +124,7 @@ static const char *find_record(const char *text)
     return NULL;
 }
 
-int energy_records_parse(const char *path, const char *text, struct energy_dataset *runs,
+int energy_records_parse(const char *path, const char *text, struct energy_runs *runs,
                          struct error *error)
 {
     const char *start = find_record(text), *end = text + strlen(text);
@@ -100,13 +138,53 @@ int energy_records_parse(const char *path, const char *text, struct energy_datas
             return error_set(error, -EINVAL, "%s, line %zu, column %d: %s", path,
                              line_of(text, start) + (size_t)MAX(fault.line, 1) - 1, fault.column,
                              fault.text);
-        struct energy_row row = {.joules = NAN, .idle_watts = NAN};
         struct error cause;
-        if (read_record(record, &row.sample, &cause) < 0)
-            return error_set(error, -EINVAL, "%s, line %zu: %s", path, line_of(text, start),
+        int result = add_record(record, runs, &cause);
+        if (result < 0)
+            return error_set(error, result, "%s, line %zu: %s", path, line_of(text, start),
                              cause.message);
-        if (energy_dataset_add_row(runs, row, path) < 0)
-            return error_set(error, -ENOMEM, "out of memory");
     }
     return 0;
+}
+
+static bool conflict(const char *a, const char *b)
+{
+    return *a && *b && strcmp(a, b) != 0;
+}
+
+int energy_origin_check(const struct energy_origin *a, const struct energy_origin *b,
+                        struct error *error)
+{
+    if (conflict(a->machine, b->machine))
+        return error_set(error, -EINVAL,
+                         "runs from different machines cannot be compared: %s, and %s; run both "
+                         "commands on one",
+                         a->machine, b->machine);
+    if (conflict(a->counter, b->counter))
+        return error_set(error, -EINVAL,
+                         "runs from different counters cannot be compared, as they see CPU time "
+                         "differently: %s and %s; give --counter the same one for both",
+                         a->counter, b->counter);
+    return 0;
+}
+
+int energy_runs_add(struct energy_runs *runs, const struct energy_sample *sample,
+                    const struct energy_origin *origin, struct error *error)
+{
+    if (energy_origin_check(&runs->origin, origin, error) < 0)
+        return -EINVAL;
+    if (ARRAY_RESERVE(runs->samples, runs->capacity, runs->count + 1) < 0)
+        return error_set(error, -ENOMEM, "out of memory");
+    runs->samples[runs->count++] = *sample;
+    if (origin->counter[0])
+        memcpy(runs->origin.counter, origin->counter, sizeof origin->counter);
+    if (origin->machine[0])
+        memcpy(runs->origin.machine, origin->machine, sizeof origin->machine);
+    return 0;
+}
+
+void energy_runs_clear(struct energy_runs *runs)
+{
+    free(runs->samples);
+    *runs = (struct energy_runs){0};
 }

@@ -35,6 +35,9 @@ int regression_support_vector(const struct regression *problem, double epsilon, 
 
 /* For the solvers themselves. */
 
+/* The same as regression_support_vector, on all rows at once. */
+int regression_interior_point(const struct regression *problem, double epsilon, double *solution);
+
 /* matrix . x = right. Only the lower triangle of the symmetric matrix is filled. */
 struct normal_equations {
     size_t size;

@@ -67,17 +67,36 @@ static double relative_variance(const struct moments *moments)
     return moments->squares / (count - 1) / count / (moments->mean * moments->mean);
 }
 
-/* Welch's interval on the logarithm of the ratio, which keeps it above -100%. */
+/* The interval is that of the ratio's logarithm, which keeps it above -100%. */
+static struct change change_of(double ratio, double variance, double freedom)
+{
+    double factor = variance > 0 ? exp(student_t(freedom) * sqrt(variance)) : 1;
+    return (struct change){ratio - 1, ratio / factor - 1, ratio * factor - 1};
+}
+
 struct change statistics_change(const struct moments *before, const struct moments *after)
 {
     double ratio = after->mean / before->mean;
-    if (before->count < 2 || after->count < 2)
+    const struct moments *larger = before->count > after->count ? before : after;
+    if (larger->count < 2)
         return (struct change){ratio - 1, NAN, NAN};
-    double a = relative_variance(before), b = relative_variance(after), factor = 1;
-    if (a + b > 0) {
-        double freedom = (a + b) * (a + b) /
-                         (a * a / (double)(before->count - 1) + b * b / (double)(after->count - 1));
-        factor = exp(student_t(freedom) * sqrt(a + b));
-    }
-    return (struct change){ratio - 1, ratio / factor - 1, ratio * factor - 1};
+    if (before->count < 2 || after->count < 2)
+        return change_of(ratio, relative_variance(larger) * (double)(larger->count + 1),
+                         (double)(larger->count - 1));
+    /* Welch's. */
+    double a = relative_variance(before), b = relative_variance(after);
+    return change_of(
+        ratio, a + b,
+        (a + b) * (a + b) /
+            (a * a / (double)(before->count - 1) + b * b / (double)(after->count - 1)));
+}
+
+struct change statistics_paired_change(const struct moments *before, const struct moments *after,
+                                       const struct moments *differences)
+{
+    double count = (double)differences->count;
+    if (differences->count < 2)
+        return statistics_change(before, after);
+    return change_of(after->mean / before->mean, differences->squares / (count - 1) / count,
+                     count - 1);
 }

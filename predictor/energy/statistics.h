@@ -23,10 +23,15 @@ void statistics_add(struct moments *moments, double value);
 /* As shares of the first mean: 0.1 is a tenth more. */
 struct change {
     double share;
-    double low, high; /* the 95% confidence interval; NAN unless each side has two values */
+    double low, high; /* the 95% confidence interval; NAN if each side has only one value */
 };
 
-/* Both means must be positive. */
+/* Both means must be positive. A side with one value is taken to be as noisy as the other. */
 struct change statistics_change(const struct moments *before, const struct moments *after);
+
+/* The same for values that were taken in pairs, which leaves out the noise that a pair shares.
+ * `differences` holds each pair's after less its before, each over the mean of its side. */
+struct change statistics_paired_change(const struct moments *before, const struct moments *after,
+                                       const struct moments *differences);
 
 #endif

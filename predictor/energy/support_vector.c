@@ -105,7 +105,7 @@ static void take_step(const struct regression *problem, struct row_state *states
         solution[i] += length * direction[i];
 }
 
-int regression_support_vector(const struct regression *problem, double epsilon, double *solution)
+int regression_interior_point(const struct regression *problem, double epsilon, double *solution)
 {
     AUTO_FREE struct row_state *states = calloc(problem->rows, sizeof *states);
     if (!states)

@@ -1,6 +1,7 @@
 #include "predictor/offload/config.h"
 
 #include "common/text.h"
+#include "predictor/energy/machine/power_curve.h"
 #include "predictor/offload/state.h"
 
 #include <errno.h>
@@ -27,20 +28,30 @@ static int read_policy(const struct settings *settings, struct scheduler_config 
     return 0;
 }
 
+int scheduler_read_power(const struct settings *settings, struct power_profile *power,
+                         struct error *error)
+{
+    struct platform platform;
+    platform_read(settings_get(settings, SETTING_SYSFS), &platform);
+    struct power_curve curve = power_curve_recognise(&platform);
+    *power = power_profile_around(power_curve_at(&curve, 1).watts, power_curve_at(&curve, 0).watts);
+    const char *path = settings_get(settings, SETTING_POWER_PROFILE);
+    return path ? power_profile_load(path, power, error) : 0;
+}
+
 int scheduler_open(const struct settings *settings, const char *program,
                    struct scheduler **scheduler, struct error *error)
 {
     static const char *const objectives[] = {"time", "energy", NULL};
     struct scheduler_config config = {.program = program,
                                       .record_path = settings_get(settings, SETTING_RECORD)};
-    struct power_profile power = power_profile_default;
-    const char *profile_path = settings_get(settings, SETTING_POWER_PROFILE);
+    struct power_profile power;
     int saves_energy = 0;
     int result = read_policy(settings, &config, error);
     if (result == 0)
         result = settings_get_choice(settings, SETTING_OBJECTIVE, objectives, &saves_energy, error);
-    if (result == 0 && saves_energy && profile_path)
-        result = power_profile_load(profile_path, &power, error);
+    if (result == 0 && saves_energy)
+        result = scheduler_read_power(settings, &power, error);
     if (result < 0)
         return result;
 

@@ -15,6 +15,11 @@ struct scheduler_config {
     const double *clock;               /* seconds since 1970; NULL for the real ones */
 };
 
+/* The figures of the machine that we run on, with those of the user's profile in their place.
+ * Returns 0 or a negative errno. */
+int scheduler_read_power(const struct settings *settings, struct power_profile *power,
+                         struct error *error);
+
 /* Keeps only `clock`. Returns NULL without memory. */
 struct scheduler *scheduler_create(const struct scheduler_config *config);
 

@@ -22,6 +22,16 @@ const struct power_profile power_profile_default = {
     .tail_seconds = 0.2,
 };
 
+struct power_profile power_profile_around(double computing_watts, double waiting_watts)
+{
+    struct power_profile profile = power_profile_default;
+    profile.sending += waiting_watts - profile.waiting;
+    profile.receiving += waiting_watts - profile.waiting;
+    profile.computing = computing_watts;
+    profile.waiting = waiting_watts;
+    return profile;
+}
+
 static const char *const keys[] = {"computing_watts",
                                    "waiting_watts",
                                    "sending_watts",
@@ -63,4 +73,20 @@ int power_profile_load(const char *path, struct power_profile *profile, struct e
     if (result == 0)
         *profile = changed;
     return result;
+}
+
+int power_profile_save(const char *path, double computing_watts, double waiting_watts,
+                       const char *sensor)
+{
+    struct power_profile profile = power_profile_around(computing_watts, waiting_watts);
+    AUTO_FREE char *text =
+        text_format("format = 1\n"
+                    "; Measured by %s, with every CPU busy and with none.\n"
+                    "computing_watts = %.6g\n"
+                    "waiting_watts = %.6g\n"
+                    "; Not measured: waiting, plus round figures for Wi-Fi.\n"
+                    "sending_watts = %.6g\n"
+                    "receiving_watts = %.6g\n",
+                    sensor, profile.computing, profile.waiting, profile.sending, profile.receiving);
+    return text ? file_write_atomic(path, text, strlen(text), 0666) : -ENOMEM;
 }

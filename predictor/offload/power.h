@@ -20,7 +20,15 @@ extern const struct power_profile power_profile_flat;
 /* Round figures for a small board on Wi-Fi. */
 extern const struct power_profile power_profile_default;
 
+/* For a device that draws this much computing and waiting; its radio is the default's. */
+struct power_profile power_profile_around(double computing_watts, double waiting_watts);
+
 /* Changes the fields that the INI file names. Returns 0, or a negative errno and changes none. */
 int power_profile_load(const char *path, struct power_profile *profile, struct error *error);
+
+/* Writes what power_profile_around gives for the two figures, which `sensor` measured. Returns 0 or
+ * a negative errno. */
+int power_profile_save(const char *path, double computing_watts, double waiting_watts,
+                       const char *sensor);
 
 #endif

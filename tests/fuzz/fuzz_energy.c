@@ -82,10 +82,10 @@ static void read_model(const char *text)
 
 static void read_runs(const char *text)
 {
-    struct energy_dataset runs = {0};
+    struct energy_runs runs = {0};
     struct error error;
     REQUIRE(energy_records_parse("runs", text, &runs, &error) < 0 || runs.count > 0);
-    energy_dataset_clear(&runs);
+    energy_runs_clear(&runs);
 }
 
 static void read_summary(char *text)

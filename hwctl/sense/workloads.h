@@ -1,19 +1,18 @@
 /* The programs that calibrate measures. Each does a fixed amount of one kind of work. */
-#ifndef CLI_ENERGY_WORKLOADS_H
-#define CLI_ENERGY_WORKLOADS_H
+#ifndef HWCTL_SENSE_WORKLOADS_H
+#define HWCTL_SENSE_WORKLOADS_H
+
+#include "hwctl/sense/exercises.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-
-struct workload_files;
 
 struct workload {
     const char *name;
-    void (*step)(const struct workload_files *files);
+    exercise *step;
     unsigned steps_a_tick; /* a tick is 10 ms */
     bool on_every_cpu;
-    uint64_t features; /* what it exercises, as a set of enum energy_feature */
+    const char *features[2]; /* what it exercises, by the energy model's names */
 };
 
 #define WORKLOAD_IDLE "idle"
