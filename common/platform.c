@@ -93,9 +93,11 @@ static bool has_a_hypervisors_name(const char *sysfs, const struct platform *pla
     static const char *const signs[] = {"QEMU",           "KVM",       "virt",
                                         "VMware",         "Xen",       "Amazon",
                                         "Google Compute", "Parallels", "OpenStack"};
+    if (platform_is_x86(platform))
+        return false;
     char maker[80] = "";
     read_name(sysfs, "class/dmi/id/sys_vendor", maker, sizeof maker);
-    bool has_sign = false;
+    bool has_sign = strstr(platform->compatible, "dummy-virt");
     for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
         has_sign |= strcasestr(platform->board, signs[i]) || strcasestr(maker, signs[i]);
     return has_sign && !strstr(platform->board, "metal");
@@ -121,11 +123,16 @@ void platform_read(const char *sysfs, struct platform *platform)
         platform->memory_gib = (double)strtoull(total + strlen("MemTotal:"), NULL, 10) / MIB;
 }
 
+bool platform_is_x86(const struct platform *platform)
+{
+    return platform->vendor == PLATFORM_INTEL || platform->vendor == PLATFORM_AMD;
+}
+
 void platform_name_kind(const struct platform *platform, char kind[PLATFORM_LONGEST_KIND + 1])
 {
     /* One core's design runs at many speeds, which an Arm processor's name does not tell. */
-    bool is_x86 = platform->vendor == PLATFORM_INTEL || platform->vendor == PLATFORM_AMD;
-    const char *name = is_x86 || !platform->board[0] ? platform->processor : platform->board;
+    const char *name =
+        platform_is_x86(platform) || !platform->board[0] ? platform->processor : platform->board;
     const char *revision = strstr(name, " Rev ");
     snprintf(kind, PLATFORM_LONGEST_KIND + 1, "%.*s (family %u, model %u) with %u %sCPU%s",
              revision ? (int)(revision - name) : (int)sizeof platform->board,

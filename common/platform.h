@@ -24,6 +24,8 @@ struct platform {
 /* `sysfs` stands for /sys, which NULL means, and a folder "proc" beside it for /proc. */
 void platform_read(const char *sysfs, struct platform *platform);
 
+bool platform_is_x86(const struct platform *platform);
+
 #define PLATFORM_LONGEST_KIND 159
 
 /* Writes a name that two machines share if a program takes the same time on both. */

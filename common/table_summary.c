@@ -11,6 +11,9 @@
 /* The rows above may have been rounded after they were added up. */
 #define SLACK 1e-3
 
+/* Nobody rounds a summary by more than this share of it. */
+#define MOST_ROUNDING 0.05
+
 /* With fewer rows above, or columns that agree, chance would do as well, so a label must help. */
 #define FEWEST_ROWS 3
 #define FEWEST_COLUMNS 2
@@ -85,7 +88,8 @@ static bool is_summary(const struct table *table, size_t row, const struct sums 
         double value;
         if (column->count < 2 || table_number(table, row, sums->indexes[i], &value, NULL) < 0)
             continue;
-        double rounding = rounding_of(table_text(table, row, sums->indexes[i]), value);
+        double rounding = fmin(rounding_of(table_text(table, row, sums->indexes[i]), value),
+                               MOST_ROUNDING * fabs(value));
         double spread = column->most - column->least, mean = column->sum / (double)column->count;
         bool is_sum = value > column->most && fabs(value - column->sum) <= rounding + SLACK * value;
         bool is_mean = fabs(value - mean) <= rounding + SLACK * spread;

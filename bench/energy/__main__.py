@@ -5,10 +5,10 @@ import platform
 import sys
 import tempfile
 
-from bench.energy import accuracy, calibration, counting, scaling
+from bench.energy import accuracy, calibration, counting, gate, machines, scaling
 
 PARTS = {"counting": counting.main, "scaling": scaling.main, "accuracy": accuracy.main,
-         "calibration": calibration.main}
+         "calibration": calibration.main, "machines": machines.main, "gate": gate.main}
 
 
 def main(names: list[str]) -> int:

@@ -56,7 +56,7 @@ static int load_model(struct pricing *pricing, const char *name, const struct pl
                    : OPTIONS_GO_ON;
     json_auto_t *costs = call_costs_get(pricing->machine);
     if (!costs)
-        return command_fail("cannot time this machine's system calls: %m");
+        return command_fail("out of memory");
     energy_machine_model(platform, costs, &pricing->model);
     return OPTIONS_GO_ON;
 }

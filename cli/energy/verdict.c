@@ -126,7 +126,7 @@ static void print_text(const struct verdict_view *view, const json_t *doubts)
     report_print_doubts(stdout, doubts);
 }
 
-/* Whatever could start markup, a link, a mention or a new line stays text. */
+/* Whatever could start markup, a link or a new line stays text. */
 static void print_as_markdown(const char *text)
 {
     for (; *text; text++) {

@@ -5,9 +5,9 @@
 #include <jansson.h>
 
 /* Returns an object with the seconds of one ordinary call of a group, one minor fault or one
- * context switch, under the energy model's names; or NULL. Timing them takes some milliseconds.
- * They are kept in the user's cache for this `machine` and kernel, so that an estimate can be
- * repeated. */
+ * context switch, under the energy model's names; NULL without memory. Timing them takes some
+ * milliseconds. They are kept in the user's cache for this `machine` and kernel, so that an
+ * estimate can be repeated. */
 json_t *call_costs_get(const char *machine);
 
 #endif

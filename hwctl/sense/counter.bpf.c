@@ -38,9 +38,9 @@ struct {
 /* For each CPU apart, or threads that make the same call would fight over its counter. */
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, CALL_SLOT_COUNT);
+    __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, __u64);
+    __type(value, __u64[CALL_SLOT_COUNT]);
 } calls SEC(".maps");
 
 static __always_inline struct task *find(__u64 address)
@@ -50,9 +50,11 @@ static __always_inline struct task *find(__u64 address)
 
 static __always_inline void count(__u32 slot)
 {
-    __u64 *counter = bpf_map_lookup_elem(&calls, &slot);
-    if (counter)
-        __sync_fetch_and_add(counter, 1);
+    __u32 only = 0;
+    __u64 *counters = bpf_map_lookup_elem(&calls, &only);
+    /* The verifier must see the index cut to size, so the compiler may not drop that. */
+    if (counters && slot < CALL_SLOT_COUNT)
+        __sync_fetch_and_add(&counters[*(volatile __u32 *)&slot % CALL_SLOT_COUNT], 1);
 }
 
 /* Tracing programs may take no lock. Two CPUs that come here within nanoseconds of each other both

@@ -81,15 +81,14 @@ static int read_calls(const struct counter_ebpf *ebpf, uint64_t *calls, struct e
     int cpus = libbpf_num_possible_cpus();
     if (cpus < 0)
         return error_set(error, cpus, "cannot count the CPUs: %s", strerror(-cpus));
-    AUTO_FREE uint64_t *by_cpu = calloc((size_t)cpus, sizeof *by_cpu);
+    size_t count = (size_t)cpus * CALL_SLOT_COUNT;
+    AUTO_FREE uint64_t *by_cpu = calloc(count, sizeof *by_cpu);
     if (!by_cpu)
         return error_set(error, -ENOMEM, "out of memory");
-    for (uint32_t slot = 0; slot < CALL_SLOT_COUNT; slot++) {
-        if (bpf_map_lookup_elem(bpf_map__fd(ebpf->maps.calls), &slot, by_cpu) < 0)
-            return error_set(error, -errno, "cannot read the eBPF counters: %m");
-        for (int cpu = 0; cpu < cpus; cpu++)
-            calls[slot] += by_cpu[cpu];
-    }
+    if (bpf_map_lookup_elem(bpf_map__fd(ebpf->maps.calls), &(uint32_t){0}, by_cpu) < 0)
+        return error_set(error, -errno, "cannot read the eBPF counters: %m");
+    for (size_t i = 0; i < count; i++)
+        calls[i % CALL_SLOT_COUNT] += by_cpu[i];
     return 0;
 }
 

@@ -5,8 +5,8 @@ $(eval $(call archive,$(LIBENERGY_MODEL),$(call objects,predictor/energy/*.c) $(
 $(BUILD)/obj/predictor/energy/machine/processors.o: predictor/energy/machine/processors.txt
 $(BUILD)/obj/predictor/energy/model_file.o: $(wildcard predictor/energy/models/*.json)
 
-$(eval $(call unit_tests,tests/energy,$(LIBENERGY_MODEL) $(LIBCOUNTER) $(LIBCOMMON),\
-	$(COUNTER_LIBS) -llapacke $(COMMON_LIBS)))
+$(eval $(call unit_tests,tests/energy,$(LIBENERGY_MODEL) $(LIBOFFLOAD_MODEL) $(LIBCOUNTER) \
+	$(LIBCOMMON),$(COUNTER_LIBS) -llapacke $(COMMON_LIBS)))
 
 FUZZ_PARTS_energy := $(LIBENERGY_MODEL)
 $(BUILD)/tests/fuzz/fuzz_energy: private LDFLAGS += -Wl,--push-state,--no-as-needed -llapacke -Wl,--pop-state
@@ -42,6 +42,6 @@ energy-models: $(BUILD)/eoffload $(SERVERS)
 	$(TRAIN_BUILT_IN) -o predictor/energy/models/phone.json
 	$(TRAIN_BUILT_IN) --paper -o predictor/energy/models/paper.json
 
-bench-energy: $(BUILD)/eoffload $(SERVERS) $(BUILD)/tests/energy/caller
+bench-energy: $(BUILD)/eoffload $(SERVERS)
 	@scripts/install-packages test bench-energy
 	ENERGY_DATA=$(ENERGY_DATA) MACHINE_DATA=$(MACHINE_DATA) $(PYTHON) -m bench.energy $(PARTS)

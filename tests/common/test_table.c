@@ -33,7 +33,7 @@ TEST(every_way_of_saving_reads_alike)
     static const char *const files[] = {
         "name,run_time\ncaf\xc3\xa9,1234.5\n",
         "\xef\xbb\xbfNAME;Run Time\r\ncaf\xc3\xa9;1234,5\r\n",
-        "name\trun-time\rcaf\xe9\t1.234,5",
+        "name\trun-time\rcaf\xc3\xa9\t1.234,5",
         "Times, by name\n\n,,\nname,run_time,\n\n caf\xc3\xa9 ,\"1,234.5\",\n,,\n# the end\n",
         "sep=|\nname|run_time\nname|run_time\ncaf\xc3\xa9|1 234,5\n",
         "  name    run_time\n  caf\xc3\xa9    1.2345E+3\n",
@@ -75,6 +75,47 @@ TEST(a_row_of_totals_is_no_data)
     assert_int_equal(table_row_count(named), 3);
     table_free(totalled);
     table_free(named);
+}
+
+TEST(summaries_are_known_by_their_numbers)
+{
+    static const struct {
+        const char *foot;
+        size_t rows;
+    } cases[] = {
+        {"Yhteensa,36.9,950\n", 3},
+        {",36.9,950\n", 3},
+        {"\xc3\x98,12.3,317\n", 3},
+        {"all,36.9,316.7\n", 3},
+        {"Total,36.9,950\nAverage,12.3,316.67\nStd dev,7.3,300\n", 3},
+        {"Max,20.1,650\nMean:,12.3,\n", 3},
+        {"d,12.3,400\n", 4},
+        {"max,30,400\n", 4},
+        {"d,36.9,950\ne,5,5\n", 5},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        char text[200];
+        snprintf(text, sizeof text, "name,run_time,calls\na,5.6,100\nb,11.2,650\nc,20.1,200\n%s",
+                 cases[i].foot);
+        struct table *table = parse(text);
+        if (table_row_count(table) != cases[i].rows)
+            fail_msg("%zu rows with %s", table_row_count(table), cases[i].foot);
+        table_free(table);
+    }
+    struct table *alike = parse("name,run_time,calls\na,5,9\nb,5,8\nc,5,10\nd,5,9\n");
+    assert_int_equal(table_row_count(alike), 4);
+    table_free(alike);
+}
+
+TEST(windows_bytes_stay_in_labels_and_group_digits)
+{
+    struct table *table = parse("name;run_time\ncaf\xe9;1\xa0"
+                                "234,5\n");
+    double value = 0;
+    assert_string_equal(table_text(table, 0, 0), "caf\xe9");
+    assert_int_equal(table_number(table, 0, 1, &value, NULL), 0);
+    assert_true(value == 1234.5);
+    table_free(table);
 }
 
 TEST(faults_name_their_place)
@@ -158,6 +199,8 @@ int main(void)
         cmocka_unit_test(a_doubtful_mark_follows_the_other_numbers),
         cmocka_unit_test(a_counts_doubtful_mark_groups_thousands),
         cmocka_unit_test(a_row_of_totals_is_no_data),
+        cmocka_unit_test(summaries_are_known_by_their_numbers),
+        cmocka_unit_test(windows_bytes_stay_in_labels_and_group_digits),
         cmocka_unit_test(faults_name_their_place),
         cmocka_unit_test(limits_are_stated),
         cmocka_unit_test(written_text_is_no_formula_and_reads_back),

@@ -37,14 +37,28 @@ TEST(slips_get_a_suggestion)
     assert_null(text_suggest(names, "banana"));
 }
 
-TEST(utf16_becomes_utf8)
+TEST(text_loses_its_mark_and_keeps_its_bytes)
 {
-    static const char saved[] = "\xff\xfe\x61\0\xe9\0";
-    size_t size = sizeof saved - 1;
-    AUTO_FREE char *text = memcpy(malloc(sizeof saved), saved, sizeof saved);
+    char marked[] = "\xef\xbb\xbf"
+                    "caf\xe9",
+         wide[] = "\xff\xfe"
+                  "a\0";
+    char *text = marked;
+    size_t size = sizeof marked - 1;
     assert_int_equal(text_to_utf8(&text, &size), 0);
-    assert_string_equal(text, "a\xc3\xa9");
-    assert_int_equal(size, 3);
+    assert_string_equal(text, "caf\xe9");
+    assert_int_equal(size, 4);
+    text = wide;
+    size = sizeof wide - 1;
+    assert_int_equal(text_to_utf8(&text, &size), -EILSEQ);
+}
+
+TEST(a_unit_in_brackets_is_part_of_a_name)
+{
+    assert_true(text_same_name("Duration (s)", "duration_s"));
+    assert_true(text_same_name("duration[S]", "Duration (s)"));
+    assert_false(text_same_name("Duration (ms)", "duration_s"));
+    assert_false(text_same_name("Duration (s)", "duration"));
 }
 
 int main(void)
@@ -53,7 +67,8 @@ int main(void)
         cmocka_unit_test(numbers_are_taken_whole_or_not_at_all),
         cmocka_unit_test(sizes_take_units),
         cmocka_unit_test(slips_get_a_suggestion),
-        cmocka_unit_test(utf16_becomes_utf8),
+        cmocka_unit_test(text_loses_its_mark_and_keeps_its_bytes),
+        cmocka_unit_test(a_unit_in_brackets_is_part_of_a_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,6 +29,11 @@ mmap2                             45 0.000012
 total                   17      1545 0.000031
 """
 
+
+def stamped(stamp):
+    return "".join(stamp + line + "\n" for line in f"making\n\n{OLD}done".split("\n")).encode()
+
+
 FORMS = {
     "old": OLD.encode(),
     "-U": REORDERED.encode(),
@@ -36,7 +41,11 @@ FORMS = {
     "decimal commas": OLD.replace(".", ",").encode(),
     "pasted": OLD.replace("  ", " \xa0").encode(),
     "adb": OLD.replace("\n", "\r\r\n").encode(),
-    "powershell": OLD.replace("\n", "\r\n").encode("utf-16"),
+    "windows": OLD.replace("\n", "\r\n").replace("  ", " \xa0").encode("cp1252"),
+    "ci log": stamped("2031-01-02T03:04:05.6789012Z "),
+    "syslog": stamped("Jan  2 03:04:05 box job[77]: "),
+    "logger": stamped("03:04:05,678 - INFO - "),
+    "docker": stamped("#8 0.532 "),
     "output with no line end": ("caf\xe9 100" + OLD + "bye\n").encode("latin-1"),
     "two tables": (summary_text({"read": 1000, "futex": 300})
                    + "System call usage summary for 32 bit mode:\n"
@@ -81,6 +90,18 @@ def test_wrong_calls(flags):
     energy("estimate", *flags, "-", input=OLD, status=2)
 
 
+def test_utf_16_is_refused_by_name(tmp_path):
+    (tmp_path / "summary").write_text(OLD, encoding="utf-16")
+    assert "UTF-16" in energy("estimate", "--seconds", 1, tmp_path / "summary", status=1).stderr
+
+
+def test_numbers_in_flags_may_have_a_decimal_comma():
+    result = estimate(OLD, "--idle-watts", "0,5", "--grid-intensity", "360,0", seconds="1,5")
+    assert (result["duration_s"], result["idle_joules"]) == (1.5, 0.75)
+    assert result["co2_grams"] == pytest.approx(result["joules"] / 10000)
+    assert "co2_grams" not in estimate(OLD)
+
+
 def test_names_of_every_architecture_cost_the_same():
     arm = estimate(summary_text({"mmap2": 90, "stat64": 50, "open": 70, "_llseek": 20}))
     arm64 = estimate(summary_text({"mmap": 90, "newfstatat": 50, "openat": 70, "lseek": 20}))
@@ -89,9 +110,11 @@ def test_names_of_every_architecture_cost_the_same():
 
 @pytest.mark.parametrize("call", ["write", "ioctl", "frobnicate"])
 def test_more_calls_always_cost_more(call):
-    results = [estimate(summary_text({call: count})) for count in (10, 10**4, 10**7, 10**8)]
-    joules = [result["joules"] for result in results]
-    assert joules == sorted(set(joules))
+    for model in ("machine", "phone"):
+        results = [estimate(summary_text({call: count}), "-m", model)
+                   for count in (10, 10**4, 10**7, 10**8)]
+        joules = [result["joules"] for result in results]
+        assert joules == sorted(set(joules))
     assert any("outside the training data" in text for text in results[-1]["warnings"])
     assert bool(results[0]["warnings"]) == (call == "frobnicate")
 

@@ -1,7 +1,10 @@
 /* Seeded random cases for the readers and the statistics. */
 #include "common/random.h"
+#include "predictor/energy/comparison.h"
 #include "predictor/energy/dataset.h"
+#include "predictor/energy/machine_model.h"
 #include "predictor/energy/model_file.h"
+#include "predictor/energy/regression.h"
 #include "predictor/energy/statistics.h"
 #include "predictor/energy/strace.h"
 #include "tests/unit.h"
@@ -192,6 +195,92 @@ TEST(the_interval_covers_the_true_change_19_times_in_20)
     assert_in_range(covered, 3750, 3850);
 }
 
+TEST(a_recognised_machines_parts_add_up_and_grow_with_work)
+{
+    const struct platform platform = {.processor = "Intel Xeon Gold 6140",
+                                      .vendor = PLATFORM_INTEL,
+                                      .chips = 2,
+                                      .cores = 36,
+                                      .cpus = 72};
+    json_auto_t *costs = json_pack("{s:f, s:f}", "get_pid", 2e-7, "minor_faults", 1e-6);
+    struct energy_model model;
+    energy_machine_model(&platform, costs, &model);
+    for (uint64_t round = 0, seed = 7; round < ROUNDS; round++) {
+        const struct energy_fit *fit = &model.fits[round % 2];
+        struct energy_sample sample = random_sample(&seed);
+        sample.amounts[ENERGY_CPU_SECONDS] = 100 * random_unit(&seed) * sample.seconds;
+        struct energy_sample busier = sample, longer = sample;
+        busier.amounts[round % 2 ? ENERGY_READ : ENERGY_CPU_SECONDS] *= 1.1;
+        longer.seconds *= 1.1;
+        struct energy_estimate estimate = energy_fit_estimate(fit, &sample, NAN);
+        double sum = 0;
+        for (int part = 0; part < ENERGY_PART_COUNT; part++)
+            sum += estimate.parts[part];
+        assert_true(fabs(sum / estimate.joules - 1) < 1e-9);
+        assert_true(estimate.low_joules < estimate.joules &&
+                    estimate.joules < estimate.high_joules);
+        assert_true(energy_fit_estimate(fit, &busier, NAN).joules > estimate.joules);
+        assert_true(energy_fit_estimate(fit, &longer, NAN).joules > estimate.joules);
+    }
+}
+
+/* Each run is off by up to 30%, and each pair by up to half. Runs are added as compare adds them.
+ */
+static enum energy_verdict play_comparison(uint64_t *seed, double rise)
+{
+    static const struct energy_model model = {.fits = {{.idle_watts = 1}}, .fit_count = 1};
+    static struct energy_sample samples[ENERGY_SIDES][200];
+    const struct energy_question question = {&model, NAN, 0.05, true};
+    struct energy_runs runs[ENERGY_SIDES] = {{.samples = samples[0]}, {.samples = samples[1]}};
+    struct energy_comparison comparison = {0};
+    for (size_t count = 0, goal = 10; !comparison.is_settled && count < 200; goal += goal / 2) {
+        for (; count < MIN(goal, 200); count++) {
+            double load = 0.5 + random_unit(seed);
+            for (int side = 0; side < ENERGY_SIDES; side++)
+                samples[side][count].seconds =
+                    load * (0.7 + 0.6 * random_unit(seed)) * (1 + side * rise);
+        }
+        runs[0].count = runs[1].count = count;
+        assert_int_equal(energy_compare(&question, runs, &comparison, NULL), 0);
+    }
+    return comparison.verdict;
+}
+
+TEST(looking_again_and_again_does_not_make_the_gate_wrong)
+{
+    int alarms = 0, caught = 0;
+    for (uint64_t round = 0, seed = 8; round < ROUNDS; round++) {
+        alarms += play_comparison(&seed, 0) != ENERGY_PASSED;
+        caught += play_comparison(&seed, 0.1) == ENERGY_ROSE;
+    }
+    assert_in_range(alarms, 0, ROUNDS / 50);
+    assert_in_range(caught, ROUNDS * 95 / 100, ROUNDS);
+}
+
+TEST(screening_a_long_table_gives_the_solution_of_all_its_rows)
+{
+    enum {
+        ROWS = 3000
+    };
+    static double matrix[ROWS][3], targets[ROWS], weights[ROWS];
+    struct regression problem = {ROWS, 3, *matrix, targets, weights, {0, 1e-4, 1e-4}};
+    for (uint64_t round = 0, seed = 9; round < 4; round++) {
+        for (size_t row = 0; row < ROWS; row++) {
+            /* The last column is so rare that a sample may miss it. */
+            matrix[row][0] = 1;
+            matrix[row][1] = random_unit(&seed);
+            matrix[row][2] = random_below(&seed, 500) == 0;
+            targets[row] = 2 * matrix[row][1] + 5 * matrix[row][2] + random_unit(&seed);
+            weights[row] = 2 * random_unit(&seed) / ROWS;
+        }
+        double epsilon = round % 2 ? 0.2 : 0, screened[3], whole[3];
+        assert_int_equal(regression_support_vector(&problem, epsilon, screened), 0);
+        assert_int_equal(regression_interior_point(&problem, epsilon, whole), 0);
+        for (size_t i = 0; i < 3; i++)
+            assert_true(fabs(screened[i] - whole[i]) < 1e-3);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +290,9 @@ int main(void)
         cmocka_unit_test(more_of_anything_never_costs_less),
         cmocka_unit_test(a_quantile_splits_the_weight),
         cmocka_unit_test(the_interval_covers_the_true_change_19_times_in_20),
+        cmocka_unit_test(a_recognised_machines_parts_add_up_and_grow_with_work),
+        cmocka_unit_test(looking_again_and_again_does_not_make_the_gate_wrong),
+        cmocka_unit_test(screening_a_long_table_gives_the_solution_of_all_its_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,7 @@ COLUMNS = ["read", "write", "futex", "ioctl", "cpu_seconds"]
 ROWS = [{**row, "ioctl": row["read"] + i % 7 * 60} for i, row in enumerate(make_rows(noise=0.2))]
 IDLE_WATTS, PENALTY, EPSILON = 0.5, 0.01, 2.0
 
-# The problem as docs/energy.md states it for --plain.
+# The problem as docs/energy-method.md states it for --plain.
 JOULES = numpy.array([row["joules"] for row in ROWS])
 IDLE_JOULES = IDLE_WATTS * numpy.array([row["duration_s"] for row in ROWS])
 AMOUNTS = numpy.array([[row[name] for name in COLUMNS] for row in ROWS])

@@ -85,7 +85,7 @@ def test_input_output_and_status_pass_through(counter):
                     status=7)
     assert result.stdout == "text\n"
     assert result.stderr.startswith("aside\n")
-    assert "Galaxy Nexus" in result.stderr and "outside the training data" in result.stderr
+    assert " on this " in result.stderr and "Warning" not in result.stderr
     energy("run", counter, "sh", "-c", "kill -TERM $$", status=128 + signal.SIGTERM)
 
 
@@ -147,6 +147,35 @@ def test_waits_that_are_no_sleep_count_as_duration(counter):
     assert energy_json("run", counter, "/usr/bin/python3", "-Sc", script)["duration_s"] >= 0.27
 
 
+@pytest.fixture
+def crowded_cpu():
+    """A command prefix for a CPU on which three others compute."""
+    pin = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    others = [subprocess.Popen([*pin, "sh", "-c", "while :; do :; done"]) for _ in range(3)]
+    yield pin
+    for other in others:
+        other.kill()
+        other.wait()
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="the kernel does not tell")
+def test_waiting_for_a_cpu_is_left_out_but_sleep_is_not(counter, crowded_cpu):
+    script = "import time\nwhile time.process_time() < 0.12: sum(range(10**4))\ntime.sleep(0.1)"
+    result = json.loads(run(*crowded_cpu, BUILD / "eoffload", "energy", "run", "--json", counter,
+                            "/usr/bin/python3", "-Sc", script).stdout)
+    queued = result["elapsed_s"] - result["cpu_seconds"] - 0.1
+    assert queued > 0.1
+    assert -0.03 < result["duration_s"] - result["cpu_seconds"] - 0.1 < queued / 2
+    assert result["duration_s"] + result["cpu_wait_s"] == pytest.approx(result["elapsed_s"])
+
+
+def test_work_beside_a_sleep_does_not_shorten_it(counter, crowded_cpu):
+    script = "sleep 0.2 & awk 'BEGIN { for (i = 0; i < 1000000; i++) s += i }'; wait"
+    result = json.loads(run(*crowded_cpu, BUILD / "eoffload", "energy", "run", "--json", counter,
+                            "sh", "-c", script).stdout)
+    assert result["duration_s"] > 0.17
+
+
 def test_the_tracers_stops_are_not_the_commands_switches():
     if refusal("ptrace"):
         pytest.skip(refusal("ptrace"))
@@ -171,3 +200,21 @@ def test_a_sensor_is_read_beside_the_estimate(tmp_path):
     result = energy_json("run", *spend, env={"EOFFLOAD_SYSFS": tmp_path})
     assert (result["measured_joules"], result["sensor"]) == (2.5, "powercap")
     assert "measured_joules" not in energy_json("run", "true", env={"EOFFLOAD_SYSFS": zone})
+    frozen = energy("run", "true", env={"EOFFLOAD_SYSFS": tmp_path}).stderr
+    assert frozen.startswith("Not measured: the powercap sensor showed no energy")
+
+
+def test_a_home_that_cannot_be_entered_means_default_settings(tmp_path):
+    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    if run(*powerless, "true", status=None).returncode != 0:
+        pytest.skip("root cannot give up its privileges here")
+    env = {f"XDG_{kind}_HOME": None for kind in ("CONFIG", "STATE", "CACHE")} | {"HOME": tmp_path}
+    command = [*powerless, BUILD / "eoffload", "energy", "run", "true"]
+    write_files(tmp_path / ".config/eoffload", {"config.ini": "energy_model = phone"})
+    (tmp_path / ".config/eoffload/config.ini").chmod(0)
+    assert "cannot read" in run(*command, env=env, status=1).stderr
+    tmp_path.chmod(0)
+    try:
+        assert " on this " in run(*command, env=env).stderr
+    finally:
+        tmp_path.chmod(0o700)

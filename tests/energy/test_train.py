@@ -2,6 +2,7 @@
 
 import csv
 import json
+from statistics import mean
 
 import pytest
 
@@ -10,6 +11,11 @@ from tests.energy.support import (IDLE_WATTS, PRICES, energy, energy_json, make_
 
 ROWS = make_rows()
 CLEAN = table_text(ROWS)
+
+
+def foot(label, summary):
+    cells = [f"{summary(row[name] for row in ROWS):.2f}" for name in list(ROWS[0])[1:]]
+    return ",".join([label, *cells]) + "\n"
 
 
 def train(folder, text, *flags):
@@ -56,9 +62,15 @@ def test_a_model_with_cpu_time_also_prices_bare_calls(tmp_path):
 
 @pytest.mark.parametrize("text", [
     CLEAN.replace(",", ";").replace(".", ","),
-    CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    CLEAN.replace(",", "\t").replace("\n", "\r\n").replace("app0", "app0\xe9").encode("cp1252"),
+    CLEAN.replace("duration_s", "Duration (s)").replace("joules", "Energy [J]")
+    .replace("cpu_seconds", "CPU time (s)"),
+    CLEAN + foot("Yhteensa", sum),
+    CLEAN + foot("", mean) + foot("", sum),
+    CLEAN + "Typical,,55,2500,2500,2500,7,60\n",
+    CLEAN + "Average,4.5,55,2500,2500,2500,7,60\n",
     "\ufeffMeasurements, week 3\n\n" + CLEAN.upper().replace("\n", "\n\n"),
-], ids=["semicolons", "utf-16", "title"])
+], ids=["semicolons", "windows", "units", "total", "unlabelled", "typed", "stale", "title"])
 def test_tables_read_the_same_however_saved(text, tmp_path):
     assert train(tmp_path, text) == train(tmp_path, CLEAN)
 
@@ -93,6 +105,18 @@ def test_columns_that_are_unknown_or_missing_are_named(tmp_path):
     table = write_table(tmp_path / "t", [{**ROWS[0], "wirte": 1}], ["write", "cpu_seconds"])
     warnings = energy("predict", "-m", tmp_path / "model", table).stderr
     assert all(word in warnings for word in ("wirte", '"write"', '"cpu_seconds"'))
+
+
+def test_other_units_are_converted(tmp_path):
+    rows = [{**row, "duration_s": 1000 * row["duration_s"], "joules": row["joules"] / 3600}
+            for row in ROWS]
+    text = table_text(rows).replace("duration_s", "Duration (ms)").replace("joules", "Energy (Wh)")
+    assert train(tmp_path, text)["idle_watts"] == pytest.approx(IDLE_WATTS, rel=1e-3)
+
+
+def test_a_label_that_is_not_utf_8_still_gives_json(tmp_path):
+    (tmp_path / "table.csv").write_bytes(b"app,duration_s,read\ncaf\xe9,60,5\n")
+    assert energy_json("predict", tmp_path / "table.csv")[0]["app"] == "caf?"
 
 
 def test_predictions_keep_names_as_text(tmp_path):

@@ -20,7 +20,8 @@ static void expect_near(double found, double expected)
 static int new_root(UNUSED void **state)
 {
     snprintf(root, sizeof root, "sys-XXXXXX");
-    return mkdtemp(root) ? 0 : -1;
+    /* A Raspberry Pi that runs these tests must not show its own sensor. */
+    return mkdtemp(root) ? setenv("PATH", root, 1) : -1;
 }
 
 /* `files` is "name=value name=value"; each is replaced in one step, as the sampler may look. */
@@ -125,10 +126,26 @@ TEST(a_counter_that_stands_still_is_an_error)
     put("powercap/intel-rapl:0", "name=package-0 energy_uj=5");
     struct power_meter *meter = open_meter("powercap");
     struct power_reading reading;
-    int result;
-    while ((result = power_meter_read(meter, &reading, &error)) == 0 && reading.seconds < 5)
-        nap();
-    assert_int_equal(result, -ENODATA);
+    assert_int_equal(power_meter_read(meter, &reading, &error), -ENODATA);
+    put("powercap/intel-rapl:0", "energy_uj=2000005");
+    expect_near(read_meter(meter).joules, 2);
+    power_meter_restart(meter);
+    assert_int_equal(power_meter_read(meter, &reading, &error), -ENODATA);
+    power_meter_close(meter);
+}
+
+TEST(dies_that_mirror_one_counter_count_once)
+{
+    put("powercap/intel-rapl:0", "name=package-0-die-0 energy_uj=7000000");
+    put("powercap/intel-rapl:1", "name=package-0-die-1 energy_uj=7000900");
+    put("powercap/intel-rapl:2", "name=package-1-die-0 energy_uj=7000000");
+    struct power_meter *meter = open_meter("powercap");
+    put("powercap/intel-rapl:0", "energy_uj=143000000");
+    put("powercap/intel-rapl:1", "energy_uj=143001000");
+    put("powercap/intel-rapl:2", "energy_uj=143000000");
+    expect_near(read_meter(meter).joules, 2 * 136);
+    struct power_channel channel;
+    assert_true(power_meter_channel(meter, 1, &channel) && !channel.counted);
     power_meter_close(meter);
 }
 
@@ -149,6 +166,34 @@ TEST(a_jetsons_input_rail_takes_in_the_others)
     expect_watts("hwmon", 8);
     put("hwmon/hwmon0", "in1_label=VDD_IN in2_label=VDD_CPU_GPU_CV");
     expect_watts("hwmon", 6);
+}
+
+static void install_vcgencmd(const char *answer)
+{
+    AUTO_FREE char *path = text_format("%s/vcgencmd", root);
+    AUTO_FREE char *script =
+        text_format("#!/bin/sh\n[ $1 = pmic_read_adc ] && echo '%s'\n", answer);
+    assert_int_equal(file_write_atomic(path, script, strlen(script), 0755), 0);
+}
+
+TEST(a_raspberry_pis_rails_add_up)
+{
+    install_vcgencmd(" 3V3_SYS_A current(1)=0.10000000A\n"
+                     "     SYS_A current(2)=1.00000000A\n"
+                     "VDD_CORE_A current(7)=2.00000000A\n"
+                     " 3V3_SYS_V volt(9)=3.30000000V\n"
+                     "     SYS_V volt(10)=0.07000000V\n"
+                     "VDD_CORE_V volt(15)=0.80000000V\n"
+                     "   EXT5V_V volt(24)=5.10000000V");
+    expect_watts("pmic", 0.33 + 0.07 + 1.6);
+    install_vcgencmd("Cannot open device file");
+    expect_refusal(-ENODEV, "no power sensor");
+
+    AUTO_FREE char *tree = text_format("%s/firmware/devicetree/base", root);
+    AUTO_FREE char *model = text_format("%s/model", tree);
+    assert_int_equal(file_make_directories(tree, 0755), 0);
+    assert_int_equal(file_append(model, "Raspberry Pi 5 Model B", 23), 0);
+    expect_refusal(-EIO, "\"Cannot open device file\"; it needs root or the group video");
 }
 
 TEST(a_battery_counts_with_either_sign)
@@ -174,10 +219,10 @@ TEST(a_second_battery_takes_over_from_the_first)
     struct power_meter *meter = open_meter("battery");
     put("power_supply/BAT1", "power_now=7000000 status=Discharging");
     put("power_supply/BAT0", "status=Unknown");
-    struct power_reading before = read_meter(meter);
+    power_meter_restart(meter);
     nap();
-    struct power_reading after = read_meter(meter);
-    expect_near((after.joules - before.joules) / (after.seconds - before.seconds), 7);
+    struct power_reading reading = read_meter(meter);
+    expect_near(reading.joules / reading.seconds, 7);
     power_meter_close(meter);
 }
 
@@ -204,8 +249,10 @@ int main(void)
         cmocka_unit_test_setup(rapl_counts_each_joule_once, new_root),
         cmocka_unit_test_setup(the_sampler_catches_wraps_between_readings, new_root),
         cmocka_unit_test_setup(a_counter_that_stands_still_is_an_error, new_root),
+        cmocka_unit_test_setup(dies_that_mirror_one_counter_count_once, new_root),
         cmocka_unit_test_setup(an_odroids_rails_add_up, new_root),
         cmocka_unit_test_setup(a_jetsons_input_rail_takes_in_the_others, new_root),
+        cmocka_unit_test_setup(a_raspberry_pis_rails_add_up, new_root),
         cmocka_unit_test_setup(a_battery_counts_with_either_sign, new_root),
         cmocka_unit_test_setup(a_second_battery_takes_over_from_the_first, new_root),
         cmocka_unit_test_setup(a_sensor_that_cannot_be_read_is_never_zero_watts, new_root),

@@ -171,7 +171,10 @@ static struct power_curve guest_of_x86(const struct platform *platform)
     bool is_server = host.tdp == 0 || (generation && processor_is_for_servers(&key));
     double doubt = !is_server ? DOUBT_NO_SERVER : generation ? DOUBT_HOST : DOUBT_UNKNOWN;
     generation = is_server && generation ? generation : &unknown_generation;
-    host.tdp = host.tdp > 0 ? host.tdp : generation->tdp;
+    if (host.tdp == 0) {
+        host.tdp = generation->tdp;
+        host.year = generation->year;
+    }
     host.chips = is_server ? 2 : 1;
     host.cores = is_server ? 2 * round(generation->cores * host.tdp / generation->tdp)
                            : clamp(round(host.tdp / WATTS_A_CORE), 4, 16);
@@ -202,12 +205,24 @@ static struct power_curve like_board(const struct board *board, unsigned cpus, d
     return curve;
 }
 
+/* Arm's cores for servers: N1, V1, N2, V2, V3 and N3. */
+static bool is_neoverse(const struct platform *platform)
+{
+    static const unsigned parts[] = {0xd0c, 0xd40, 0xd49, 0xd4f, 0xd84, 0xd8e};
+    for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+        if (platform->vendor == PLATFORM_ARM && platform->model == parts[i])
+            return true;
+    }
+    return false;
+}
+
 static struct power_curve without_x86(const struct platform *platform)
 {
     const struct board *board = board_with_same_chip(platform);
     const char *name = platform->board[0] ? platform->board : "no name";
     struct power_curve curve;
-    if (platform->is_virtual || platform->cpus >= FEWEST_CPUS_OF_A_SERVER) {
+    if (platform->is_virtual || is_neoverse(platform) ||
+        platform->cpus >= FEWEST_CPUS_OF_A_SERVER) {
         curve = like_board(&board_arm_server, BOARD_ARM_SERVER_CPUS, DOUBT_UNKNOWN);
         take_share(&curve, platform->cpus);
         snprintf(curve.name, sizeof curve.name, "this %smachine (%s; taken as %u CPUs of an %s)",
@@ -230,7 +245,7 @@ struct power_curve power_curve_recognise(const struct platform *platform)
         snprintf(curve.name, sizeof curve.name, "this %s", board->name);
         return curve;
     }
-    if (platform->vendor != PLATFORM_INTEL && platform->vendor != PLATFORM_AMD)
+    if (!platform_is_x86(platform))
         return without_x86(platform);
     return platform->is_virtual ? guest_of_x86(platform)
                                 : power_curve_by_law(platform, server_laws);
