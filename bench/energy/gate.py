@@ -15,8 +15,7 @@ from bench.energy.command import ENERGY
 from bench.verdict import verdict
 
 COMPARISONS = int(os.environ.get("COMPARISONS", 100))
-AT_ONCE = 6
-LOADERS = 2
+AT_ONCE = 4  # so each is part of the others' load
 
 # Each does `n` equal pieces of work, so 11 is a tenth more than 10, but for starting the shell.
 LOOP = "i=0; while [ $i -lt {n} ]; do %s; i=$((i + 1)); done"
@@ -31,9 +30,9 @@ PROGRAMS = {
 COUNTERS = ("ebpf", "ptrace", "ebpf", "ebpf")
 
 
-def load(seed: int) -> None:
+def load() -> None:
     """Computes, sweeps the caches or rests, for 20 ms to 2 s at a time."""
-    generator = random.Random(seed)
+    generator = random.Random(1)
     memory = bytearray(32 << 20)
     while True:
         kind = generator.choice(["computing", "memory", "rest", "rest"])
@@ -51,7 +50,7 @@ def compare(case: tuple[str, str, int]) -> Any:
     result = subprocess.run([*ENERGY, "compare", "--json", "--model=machine", "--fail-above=5%",
                              "--counter", counter, *commands], capture_output=True, timeout=900)
     answer = json.loads(result.stdout)
-    print(end=answer["verdict"][0], flush=True)
+    print(f"{pieces}:{answer['verdict']}", end=" ", flush=True)
     return answer
 
 
@@ -59,15 +58,13 @@ def main(scratch: str) -> bool:
     names = list(PROGRAMS)
     cases = [(names[i % len(names)], COUNTERS[i // len(names) % len(COUNTERS)], pieces)
              for i in range(COMPARISONS) for pieces in (10, 11)]
-    loaders = [multiprocessing.Process(target=load, args=(seed,)) for seed in range(LOADERS)]
-    for loader in loaders:
-        loader.start()
+    loader = multiprocessing.Process(target=load)
+    loader.start()
     try:
         with ThreadPoolExecutor(AT_ONCE) as pool:
             results = list(pool.map(compare, cases))
     finally:
-        for loader in loaders:
-            loader.kill()
+        loader.kill()
 
     print()
     groups = collections.defaultdict(list)
