@@ -50,6 +50,7 @@ def main(scratch: str) -> bool:
     stop.set()
     print(f"The mock draws {IDLE_WATTS} W, and {CPU_WATTS} W for each busy CPU; the fit has "
           f"{model['idle_watts']:.2f} W and {model['prices'].get('cpu_seconds', 0):.2f} W")
-    error = run["joules"] / run["measured_joules"] - 1
+    # The sensor also sees the machine idle while the command waits for a CPU.
+    error = run["joules"] / (run["measured_joules"] - IDLE_WATTS * run["cpu_wait_s"]) - 1
     return verdict(f"a compile is estimated {error:+.1%} from the mock's reading (at most 10%)",
                    abs(error) <= 0.1)

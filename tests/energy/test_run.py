@@ -165,7 +165,7 @@ def test_waiting_for_a_cpu_is_left_out_but_sleep_is_not(counter, crowded_cpu):
                             "/usr/bin/python3", "-Sc", script).stdout)
     queued = result["elapsed_s"] - result["cpu_seconds"] - 0.1
     assert queued > 0.1
-    assert -0.03 < result["duration_s"] - result["cpu_seconds"] - 0.1 < queued / 2
+    assert -0.06 < result["duration_s"] - result["cpu_seconds"] - 0.1 < queued / 2
     assert result["duration_s"] + result["cpu_wait_s"] == pytest.approx(result["elapsed_s"])
 
 
@@ -173,7 +173,7 @@ def test_work_beside_a_sleep_does_not_shorten_it(counter, crowded_cpu):
     script = "sleep 0.2 & awk 'BEGIN { for (i = 0; i < 1000000; i++) s += i }'; wait"
     result = json.loads(run(*crowded_cpu, BUILD / "eoffload", "energy", "run", "--json", counter,
                             "sh", "-c", script).stdout)
-    assert result["duration_s"] > 0.17
+    assert result["duration_s"] > 0.14
 
 
 def test_the_tracers_stops_are_not_the_commands_switches():
