@@ -25,6 +25,9 @@ enum call_family {
 /* The slot of a call, such as SYS_execve, in this program's own ABI. */
 unsigned call_slot_here(uint32_t number);
 
+/* Sets the enum call_kind of each slot of this machine. */
+void call_slot_find_kinds(uint8_t kinds[CALL_SLOT_COUNT]);
+
 /* Writes the call's name, or "syscall_N" if libseccomp knows none. */
 void call_slot_name(enum call_family family, unsigned slot, char *name, size_t size);
 

@@ -12,16 +12,21 @@
 /* The kernel lends its tracing helpers only to programs under a licence that suits the GPL. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
+/* Of the kernel's task states. */
+#define UNINTERRUPTIBLE 0x02
+#define DEAD 0x80
+
 enum state {
     BLOCKED,
+    STALLED, /* blocked, but only because the machine is busy */
     QUEUED,
     RUNNING
 };
 
 struct task {
     __u64 blocked_at_ns, blocked_for_ns;
-    __u64 asleep_ns; /* the total, when the task blocked */
-    __u32 slot;      /* of its latest call; CALL_SLOT_COUNT before the first */
+    __u64 asleep_ns, progress_ns; /* the totals, when the task blocked */
+    __u32 slot;                   /* of its latest call; CALL_SLOT_COUNT before the first */
     __u16 state, is_exiting;
 };
 
@@ -48,13 +53,24 @@ static __always_inline struct task *find(__u64 address)
     return bpf_map_lookup_elem(&tasks, &address);
 }
 
+/* The verifier must see an index cut to size, so the compiler may not drop that. */
+static __always_inline __u32 bounded(__u32 slot)
+{
+    return *(volatile __u32 *)&slot % CALL_SLOT_COUNT;
+}
+
+/* Before its first call, a task is still being set up. */
+static __always_inline enum call_kind kind_of_call(const struct task *task)
+{
+    return task->slot < CALL_SLOT_COUNT ? setup.kinds[bounded(task->slot)] : CALL_MANAGES;
+}
+
 static __always_inline void count(__u32 slot)
 {
     __u32 only = 0;
     __u64 *counters = bpf_map_lookup_elem(&calls, &only);
-    /* The verifier must see the index cut to size, so the compiler may not drop that. */
     if (counters && slot < CALL_SLOT_COUNT)
-        __sync_fetch_and_add(&counters[*(volatile __u32 *)&slot % CALL_SLOT_COUNT], 1);
+        __sync_fetch_and_add(&counters[bounded(slot)], 1);
 }
 
 /* Tracing programs may take no lock. Two CPUs that come here within nanoseconds of each other both
@@ -63,12 +79,13 @@ static __always_inline void set_state(struct task *task, enum state state)
 {
     __u64 now_ns = bpf_ktime_get_ns(), before_ns = totals.changed_ns;
     totals.changed_ns = now_ns;
-    __s64 runnable = totals.runnable, running = totals.running;
-    __sync_fetch_and_add(&totals.runnable, (state != BLOCKED) - (task->state != BLOCKED));
+    __s64 runnable = totals.runnable, running = totals.running, stalled = totals.stalled;
+    __sync_fetch_and_add(&totals.runnable, (state >= QUEUED) - (task->state >= QUEUED));
+    __sync_fetch_and_add(&totals.stalled, (state == STALLED) - (task->state == STALLED));
     __sync_fetch_and_add(&totals.running, (state == RUNNING) - (task->state == RUNNING));
 
     __u64 span_ns = before_ns && now_ns > before_ns ? now_ns - before_ns : 0;
-    if (runnable <= 0) {
+    if (runnable <= 0 && stalled <= 0) {
         __sync_fetch_and_add(&totals.asleep_ns, span_ns);
     } else if (running > 0) {
         __u64 wanted = runnable < setup.cpus ? runnable : setup.cpus;
@@ -79,6 +96,7 @@ static __always_inline void set_state(struct task *task, enum state state)
     if (state == BLOCKED) {
         task->blocked_at_ns = now_ns;
         task->asleep_ns = totals.asleep_ns;
+        task->progress_ns = totals.progress_ns;
     }
     task->state = state;
 }
@@ -133,8 +151,7 @@ int on_call(struct bpf_raw_tracepoint_args *context)
     if (!task)
         return 0;
     count(task->slot);
-    if ((task->slot == setup.sleep_slots[0] || task->slot == setup.sleep_slots[1]) &&
-        task->blocked_for_ns > totals.longest_sleep_ns)
+    if (task->blocked_for_ns > totals.longest_sleep_ns)
         totals.longest_sleep_ns = task->blocked_for_ns;
     task->blocked_for_ns = 0;
 
@@ -148,20 +165,31 @@ SEC("raw_tp/sched_waking")
 int on_waking(struct bpf_raw_tracepoint_args *context)
 {
     struct task *task = find(context->args[0]);
-    if (task && task->state == BLOCKED) {
-        task->blocked_for_ns = bpf_ktime_get_ns() - task->blocked_at_ns;
-        set_state(task, QUEUED);
-    }
+    if (!task || task->state >= QUEUED)
+        return 0;
+    _Bool has_slept = task->state == BLOCKED && kind_of_call(task) == CALL_SLEEPS;
+    _Bool is_alone = totals.runnable <= 0;
+    task->blocked_for_ns = has_slept ? bpf_ktime_get_ns() - task->blocked_at_ns : 0;
+    set_state(task, QUEUED);
+    /* The others finished within this sleep, so it set the pace even while they queued. */
+    __s64 unbooked_ns = task->blocked_for_ns - (totals.asleep_ns - task->asleep_ns) -
+                        (totals.progress_ns - task->progress_ns);
+    if (has_slept && is_alone && unbooked_ns > 0)
+        __sync_fetch_and_add(&totals.asleep_ns, unbooked_ns);
     return 0;
 }
 
-static __always_inline int switch_tasks(__u64 from, __u64 to, _Bool blocks)
+static __always_inline int switch_tasks(__u64 from, __u64 to, _Bool blocks,
+                                        _Bool is_uninterruptible, _Bool may_be_dead)
 {
     struct task *task = find(from);
-    if (task) {
-        set_state(task, blocks ? BLOCKED : QUEUED);
-        if (blocks && task->is_exiting)
-            bpf_map_delete_elem(&tasks, &from);
+    if (task && blocks && task->is_exiting && may_be_dead) {
+        set_state(task, BLOCKED);
+        bpf_map_delete_elem(&tasks, &from);
+    } else if (task) {
+        _Bool stalls =
+            is_uninterruptible && (task->is_exiting || kind_of_call(task) == CALL_MANAGES);
+        set_state(task, !blocks ? QUEUED : stalls ? STALLED : BLOCKED);
     }
     task = find(to);
     if (task) {
@@ -178,7 +206,9 @@ static __always_inline int switch_tasks(__u64 from, __u64 to, _Bool blocks)
 SEC("raw_tp/sched_switch")
 int on_switch(struct bpf_raw_tracepoint_args *context)
 {
-    return switch_tasks(context->args[1], context->args[2], !context->args[0] && context->args[3]);
+    __u64 state = context->args[3];
+    return switch_tasks(context->args[1], context->args[2], !context->args[0] && state,
+                        state & UNINTERRUPTIBLE, state & DEAD);
 }
 
 /* Before Linux 5.18 there is no state, so a task that loses its CPU outside the kernel seems to
@@ -186,5 +216,5 @@ int on_switch(struct bpf_raw_tracepoint_args *context)
 SEC("raw_tp/sched_switch")
 int on_stateless_switch(struct bpf_raw_tracepoint_args *context)
 {
-    return switch_tasks(context->args[1], context->args[2], !context->args[0]);
+    return switch_tasks(context->args[1], context->args[2], !context->args[0], 0, 1);
 }

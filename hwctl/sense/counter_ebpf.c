@@ -21,14 +21,20 @@ static bool kernel_is_64_bit(void)
 }
 
 /* A 32-bit task is known by x86's code segment or by Arm's processor state. */
-static struct counter_setup abi_marks(void)
+static void set_abi_marks(struct counter_setup *setup)
 {
-    static const struct counter_setup marks[] = {
-        [CALL_FAMILY_X86] = {.abi_offset = 136, .abi_mask = 0xffff, .abi_value = 0x23},
-        [CALL_FAMILY_ARM] = {.abi_offset = 264, .abi_mask = 0x10, .abi_value = 0x10},
-        [CALL_FAMILY_OTHER] = {.abi_value = 1},
+    static const struct {
+        __u32 offset, mask, value;
+    } marks[] = {
+        [CALL_FAMILY_X86] = {136, 0xffff, 0x23},
+        [CALL_FAMILY_ARM] = {264, 0x10, 0x10},
+        [CALL_FAMILY_OTHER] = {0, 0, 1},
     };
-    return kernel_is_64_bit() ? marks[CALL_FAMILY_HERE] : (struct counter_setup){0};
+    if (kernel_is_64_bit()) {
+        setup->abi_offset = marks[CALL_FAMILY_HERE].offset;
+        setup->abi_mask = marks[CALL_FAMILY_HERE].mask;
+        setup->abi_value = marks[CALL_FAMILY_HERE].value;
+    }
 }
 
 static int load(struct counter_ebpf *ebpf, pid_t program)
@@ -36,14 +42,14 @@ static int load(struct counter_ebpf *ebpf, pid_t program)
     struct stat pid_namespace;
     if (stat("/proc/self/ns/pid", &pid_namespace) < 0)
         return -errno;
-    struct counter_setup setup = abi_marks();
+    struct counter_setup setup = {0};
+    set_abi_marks(&setup);
     setup.namespace_device = pid_namespace.st_dev;
     setup.namespace_inode = pid_namespace.st_ino;
     setup.program = (__u32)program;
     setup.cpus = counter_usable_cpus();
     setup.exec_slot = call_slot_here(SYS_execve);
-    setup.sleep_slots[0] = call_slot_here(SYS_nanosleep);
-    setup.sleep_slots[1] = call_slot_here(SYS_clock_nanosleep);
+    call_slot_find_kinds(setup.kinds);
     ebpf->rodata->setup = setup;
 
     bpf_program__set_autoattach(ebpf->progs.on_switch, false);

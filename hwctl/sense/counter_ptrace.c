@@ -53,6 +53,7 @@ struct counter_tracer {
     uint64_t own_awake_ns; /* at the last event */
     double last_delay;     /* how much of the time before it was no sleep, where that is known */
     struct tracer_timeline timeline;
+    uint8_t kinds[CALL_SLOT_COUNT];
     uint64_t calls[CALL_SLOT_COUNT];
     struct task tasks[PID_LIMIT]; /* by thread id; only the pages in use become real */
 };
@@ -103,6 +104,7 @@ int counter_tracer_attach(pid_t program, struct counter_tracer **tracer, struct 
     }
     made->timeline.cpus = counter_usable_cpus();
     made->own_id = gettid();
+    call_slot_find_kinds(made->kinds);
     *tracer = made;
     return 0;
 }
@@ -139,16 +141,6 @@ static void set_state(struct counter_tracer *tracer, struct task *task, enum tas
     task->state = (uint8_t)state;
 }
 
-static void note_sleep(struct counter_tracer *tracer, unsigned slot, double seconds)
-{
-    if (seconds <= MAX(tracer->timeline.longest_sleep, 1e-3))
-        return;
-    char name[32];
-    call_slot_name(CALL_FAMILY_HERE, slot, name, sizeof name);
-    if (strstr(name, "nanosleep"))
-        tracer->timeline.longest_sleep = seconds;
-}
-
 static void on_call_stop(struct counter_tracer *tracer, pid_t id)
 {
     struct task *task = &tracer->tasks[id];
@@ -156,7 +148,9 @@ static void on_call_stop(struct counter_tracer *tracer, pid_t id)
     tracer_timeline_add_leg(&tracer->timeline, seconds, task->state == TASK_IN_CALL);
     if (task->state == TASK_IN_CALL) {
         tracer->calls[task->slot]++;
-        note_sleep(tracer, task->slot, seconds - tracer->last_delay);
+        if (tracer->kinds[task->slot] == CALL_SLEEPS)
+            tracer->timeline.longest_sleep =
+                MAX(tracer->timeline.longest_sleep, seconds - tracer->last_delay);
         set_state(tracer, task, TASK_COMPUTING);
     } else {
         task->slot = read_slot(id);
@@ -209,7 +203,7 @@ static bool has_blocked(struct task *task, pid_t id)
     return has_more;
 }
 
-/* A long gap in which every task was in a call is sleep, if the task that ends it has blocked, less
+/* A long gap in which every task was in a call is sleep, if the task that ends it had to wait, less
  * what that task and the tracer spent on or waiting for a CPU. A task that exits has not slept,
  * but one that is killed may have. */
 static void note_event(struct counter_tracer *tracer, pid_t id, int status)
@@ -220,7 +214,8 @@ static void note_event(struct counter_tracer *tracer, pid_t id, int status)
     double gap = clock_seconds(now_ns - tracer->last_event_ns);
     bool is_long = gap >= TRACER_LONG_S;
     bool has_slept = is_long && tracer->computing == 0 &&
-                     (WIFSTOPPED(status) ? has_blocked(task, id) : WIFSIGNALED(status));
+                     (WIFSTOPPED(status) ? has_blocked(task, id) : WIFSIGNALED(status)) &&
+                     tracer->kinds[task->slot] != CALL_MANAGES;
     uint64_t awake_ns = is_long ? read_awake_ns(&tracer->task_file, id) : 0;
     tracer->last_delay = clock_seconds(MAX(awake_ns, task->awake_ns) - task->awake_ns +
                                        own_awake_ns - tracer->own_awake_ns);

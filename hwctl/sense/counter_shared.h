@@ -28,19 +28,27 @@ static inline __u32 call_slot(_Bool is_32_bit, __u32 number)
     return is_32_bit ? CALL_SLOTS_PER_ABI + number : number;
 }
 
+/* What it means for a task to block in a call. */
+enum call_kind {
+    CALL_WAITS,   /* for a file, a peer or another task */
+    CALL_SLEEPS,  /* for a time of its own choosing */
+    CALL_MANAGES, /* memory or processes: it waits for a lock, whose holder waits for a CPU */
+};
+
 struct counter_setup {
     __u64 namespace_device, namespace_inode; /* of the pid namespace */
     __u32 program;
     __u32 cpus; /* that the tree may use */
-    __u32 exec_slot, sleep_slots[2];
+    __u32 exec_slot;
     /* A task is 32-bit if this word of its struct pt_regs, masked, has this value. */
     __u32 abi_offset, abi_mask, abi_value;
+    __u8 kinds[CALL_SLOT_COUNT]; /* an enum call_kind for each slot */
 };
 
 struct counter_totals {
     __u64 changed_ns; /* when a task last changed its state */
-    __s64 runnable, running;
-    __u64 asleep_ns;   /* with no task runnable */
+    __s64 runnable, running, stalled;
+    __u64 asleep_ns;   /* with no task runnable or stalled */
     __u64 on_cpu_ns;   /* summed over the tasks */
     __u64 progress_ns; /* what that would have taken with the CPUs to themselves */
     __u64 longest_sleep_ns;
