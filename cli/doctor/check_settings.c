@@ -2,12 +2,14 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/probe.h"
 #include "common/progress.h"
+#include "predictor/energy/machine_model.h"
 #include "predictor/energy/model_file.h"
 #include "predictor/fps/model_file.h"
 #include "predictor/fps/policy.h"
 #include "predictor/fps/targets.h"
 
 #include <errno.h>
+#include <string.h>
 
 /* A machine without cpufreq, or without a trained model, is no fault of the settings. */
 static int check_browser_files(const struct settings *settings, struct error *error)
@@ -37,7 +39,7 @@ static int check_models(const struct settings *settings, struct error *error)
         result = fps_targets_load(&(struct fps_targets){0}, settings, error);
     if (result == 0)
         result = check_browser_files(settings, error);
-    if (result == 0 && energy_model)
+    if (result == 0 && energy_model && strcmp(energy_model, ENERGY_MACHINE_MODEL) != 0)
         result = energy_model_load(energy_model, &(struct energy_model){0}, error);
     return result;
 }

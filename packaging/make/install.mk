@@ -32,7 +32,7 @@ INSTALL_DATA := \
 	packaging/hwctld.service.in:$(UNITDIR) \
 	packaging/sysusers/eoffload.conf:$(LIBDIR)/sysusers.d \
 	packaging/sysusers/eoffload-server.conf:$(LIBDIR)/sysusers.d \
-	$(addsuffix :$(DATADIR)/doc/eoffload,README.md) \
+	$(addsuffix :$(DATADIR)/doc/eoffload,README.md predictor/energy/machine/NOTICES.txt) \
 	$(addsuffix :$(DATADIR)/doc/eoffload/docs,$(wildcard docs/*.*))
 
 source_of = $(word 1,$(subst :, ,$(1)))

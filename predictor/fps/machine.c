@@ -33,6 +33,11 @@ int fps_machine_add_cluster(struct fps_machine *machine, const char *name, unsig
     return 0;
 }
 
+/* No CPU comes near these, so a figure beyond them is in another unit. */
+#define LEAST_KHZ 1e4
+#define MOST_KHZ 2e7
+#define LEAST_MICROVOLTS 1e4
+
 enum column {
     CPUS,
     KHZ,
@@ -63,6 +68,13 @@ static int look_up_power(const struct table *table, const int *columns,
             if (values[i] <= 0)
                 return table_reject(table, row, columns[i], "a positive number", error);
         }
+        if (values[KHZ] >= MOST_KHZ)
+            return table_reject(table, row, columns[KHZ], "in kHz; these look like Hz", error);
+        if (values[KHZ] < LEAST_KHZ)
+            return table_reject(table, row, columns[KHZ], "in kHz; these look like MHz", error);
+        if (values[MICROVOLTS] < LEAST_MICROVOLTS)
+            return table_reject(table, row, columns[MICROVOLTS],
+                                "in microvolts; these look like volts or millivolts", error);
         double distance = fabs(values[KHZ] - setting->khz);
         if (first_cpu == cluster->first_cpu && distance < nearest) {
             nearest = distance;

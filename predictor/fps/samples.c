@@ -107,7 +107,8 @@ static int read_features(struct fps_samples *samples, const struct table *table,
             samples->has_notes = true;
             continue;
         }
-        AUTO_FREE char *name = strdup(table_column_name(table, column));
+        json_auto_t *heading = json_text(table_column_name(table, column));
+        AUTO_FREE char *name = heading ? strdup(json_string_value(heading)) : NULL;
         for (char *letter = name; letter && *letter; letter++)
             *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
         if (json_object_set_new(features, name, json_real(count)) < 0)
@@ -123,7 +124,10 @@ static int read_page(struct fps_samples *samples, const struct table *table, siz
     if (table_number(table, row, columns[PAGE_VERSION], &version, error) < 0 || version != VERSION)
         return table_reject(table, row, columns[PAGE_VERSION], "a version that this eoffload reads",
                             error);
-    const char *machine = table_text(table, row, columns[PAGE_MACHINE]);
+    json_auto_t *label = json_text(table_text(table, row, columns[PAGE_MACHINE]));
+    if (!label)
+        return error_set(error, -ENOMEM, "out of memory");
+    const char *machine = json_string_value(label);
     if (row == 0)
         snprintf(samples->machine, sizeof samples->machine, "%s", machine);
     if (strcmp(machine, samples->machine) != 0)

@@ -83,6 +83,17 @@ def test_an_unfit_model_is_refused(tree, tmp_path, old, new, words):
     assert words in predict(tree, "--model", tmp_path / "model", status=1).stderr
 
 
+@pytest.mark.parametrize("row, words", [
+    ("0,200000000,900000,100", "look like Hz"),
+    ("0,200,900000,100", "look like MHz"),
+    ("0,200000,900,100", "look like volts or millivolts"),
+])
+def test_operating_points_in_another_unit_are_refused(tree, tmp_path, row, words):
+    (tmp_path / "points").write_text(f"cpus,khz,microvolts,dynamic_power_coefficient\n{row}\n")
+    assert words in predict(tree, "--model", MODEL, status=1,
+                            env={"EOFFLOAD_OPERATING_POINTS": tmp_path / "points"}).stderr
+
+
 def test_operating_points_must_cover_every_cluster(tree, tmp_path):
     (tmp_path / "points").write_text("".join(tree.points.read_text().splitlines(True)[:5]))
     result = predict(tree, "--model", MODEL, status=1,

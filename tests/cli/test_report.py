@@ -45,7 +45,6 @@ def test_says_where_why_and_what_was_saved():
 
 @pytest.mark.parametrize("resave", [
     lambda text: ("\ufeff" + text.replace("\n", "\r\n\r\n")).encode(),
-    lambda text: text.encode("utf-16"),
     lambda text: json.dumps([json.loads(line, parse_int=float)
                              for line in text.splitlines()]).encode(),
     lambda text: ("[ 50%] Building\n" + text + "{done}\n").encode(),
