@@ -8,8 +8,10 @@
 
 #include <limits.h>
 
-/* A worker is rpcd's own program under this name. Its arguments are paths that it must not read. */
+/* A worker is rpcd's own program under this name. Its arguments are the paths that it must not
+ * read, the separator, and those that it may. */
 #define WORKER_NAME "rpcd-worker"
+#define WORKER_SEPARATOR "--"
 #define WORKER_CONTROL_FD 3
 
 struct limits {
@@ -26,12 +28,13 @@ struct worker_setup {
     char device[256];
     char cluster[32];
     char private_folder[PATH_MAX];
-    char cache_folder[PATH_MAX];
+    char cache_folder[PATH_MAX]; /* may be empty */
 };
 
 /* The later ones. */
 struct order {
     enum {
+        ORDER_LOAD,  /* its turn to load the driver */
         ORDER_SERVE, /* comes with the client's socket */
         ORDER_DRAIN,
         ORDER_DISMISS /* the client's key was revoked */
@@ -42,14 +45,24 @@ struct order {
     uint32_t grace_ms;
 };
 
+#define MOST_GPUS 16
+
+/* The GPUs that a worker's drivers have, whether or not it serves them. */
+struct usable_gpus {
+    uint32_t vendors[MOST_GPUS]; /* as PCI numbers them */
+    uint32_t count;
+};
+
 /* From a worker. Once it has a client, these are the client's words, and not to be trusted. */
 struct report {
     enum {
-        REPORT_READY,  /* `text` names the devices */
-        REPORT_FAILED, /* `text` says why it cannot start */
-        REPORT_TOTALS  /* as it ends */
+        REPORT_READY,     /* `text` names the devices */
+        REPORT_FAILED,    /* `text` says why it cannot start */
+        REPORT_NO_DEVICE, /* the same, once it has loaded the drivers */
+        REPORT_TOTALS     /* as it ends */
     } kind;
     bool keys_readable;
+    struct usable_gpus gpus;
     char text[512];
     uint64_t launches;
     uint64_t bytes_received;

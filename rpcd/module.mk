@@ -1,4 +1,5 @@
-RPCD_PARTS := $(call objects,rpcd/*.c rpcd/*/*.c) $(LIBWIRE) $(LIBHWCTL) $(LIBCOMMON)
+RPCD_PARTS := $(call objects,rpcd/*.c rpcd/*/*.c) $(LIBWIRE) $(LIBHWCTL) $(LIBCOMMON) \
+	$(shell $(CC) -print-file-name=libseccomp.a 2>/dev/null)
 
 PRODUCTS += $(BUILD)/rpcd
 INSTALL_BIN += $(BUILD)/rpcd

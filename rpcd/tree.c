@@ -1,13 +1,14 @@
 #include "rpcd/tree.h"
 
+#include "common/macros.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #define DEEPEST 256
 
-static void empty(int parent, const char *path, unsigned depth)
+static void walk(int parent, const char *path, unsigned depth, tree_visitor *visit, void *context)
 {
     int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
@@ -17,20 +18,36 @@ static void empty(int parent, const char *path, unsigned depth)
         close(fd);
         return;
     }
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const char *name = entry->d_name;
-        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || unlinkat(fd, name, 0) == 0)
+    for (const struct dirent *next; (next = readdir(folder));) {
+        const char *name = next->d_name;
+        struct tree_entry entry = {.depth = depth};
+        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+            fstatat(fd, name, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
-        if (depth < DEEPEST)
-            empty(fd, name, depth + 1);
-        unlinkat(fd, name, AT_REMOVEDIR);
+        bool is_folder = S_ISDIR(entry.status.st_mode);
+        if (is_folder && (entry.status.st_mode & S_IRWXU) != S_IRWXU)
+            fchmodat(fd, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+        if (is_folder && depth < DEEPEST)
+            walk(fd, name, depth + 1, visit, context);
+        if (visit(context, &entry))
+            unlinkat(fd, name, is_folder ? AT_REMOVEDIR : 0);
     }
     closedir(folder);
 }
 
+void tree_walk(int parent, const char *path, tree_visitor *visit, void *context)
+{
+    walk(parent, path, 0, visit, context);
+}
+
+static bool always(UNUSED void *context, UNUSED const struct tree_entry *entry)
+{
+    return true;
+}
+
 void tree_empty(int parent, const char *path)
 {
-    empty(parent, path, 0);
+    tree_walk(parent, path, always, NULL);
 }
 
 void tree_remove(int parent, const char *path)

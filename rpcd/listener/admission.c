@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MOST_HANDSHAKES 256
+#define MOST_HANDSHAKES 1024
 
 /* Strangers must not be able to fill the log. */
 #define COMPLAINTS_PER_MINUTE 20
@@ -61,7 +61,7 @@ static void admit(struct arrival *arrival)
 {
     struct server *server = server_of(arrival);
     const struct record_secrets *secrets = handshake_secrets(arrival->handshake);
-    const struct key *key = key_ring_find(&server->keys, handshake_key_id(arrival->handshake));
+    const struct key *key = key_ring_find(&server->keys.ring, handshake_key_id(arrival->handshake));
     struct error error;
     if (secrets && !key) {
         refuse(arrival, WIRE__REFUSAL__CAUSE__REVOKED, "the key has been revoked");
@@ -127,8 +127,9 @@ static void on_accept(struct port *port, int fd, const struct sockaddr *peer)
     if (!arrival)
         return;
     address_format(peer, arrival->address);
+    keys_add_new(&server->keys);
     arrival->handshake =
-        handshake_start_server(fd, server->config->key_file_count ? &server->keys : NULL);
+        handshake_start_server(fd, server->config->key_files.count ? &server->keys.ring : NULL);
     if (!arrival->handshake)
         caller_close(&arrival->caller);
 }

@@ -2,6 +2,7 @@
 
 #include "common/options.h"
 #include "common/text.h"
+#include "wire/key.h"
 
 #include <string.h>
 
@@ -9,25 +10,42 @@
 
 /* The flags that need more than options_parse does. */
 struct words {
-    const char *listen, *status, *key_file, *device, *cluster, *user, *log;
+    const char *listen, *status, *key_file, *allow, *device, *cluster, *user, *log;
     bool insecure;
     double client_timeout, handshake_timeout, drain_timeout;
 };
 
 /* options_parse keeps only the last of a repeated flag. Returns false if there are too many. */
-static bool collect_key_files(struct config *config, char **argv)
+static bool collect_paths(struct path_list *list, const char *flag, char **argv)
 {
-    static const char joined[] = "--key-file=";
+    size_t length = strlen(flag);
     for (; *argv; argv++) {
-        const char *path = NULL;
-        if (strncmp(*argv, joined, strlen(joined)) == 0)
-            path = *argv + strlen(joined);
-        else if (strcmp(*argv, "--key-file") == 0)
-            path = argv[1];
-        if (path && config->key_file_count == MOST_KEY_FILES)
+        if (strncmp(*argv, flag, length) != 0)
+            continue;
+        const char *rest = *argv + length;
+        const char *path = *rest == '=' ? rest + 1 : *rest ? NULL : argv[1];
+        if (path && list->count == MOST_PATHS)
             return false;
         if (path)
-            config->key_files[config->key_file_count++] = path;
+            list->paths[list->count++] = path;
+    }
+    return true;
+}
+
+static void find_usual_key_file(struct config *config)
+{
+    AUTO_FREE char *path = key_file_of_server();
+    if (!path || access(path, F_OK) < 0)
+        return;
+    snprintf(config->usual_key_file, sizeof config->usual_key_file, "%s", path);
+    config->key_files = (struct path_list){{config->usual_key_file}, 1};
+}
+
+static bool check_allowed(const struct path_list *allowed, struct error *error)
+{
+    for (size_t i = 0; i < allowed->count; i++) {
+        if (access(allowed->paths[i], F_OK) < 0)
+            return error_set(error, false, "--allow is \"%s\": %m", allowed->paths[i]);
     }
     return true;
 }
@@ -61,9 +79,9 @@ static bool take_log_level(const char *name, enum log_level *level, struct error
 static bool check_choices(const struct config *config, const struct words *words,
                           struct error *error)
 {
-    if (!words->insecure && !words->key_file)
+    if (!words->insecure && config->key_files.count == 0)
         return error_set(error, false,
-                         "a key is needed: make one with \"eoffload keygen FILE\" and pass "
+                         "a key is needed: pair a client with \"eoffload invite\" first, pass "
                          "--key-file FILE, or let anyone in with --insecure");
     if (words->insecure && words->key_file)
         return error_set(error, false, "--key-file and --insecure exclude each other");
@@ -77,7 +95,9 @@ static bool check_choices(const struct config *config, const struct words *words
 static bool take_words(struct config *config, const struct words *words, struct error *error)
 {
     struct worker_setup *worker = &config->worker;
-    return check_choices(config, words, error) &&
+    if (!words->insecure && !words->key_file)
+        find_usual_key_file(config);
+    return check_choices(config, words, error) && check_allowed(&config->allowed, error) &&
            address_parse(words->listen, &config->listen, error) == 0 &&
            (!words->status || address_parse(words->status, &config->status, error) == 0) &&
            take_text("--device", words->device, worker->device, sizeof worker->device, error) &&
@@ -94,7 +114,12 @@ static bool take_words(struct config *config, const struct words *words, struct 
 
 int config_parse(struct config *config, int argc, char **argv)
 {
-    *config = (struct config){.clients = 128, .spares = 2, .worker.limits.objects = 1000000};
+    *config = (struct config){
+        .clients = 512,
+        .spares = 2,
+        .cache_bytes = 1024 * MIB,
+        .worker.limits.objects = 1000000,
+    };
     struct words words = {
         .listen = "127.0.0.1",
         .user = geteuid() == 0 ? "nobody" : NULL,
@@ -107,16 +132,20 @@ int config_parse(struct config *config, int argc, char **argv)
     const struct flag flags[] = {
         {"listen", "HOST:PORT", "where to serve; port 0 picks one (127.0.0.1:7457)",
          .text = &words.listen},
-        {"key-file", "FILE", "keys that may connect; may be repeated", .text = &words.key_file},
+        {"key-file", "FILE", "keys that may connect; may be repeated (those of eoffload invite)",
+         .text = &words.key_file},
         {"insecure", NULL, "plain TCP, open to anyone who can reach it", .is_set = &words.insecure},
         {"device", "WHICH", "gpu, cpu, all, a number or part of a name (the first GPU)",
          .text = &words.device},
         {"cluster", "NAME", "pin workers to this CPU cluster", .text = &words.cluster},
         {"user", "NAME", "who workers are, when started as root (nobody)", .text = &words.user},
+        {"allow", "PATH", "more that workers may read, or a device; may be repeated",
+         .text = &words.allow},
         {"cache-dir", "FOLDER", "for compiled programs (~/.cache/eoffload/rpcd)",
          .text = &config->cache_folder},
+        {"cache-size", "SIZE", "the most that they may take (1G)", .bytes = &config->cache_bytes},
         {"status", "HOST:PORT", "serve /healthz and /metrics there", .text = &words.status},
-        {"max-clients", "N", "clients at once (128)", .count = &config->clients},
+        {"max-clients", "N", "clients at once (512)", .count = &config->clients},
         {"max-memory", "SIZE", "buffers and images of one client (all the device has)",
          .bytes = &limits->memory_bytes},
         {"max-objects", "N", "objects of one client (1000000)", .count = &limits->objects},
@@ -132,13 +161,16 @@ int config_parse(struct config *config, int argc, char **argv)
     const struct options options = {
         .command = "rpcd",
         .description = "Runs the OpenCL work of eoffload's clients on this machine's device.\n"
-                       "Whoever holds a key can run code here. SIGHUP reloads the keys; SIGTERM\n"
-                       "lets clients leave, and then stops.",
+                       "Whoever holds a key can run code here. Changes to the key files are taken\n"
+                       "up as they happen. SIGTERM lets clients leave, and then stops.",
         .flags = flags,
     };
-    if (!collect_key_files(config, argv))
+    if (!collect_paths(&config->key_files, "--key-file", argv))
         return options_wrong_call(&options, "more than %d key files; one file can hold many keys",
-                                  MOST_KEY_FILES);
+                                  MOST_PATHS);
+    if (!collect_paths(&config->allowed, "--allow", argv))
+        return options_wrong_call(&options, "--allow comes more than %d times; name their folders",
+                                  MOST_PATHS);
     int status = options_parse(&options, &argc, argv);
     if (status != OPTIONS_GO_ON)
         return status;

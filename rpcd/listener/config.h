@@ -4,15 +4,23 @@
 
 #include "rpcd/control.h"
 
-#define MOST_KEY_FILES 64
+#define MOST_PATHS 64
 #define MOST_SPARES 16
+
+/* The values of a flag that may be repeated. */
+struct path_list {
+    const char *paths[MOST_PATHS];
+    size_t count;
+};
 
 struct config {
     struct address listen;
-    struct address status; /* its host is empty if there is to be no such port */
-    const char *key_files[MOST_KEY_FILES];
-    size_t key_file_count; /* 0 means --insecure */
+    struct address status;      /* its host is empty if there is to be no such port */
+    struct path_list key_files; /* none means --insecure */
+    char usual_key_file[PATH_MAX];
+    struct path_list allowed;
     const char *cache_folder;
+    uint64_t cache_bytes;
     uint64_t clients;
     uint64_t spares;
     uint32_t handshake_timeout_ms;

@@ -2,6 +2,8 @@
 
 #include "rpcd/listener/server.h"
 #include "rpcd/listener/spawn.h"
+#include "rpcd/listener/tether.h"
+#include "rpcd/listener/workspace.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -10,20 +12,28 @@
 /* Loading a driver takes a core for a while, which a client that has just come needs more. */
 #define RESTOCK_DELAY_MS 250
 #define RETRY_DELAY_MS 5000
+#define LOADS_PER_CORE 4
 
 /* For a worker to end by itself, before it is killed. */
 #define PARTING_GRACE_MS 1000
 
+#define NO_PLACE "none of /dev/shm, $TMPDIR and /var/tmp has room for builds and lets programs run"
+
 struct worker {
     struct pool *pool;
     struct list node;
-    uint64_t number;
     char key_id[KEY_ID_LENGTH + 1];
     char client[ADDRESS_TEXT_SIZE];
-    bool ready;
+    enum {
+        WORKER_WAITING,
+        WORKER_LOADING,
+        WORKER_READY
+    } stage;
     bool explained; /* it has said why it failed */
     bool doomed;
 
+    struct workspace workspace;
+    struct tether tether;
     uv_process_t process;
     uv_timer_t deadline;
     int control;
@@ -52,6 +62,23 @@ static void doom(struct worker *worker, uint64_t delay_ms)
     worker->doomed = true;
 }
 
+/* Those with a client go before the spares. */
+static void give_turns(struct pool *pool)
+{
+    for (int spares = 0; spares <= 1; spares++) {
+        list_for_each (struct worker, worker, &pool->workers, node) {
+            if (pool->loading == pool->most_loading)
+                return;
+            if (worker->stage != WORKER_WAITING || worker->doomed || is_spare(worker) != spares)
+                continue;
+            control_send(worker->control, &(struct order){.kind = ORDER_LOAD}, sizeof(struct order),
+                         -1);
+            worker->stage = WORKER_LOADING;
+            pool->loading++;
+        }
+    }
+}
+
 static void take_report(struct worker *worker, struct report *report)
 {
     struct server *server = worker->pool->server;
@@ -60,13 +87,16 @@ static void take_report(struct worker *worker, struct report *report)
         server->counters.launches += report->launches;
         server->counters.bytes_received += report->bytes_received;
         server->counters.bytes_sent += report->bytes_sent;
-    } else if (!worker->ready && report->kind == REPORT_READY) {
-        worker->ready = true;
+    } else if (worker->stage == WORKER_LOADING && report->kind == REPORT_READY) {
+        worker->stage = WORKER_READY;
+        worker->pool->loading--;
         worker->pool->failing = false;
+        give_turns(worker->pool);
         server_on_worker_ready(server, report);
-    } else if (!worker->ready) {
+    } else if (worker->stage != WORKER_READY) {
         worker->explained = true;
-        server_on_worker_failed(server, report->text);
+        server_on_worker_failed(server, report->text,
+                                report->kind == REPORT_NO_DEVICE ? &report->gpus : NULL);
     }
 }
 
@@ -122,8 +152,11 @@ static void discard(struct worker *worker)
     if (worker->socket >= 0) {
         caller_part(&server->parting, worker->socket);
         worker->pool->clients--;
+        cache_note_use(&server->cache);
     }
-    folders_remove_worker(&server->folders, worker->number);
+    worker->pool->loading -= worker->stage == WORKER_LOADING;
+    tether_cut(&worker->tether);
+    workspace_destroy(&worker->workspace);
     list_remove(&worker->node);
     worker->pool->count--;
 }
@@ -131,6 +164,12 @@ static void discard(struct worker *worker)
 static void on_restock(uv_timer_t *timer)
 {
     pool_restock(timer->data);
+}
+
+static void restock_later(struct pool *pool)
+{
+    if (!uv_is_active((uv_handle_t *)&pool->restock))
+        uv_timer_start(&pool->restock, on_restock, RETRY_DELAY_MS, 0);
 }
 
 static void note_failure(struct worker *worker, int64_t status, int signal)
@@ -142,30 +181,29 @@ static void note_failure(struct worker *worker, int64_t status, int signal)
     else
         error_format(&how, "ended with status %d", (int)status);
     pool->server->counters.worker_failures++;
-    if (worker->ready) {
+    if (worker->stage == WORKER_READY) {
         log_warn("the worker of %s %s", worker->client[0] ? worker->client : "no client",
                  how.message);
     } else if (!worker->explained) {
         struct error cause;
         error_format(&cause, "a worker %s while it loaded the OpenCL driver", how.message);
-        server_on_worker_failed(pool->server, cause.message);
+        server_on_worker_failed(pool->server, cause.message, NULL);
     }
-    pool->failing |= !worker->ready;
-    if (!uv_is_active((uv_handle_t *)&pool->restock))
-        uv_timer_start(&pool->restock, on_restock, RETRY_DELAY_MS, 0);
+    pool->failing |= worker->stage != WORKER_READY;
+    restock_later(pool);
 }
 
 static void on_worker_exit(uv_process_t *process, int64_t status, int signal)
 {
     struct worker *worker = process->data;
     struct pool *pool = worker->pool;
-    kill(-process->pid, SIGKILL); /* whatever it started */
     read_reports(worker);
     if ((status != 0 || signal != 0) && !(worker->doomed && signal == SIGKILL))
         note_failure(worker, status, signal);
     else if (worker->client[0])
         log_info("%s left", worker->client);
     discard(worker);
+    give_turns(pool);
     if (pool->clients == 0)
         malloc_trim(0); /* what a crowd's handshakes took */
     if (pool->count == 0)
@@ -176,9 +214,10 @@ static int launch(struct worker *worker)
 {
     struct server *server = worker->pool->server;
     struct worker_setup setup = server->config->worker;
-    int result = folders_add_worker(&server->folders, worker->number, worker->key_id, &setup);
+    int result = workspace_create(&worker->workspace, setup.private_folder);
     if (result < 0)
         return result;
+    cache_add_worker(&server->cache, worker->key_id, &setup);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
@@ -197,7 +236,7 @@ static struct worker *start_worker(struct pool *pool, const char *key_id, struct
         error_format(error, "the server is out of memory");
         return NULL;
     }
-    *worker = (struct worker){pool, .number = ++pool->next_number, .control = -1, .socket = -1};
+    *worker = (struct worker){pool, .control = -1, .socket = -1};
     snprintf(worker->key_id, sizeof worker->key_id, "%s", key_id);
     list_append(&pool->workers, &worker->node);
     pool->count++;
@@ -205,25 +244,31 @@ static struct worker *start_worker(struct pool *pool, const char *key_id, struct
 
     int result = launch(worker);
     if (result < 0) {
-        error_format(error, "the server cannot start a worker: %s", strerror(-result));
+        error_format(error, "the server cannot start a worker: %s",
+                     workspace_place() ? strerror(-result) : NO_PLACE);
         discard(worker);
+        pool->failing = true;
+        restock_later(pool);
         return NULL;
     }
     worker->process.data = worker->deadline.data = worker->control_poll.data = worker;
     uv_poll_start(&worker->control_poll, UV_READABLE, on_control);
+    if (tether_tie(&worker->tether, worker->process.pid) < 0)
+        doom(worker, 0);
+    give_turns(pool);
     return worker;
 }
 
 static bool key_is_held(const struct pool *pool, const char *key_id)
 {
     const struct server *server = pool->server;
-    return server->config->key_file_count == 0 || key_ring_find(&server->keys, key_id);
+    return server->config->key_files.count == 0 || key_ring_find(&server->keys.ring, key_id);
 }
 
 /* Where nothing better is known, expects the first keys. */
 static void revise_expected(struct pool *pool)
 {
-    const struct key_ring *ring = &pool->server->keys;
+    const struct key_ring *ring = &pool->server->keys.ring;
     for (size_t i = 0; i < pool->server->config->spares && ring->count > 0; i++) {
         if (!key_is_held(pool, pool->expected[i]))
             memcpy(pool->expected[i], ring->keys[i % ring->count].id, sizeof pool->expected[i]);
@@ -233,6 +278,7 @@ static void revise_expected(struct pool *pool)
 void pool_init(struct pool *pool, struct server *server)
 {
     *pool = (struct pool){server, LIST_INITIALIZER(pool->workers), .restock.data = pool};
+    pool->most_loading = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) * LOADS_PER_CORE;
     uv_timer_init(&server->loop, &pool->restock);
     revise_expected(pool);
 }
@@ -277,8 +323,11 @@ struct worker *pool_take(struct pool *pool, const char *key_id, struct error *er
         uv_timer_start(&pool->restock, on_restock, RESTOCK_DELAY_MS, 0);
 
     list_for_each (struct worker, worker, &pool->workers, node) {
-        if (is_spare(worker) && strcmp(worker->key_id, key_id) == 0)
+        if (!is_spare(worker) || strcmp(worker->key_id, key_id) != 0)
+            continue;
+        if (workspace_is_usable(&worker->workspace))
             return worker;
+        doom(worker, 0);
     }
     return start_worker(pool, key_id, error);
 }

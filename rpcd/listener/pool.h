@@ -2,6 +2,9 @@
  * The worker processes. Each serves one client and then ends. A worker is confined to its key's
  * cache before it loads a driver, so a spare fits only one key: spares are kept for the keys that
  * connected last.
+ *
+ * Only a few load their drivers at once. A crowd that all did would starve the listener, whose
+ * other handshakes would time out; a worker that waits its turn already sends heartbeats.
  */
 #ifndef RPCD_LISTENER_POOL_H
 #define RPCD_LISTENER_POOL_H
@@ -20,8 +23,9 @@ struct pool {
     struct list workers; /* the oldest first */
     size_t count;
     size_t clients;
-    bool failing; /* the latest worker to try could not load its driver */
-    uint64_t next_number;
+    bool failing;   /* the latest worker to try could not start */
+    size_t loading; /* workers whose turn it is to load their driver */
+    size_t most_loading;
     char expected[MOST_SPARES][KEY_ID_LENGTH + 1]; /* a key for each spare */
     size_t next_expected;
     uv_timer_t restock;

@@ -1,13 +1,21 @@
 #include "rpcd/listener/server.h"
 
 #include "common/options.h"
-#include "rpcd/sandbox/landlock.h"
+#include "rpcd/listener/gpus.h"
+#include "rpcd/listener/workspace.h"
+#include "rpcd/sandbox/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pwd.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+
+/* Debian's numbering. systemd makes up users for its services from the second. */
+#define FIRST_PERSON_UID 1000
+#define FIRST_DYNAMIC_UID 60000
+#define NOBODY_UID 65534
 
 static int fail(const char *message)
 {
@@ -29,6 +37,8 @@ void server_on_pool_empty(struct server *server)
     server->state = SERVER_STOPPED;
     pool_close(&server->pool);
     status_close(&server->status);
+    keys_stop(&server->keys);
+    cache_stop(&server->cache);
     caller_close_all(&server->parting);
 
     /* Closing restores the signals' fatal defaults, and there is still tidying to do. */
@@ -45,57 +55,48 @@ static void give_up(struct server *server, const char *cause)
     drain(server, 0);
 }
 
+static bool is_on_loopback(const struct port *port)
+{
+    return strncmp(port->name, "127.", 4) == 0 || strncmp(port->name, "[::1]", 5) == 0;
+}
+
 void server_on_worker_ready(struct server *server, const struct report *report)
 {
     if (server->state != SERVER_STARTING)
         return;
     server->state = SERVER_SERVING;
-    log_info("serving %s", report->text);
     if (report->keys_readable)
         log_warn("workers can read the key files, so one key's holder can take the others; start "
                  "rpcd as root, or on a kernel with Landlock (5.19 or later)");
+    gpus_warn_of_unusable(&report->gpus);
     const char *name = server->admission.port.name;
-    bool on_loopback = strncmp(name, "127.", 4) == 0 || strncmp(name, "[::1]", 5) == 0;
-    if (server->config->key_file_count == 0 && !on_loopback)
+    if (server->config->key_files.count == 0 && !is_on_loopback(&server->admission.port))
         log_warn("with --insecure, anyone who can reach %s can run code on this machine", name);
     admission_start(&server->admission);
     printf("listening on %s\n", name);
     if (server->status.port.is_open)
         printf("status on %s\n", server->status.port.name);
+    printf("serving %s\n", report->text);
     fflush(stdout);
     pool_restock(&server->pool);
 }
 
-void server_on_worker_failed(struct server *server, const char *cause)
+void server_on_worker_failed(struct server *server, const char *cause,
+                             const struct usable_gpus *gpus)
 {
-    if (server->state == SERVER_STARTING)
-        give_up(server, cause);
-    else if (server->state == SERVER_SERVING)
+    if (server->state == SERVER_SERVING)
         log_warn("a worker could not start: %s", cause);
+    if (server->state != SERVER_STARTING)
+        return;
+    if (gpus)
+        gpus_warn_of_unusable(gpus);
+    give_up(server, cause);
 }
 
-/* A file that is gone is a way to revoke its keys. Any other fault changes nothing. */
 static void reload_keys(uv_signal_t *handle, UNUSED int number)
 {
     struct server *server = handle->loop->data;
-    struct key_ring keys = {0};
-    for (size_t i = 0; i < server->config->key_file_count; i++) {
-        struct error error;
-        int result = key_ring_add_file(&keys, server->config->key_files[i], &error);
-        if (result < 0)
-            log_warn("%s; %s", error.message,
-                     result == -ENOENT ? "its keys are revoked" : "keeping the old keys");
-        if (result < 0 && result != -ENOENT) {
-            key_ring_clear(&keys);
-            return;
-        }
-    }
-    key_ring_clear(&server->keys);
-    server->keys = keys;
-    if (server->config->key_file_count > 0) {
-        pool_apply_keys(&server->pool);
-        log_write(keys.count ? LOG_LEVEL_INFO : LOG_LEVEL_WARN, "reloaded %zu keys", keys.count);
-    }
+    keys_reload(&server->keys);
 }
 
 static void stop(uv_signal_t *handle, UNUSED int number)
@@ -115,19 +116,26 @@ static void catch_signals(struct server *server)
     }
 }
 
-static int load_keys(struct server *server, struct error *error)
+/* Root counts too: it has more to lose than anybody. */
+static bool workers_are_a_person(const struct config *config)
 {
-    const struct config *config = server->config;
-    for (size_t i = 0; i < config->key_file_count; i++) {
-        int result = key_ring_add_file(&server->keys, config->key_files[i], error);
-        if (result < 0)
-            return result;
-    }
-    if (config->key_file_count > 0 && server->keys.count == 0)
-        return error_set(error, -ENOKEY,
-                         "key file \"%s\" holds no key; make one with eoffload keygen",
-                         config->key_files[0]);
-    return 0;
+    const struct passwd *named = config->worker.user[0] ? getpwnam(config->worker.user) : NULL;
+    uid_t uid = named ? named->pw_uid : geteuid();
+    return uid == 0 || (uid >= FIRST_PERSON_UID && (uid < FIRST_DYNAMIC_UID || uid > NOBODY_UID));
+}
+
+static int open_port(struct server *server, struct error *error)
+{
+    struct port *port = &server->admission.port;
+    int result = port_open(port, &server->loop, &server->config->listen, error);
+    if (result < 0 || is_on_loopback(port) || sandbox_can_confine() ||
+        !workers_are_a_person(server->config))
+        return result;
+    return error_set(error, -EPERM,
+                     "will not serve other machines on %s: this kernel lacks Landlock (Linux 5.19) "
+                     "or seccomp, so clients could use your files; start rpcd as root, whose "
+                     "workers are nobody, or as its systemd service",
+                     port->name);
 }
 
 static void prepare_process(void)
@@ -144,7 +152,7 @@ static void prepare_process(void)
         setrlimit(RLIMIT_NOFILE, &files);
     }
     /* Without Landlock, a worker of the same user could read the keys out of this process. */
-    if (!landlock_available())
+    if (!sandbox_can_confine())
         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
     uv_disable_stdio_inheritance();
 }
@@ -159,10 +167,12 @@ static int serve(struct server *server)
     admission_init(&server->admission, server);
     status_init(&server->status, server);
     pool_init(&server->pool, server);
+    keys_start(&server->keys);
+    cache_start(&server->cache, &server->loop, &server->pool.clients);
 
     struct error error;
-    if (port_open(&server->admission.port, &server->loop, &server->config->listen, &error) < 0 ||
-        status_open(&server->status, &error) < 0 || pool_start(&server->pool, &error) < 0)
+    if (open_port(server, &error) < 0 || status_open(&server->status, &error) < 0 ||
+        pool_start(&server->pool, &error) < 0)
         give_up(server, error.message);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);
@@ -176,13 +186,14 @@ int server_run(const struct config *config)
     struct server server = {.config = config};
     struct error error;
     int status;
-    if (load_keys(&server, &error) < 0 ||
-        folders_open(&server.folders, config->cache_folder, &error) < 0) {
+    if (keys_load(&server.keys, &server, &error) < 0 ||
+        cache_open(&server.cache, config->cache_folder, config->cache_bytes, &error) < 0) {
         status = fail(error.message);
     } else {
+        workspace_sweep();
+        gpus_prepare();
         status = serve(&server);
-        folders_close(&server.folders);
     }
-    key_ring_clear(&server.keys);
+    key_ring_clear(&server.keys.ring);
     return status;
 }

@@ -3,11 +3,11 @@
 #define RPCD_LISTENER_SERVER_H
 
 #include "rpcd/listener/admission.h"
+#include "rpcd/listener/cache.h"
 #include "rpcd/listener/config.h"
-#include "rpcd/listener/folders.h"
+#include "rpcd/listener/keys.h"
 #include "rpcd/listener/pool.h"
 #include "rpcd/listener/status.h"
-#include "wire/key.h"
 
 struct counters {
     uint64_t admitted;
@@ -31,8 +31,8 @@ struct server {
     } state;
     int exit_status;
 
-    struct key_ring keys;
-    struct folders folders;
+    struct keys keys;
+    struct cache cache;
     struct admission admission;
     struct pool pool;
     struct status status;
@@ -43,9 +43,11 @@ struct server {
 /* Serves until told to stop, and returns the exit status. */
 int server_run(const struct config *config);
 
-/* For the pool: a worker that has no client yet has loaded its driver, or could not. */
+/* For the pool: a worker that has no client yet has loaded its driver, or could not.
+ * `gpus` is NULL if it did not get as far as the drivers. */
 void server_on_worker_ready(struct server *server, const struct report *report);
-void server_on_worker_failed(struct server *server, const char *cause);
+void server_on_worker_failed(struct server *server, const char *cause,
+                             const struct usable_gpus *gpus);
 
 /* For the pool: no worker is left. */
 void server_on_pool_empty(struct server *server);

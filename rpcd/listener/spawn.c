@@ -50,17 +50,35 @@ static void clean_environment(void)
     }
 }
 
+/* The name, the cache, the settings, two lists with a separator, and NULL. */
+struct arguments {
+    char *words[2 * MOST_PATHS + 5];
+    size_t count;
+};
+
+static void add_word(struct arguments *arguments, char *word)
+{
+    if (word)
+        arguments->words[arguments->count++] = word;
+}
+
+/* Resolved each time, since a link may have been pointed at new keys. */
+static void add_paths(struct arguments *arguments, const struct path_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        add_word(arguments, realpath(list->paths[i], NULL));
+}
+
 int spawn_worker(struct server *server, uv_process_t *process, int control, uv_exit_cb on_exit)
 {
     clean_environment();
-
-    /* Resolved each time, since a link may have been pointed at new keys. */
-    char *arguments[MOST_KEY_FILES + 3] = {WORKER_NAME, server->folders.root};
-    char **key_files = arguments + 2;
-    for (size_t i = 0, count = 0; i < server->config->key_file_count; i++) {
-        key_files[count] = realpath(server->config->key_files[i], NULL);
-        count += key_files[count] != NULL;
-    }
+    struct arguments arguments = {0};
+    add_word(&arguments, strdup(WORKER_NAME));
+    add_word(&arguments, realpath(server->cache.root, NULL));
+    add_word(&arguments, realpath("/etc/eoffload", NULL));
+    add_paths(&arguments, &server->config->key_files);
+    add_word(&arguments, strdup(WORKER_SEPARATOR));
+    add_paths(&arguments, &server->config->allowed);
 
     uv_stdio_container_t streams[] = {
         [STDIN_FILENO] = {.flags = UV_IGNORE},
@@ -70,14 +88,14 @@ int spawn_worker(struct server *server, uv_process_t *process, int control, uv_e
     };
     const uv_process_options_t options = {
         .file = "/proc/self/exe",
-        .args = arguments,
+        .args = arguments.words,
         .flags = UV_PROCESS_DETACHED,
         .stdio = streams,
         .stdio_count = ARRAY_SIZE(streams),
         .exit_cb = on_exit,
     };
     int result = uv_spawn(&server->loop, process, &options);
-    for (; *key_files; key_files++)
-        free(*key_files);
+    while (arguments.count > 0)
+        free(arguments.words[--arguments.count]);
     return result;
 }

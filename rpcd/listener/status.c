@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "rpcd/listener/server.h"
+#include "rpcd/listener/workspace.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,8 +29,10 @@ static void write_metrics(FILE *body, const struct server *server)
         {"max_clients", "The limit on clients.", server->config->clients},
         {"workers", "Worker processes, spares included.", server->pool.count},
         {"handshakes", "Handshakes in progress.", server->admission.handshakes.count},
-        {"keys", "Keys that may connect.", server->keys.count},
+        {"keys", "Keys that may connect.", server->keys.ring.count},
         {"draining", "1 once told to stop.", server->state == SERVER_DRAINING},
+        {"cache_bytes", "The cache's size, when last counted.", server->cache.bytes},
+        {"cache_failing", "1 while compiled programs cannot be kept.", server->cache.failing},
         {"clients_total", "Clients admitted.", counters->admitted},
         {"full_refusals_total", "Clients refused at the limit.", counters->refused_full},
         {"handshake_failures_total", "Handshakes that failed or ran out of time.",
@@ -52,6 +55,8 @@ static const char *health(const struct server *server)
 {
     if (server->state != SERVER_SERVING)
         return server->state == SERVER_STARTING ? "starting" : "draining";
+    if (!workspace_place())
+        return "no room for builds";
     if (server->pool.failing)
         return "workers cannot start";
     return server->pool.clients < server->config->clients ? "ok" : "full";

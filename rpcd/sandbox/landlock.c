@@ -27,6 +27,7 @@ struct ruleset_attributes {
 };
 
 #define ACCESS_READ (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE)
+#define ACCESS_DEVICE (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE)
 
 static long version(void)
 {
@@ -38,28 +39,26 @@ bool landlock_available(void)
     return version() >= OLDEST_VERSION;
 }
 
-/* A rule that cannot be added only leaves the worker with less. */
-static void allow(int ruleset, int fd, uint64_t access)
+static uint64_t all_file_access(void)
+{
+    return ACCESS_OF_VERSION_2 | (version() >= 3 ? ACCESS_TRUNCATE : 0);
+}
+
+int landlock_open(void)
+{
+    struct ruleset_attributes attributes = {
+        .files = all_file_access(),
+        .network = version() >= 4 ? TCP_BIND_AND_CONNECT : 0,
+        .scopes = version() >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0,
+    };
+    int rules = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    return rules < 0 ? -errno : rules;
+}
+
+static void allow(int rules, int fd, uint64_t access)
 {
     struct landlock_path_beneath_attr rule = {.allowed_access = access, .parent_fd = fd};
-    syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
-}
-
-static void allow_path(int ruleset, const char *path, uint64_t access)
-{
-    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
-    allow(ruleset, fd, access);
-}
-
-/* Rules follow the inode, and a private file beside a key file may be about to replace it. */
-static void allow_reading(int ruleset, const char *path)
-{
-    AUTO_CLOSE int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 || S_ISLNK(status.st_mode))
-        return;
-    if (!S_ISREG(status.st_mode) || status.st_mode & S_IROTH)
-        allow(ruleset, fd, ACCESS_READ);
+    syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
 
 enum visibility {
@@ -81,46 +80,68 @@ static enum visibility visibility_of(const char *path, char *const *hidden)
     return found;
 }
 
-/* Landlock can only allow, so a path is hidden by allowing everything beside the way to it.
- * `folder` is "" for the root. */
-static void allow_around(int ruleset, const char *folder, char *const *hidden)
+/*
+ * Landlock can only allow, so a path is hidden by allowing everything beside the way to it. Rules
+ * follow the inode, and a private file there may be about to replace a key file, so such a file
+ * stays closed unless it was `named`.
+ */
+static void allow_around(int rules, const char *path, bool named, char *const *hidden)
 {
-    DIR *entries = opendir(folder[0] ? folder : "/");
+    AUTO_CLOSE int fd = open(path[0] ? path : "/", O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    enum visibility visibility = visibility_of(path, hidden);
+    if (visibility == HIDDEN || fd < 0 || fstat(fd, &status) < 0)
+        return;
+    if (S_ISCHR(status.st_mode) && named)
+        allow(rules, fd, ACCESS_DEVICE);
+    else if (S_ISREG(status.st_mode) && (named || status.st_mode & S_IROTH))
+        allow(rules, fd, ACCESS_READ);
+    else if (S_ISDIR(status.st_mode) && visibility == VISIBLE)
+        allow(rules, fd, ACCESS_READ | LANDLOCK_ACCESS_FS_READ_DIR);
+
+    DIR *entries = visibility == PARTLY_HIDDEN ? opendir(path[0] ? path : "/") : NULL;
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-            continue;
-        AUTO_FREE char *path = text_format("%s/%s", folder, entry->d_name);
-        enum visibility visibility = path ? visibility_of(path, hidden) : HIDDEN;
-        if (visibility == VISIBLE)
-            allow_reading(ruleset, path);
-        else if (visibility == PARTLY_HIDDEN)
-            allow_around(ruleset, path, hidden);
+        AUTO_FREE char *below = text_format("%s/%s", path, entry->d_name);
+        if (below && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            allow_around(rules, below, false, hidden);
     }
     closedir(entries);
 }
 
-int landlock_confine(char *const *hidden, const int *own, size_t own_count)
+void landlock_allow(int rules, const char *path, char *const *hidden)
 {
-    long known = version();
-    struct ruleset_attributes attributes = {
-        .files = ACCESS_OF_VERSION_2 | (known >= 3 ? ACCESS_TRUNCATE : 0),
-        .network = known >= 4 ? TCP_BIND_AND_CONNECT : 0,
-        .scopes = known >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0,
-    };
-    AUTO_CLOSE int ruleset =
-        (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
-    if (ruleset < 0)
-        return -errno;
+    AUTO_FREE char *resolved = realpath(path, NULL);
+    if (resolved)
+        allow_around(rules, resolved[1] ? resolved : "", true, hidden);
+}
 
-    allow_around(ruleset, "", hidden);
-    allow_path(ruleset, "/", LANDLOCK_ACCESS_FS_READ_DIR);
-    /* GPUs, and the names of threads. */
-    allow_path(ruleset, "/dev", LANDLOCK_ACCESS_FS_WRITE_FILE);
-    allow_path(ruleset, "/proc/self",
-               attributes.files & (LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE));
-    for (size_t i = 0; i < own_count; i++)
-        allow(ruleset, own[i], attributes.files);
-    return syscall(SYS_landlock_restrict_self, ruleset, 0) < 0 ? -errno : 0;
+void landlock_allow_devices(int rules, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0)
+        allow(rules, fd,
+              ACCESS_DEVICE | (S_ISDIR(status.st_mode) ? LANDLOCK_ACCESS_FS_READ_DIR : 0));
+}
+
+void landlock_allow_listing(int rules, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
+    allow(rules, fd, LANDLOCK_ACCESS_FS_READ_DIR);
+}
+
+void landlock_allow_own(int rules, int folder)
+{
+    allow(rules, folder, all_file_access());
+}
+
+int landlock_enforce(int rules)
+{
+    /* Drivers name their threads there, and NVIDIA's fails if it cannot. The descriptor is never
+     * closed: procfs would drop the inode, and the rule with it, when memory is short. */
+    int self = open("/proc/self", O_PATH | O_CLOEXEC);
+    allow(rules, self, all_file_access() & (LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE));
+    return syscall(SYS_landlock_restrict_self, rules, 0) < 0 ? -errno : 0;
 }

@@ -1,6 +1,9 @@
 #include "rpcd/sandbox/sandbox.h"
 
 #include "rpcd/sandbox/landlock.h"
+#include "rpcd/sandbox/needs.h"
+#include "rpcd/sandbox/storage.h"
+#include "rpcd/sandbox/syscalls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,12 +18,6 @@
 #include <sys/syscall.h>
 
 #define MOST_GROUPS 64
-
-enum {
-    PRIVATE,
-    CACHE,
-    FOLDER_COUNT
-};
 
 struct account {
     uid_t uid;
@@ -49,7 +46,7 @@ static int look_up(const char *user, struct account *account, struct error *erro
 
 static int hand_over(const int *folders, const struct account *account, struct error *error)
 {
-    for (size_t i = 0; i < FOLDER_COUNT; i++) {
+    for (size_t i = 0; i < STORAGE_FOLDERS; i++) {
         if (fchown(folders[i], account->uid, account->gid) < 0)
             return error_set(error, -errno,
                              "cannot give the worker's folders to user %u: %m; see --user and "
@@ -78,61 +75,85 @@ static int renounce_privileges(struct error *error)
     return 0;
 }
 
-/* By descriptor, because the worker's user may not be allowed along the folder's real path. */
-static void point_at(const char *variable, int folder, const char *below)
+/* Whoever can read a terminal sees what is typed there. */
+static void stop_reading_terminal(void)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/fd/%d%s", folder, below);
-    setenv(variable, path, 1);
+    if (!isatty(STDERR_FILENO))
+        return;
+    AUTO_CLOSE int fd = open("/proc/self/fd/2", O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    if (fd >= 0)
+        dup2(fd, STDERR_FILENO);
 }
 
-static int move_in(const int *folders, struct error *error)
+/* A home may lie within a system folder. That of a system account is not its own. */
+static char *find_home(void)
 {
-    point_at("TMPDIR", folders[PRIVATE], "");
-    point_at("HOME", folders[CACHE], "");
-    point_at("XDG_CACHE_HOME", folders[CACHE], "");
-    point_at("POCL_CACHE_DIR", folders[CACHE], "/pocl");
-    point_at("CUDA_CACHE_PATH", folders[CACHE], "/cuda");
-    umask(077);
-    if (fchdir(folders[PRIVATE]) < 0 || mkdir("headers", 0700) < 0 || chdir("headers") < 0)
-        return error_set(error, -errno, "cannot enter the worker's folder: %m");
-    return 0;
+    const char *home = getenv("HOME");
+    struct stat status;
+    bool is_own = home && stat(home, &status) == 0 && status.st_uid == geteuid();
+    return is_own ? realpath(home, NULL) : NULL;
+}
+
+static int restrict_files(const struct sandbox_paths *paths, const int *folders)
+{
+    AUTO_CLOSE int rules = landlock_open();
+    if (rules < 0)
+        return rules;
+    size_t count = 0;
+    while (paths->hidden[count])
+        count++;
+    AUTO_FREE char *home = find_home();
+    AUTO_FREE char **with_home = calloc(count + 2, sizeof *with_home);
+    if (!with_home)
+        return -ENOMEM;
+    memcpy(with_home, paths->hidden, count * sizeof *with_home);
+    with_home[count] = home;
+
+    needs_allow(rules, with_home);
+    for (char *const *path = paths->allowed; *path; path++)
+        landlock_allow(rules, *path, paths->hidden);
+    for (size_t i = 0; i < STORAGE_FOLDERS; i++)
+        landlock_allow_own(rules, folders[i]);
+    return landlock_enforce(rules);
 }
 
 /* Root may need its rights to find the paths, so this comes before the change of user. */
-static int confine(char *const *hidden, const int *folders, struct error *error)
+static int confine(const struct sandbox_paths *paths, const int *folders, struct error *error)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         return error_set(error, -errno, "cannot forgo new privileges: %m");
-    int result = landlock_available() ? landlock_confine(hidden, folders, FOLDER_COUNT) : 0;
+    stop_reading_terminal();
+    int result = landlock_available() ? restrict_files(paths, folders) : 0;
+    if (result == 0 && syscalls_can_be_filtered())
+        result = syscalls_filter();
     if (result < 0)
         return error_set(error, result, "cannot confine the worker: %s", strerror(-result));
     return 0;
 }
 
-int sandbox_enter(const struct worker_setup *setup, char *const *hidden, struct error *error)
+bool sandbox_can_confine(void)
 {
-    /* They stay open for good, also in the programs that a driver runs, such as a linker. */
-    int folders[FOLDER_COUNT];
-    const char *paths[] = {[PRIVATE] = setup->private_folder, [CACHE] = setup->cache_folder};
-    for (size_t i = 0; i < FOLDER_COUNT; i++) {
-        folders[i] = open(paths[i], O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-        if (folders[i] < 0)
-            return error_set(error, -errno, "cannot open \"%s\": %m", paths[i]);
-    }
+    return landlock_available() && syscalls_can_be_filtered();
+}
 
+int sandbox_enter(const struct worker_setup *setup, const struct sandbox_paths *paths,
+                  struct error *error)
+{
+    int folders[STORAGE_FOLDERS];
     struct account account = {0};
-    int result = setup->user[0] ? look_up(setup->user, &account, error) : 0;
+    int result = storage_open(setup, folders, error);
+    if (result == 0 && setup->user[0])
+        result = look_up(setup->user, &account, error);
     bool changes_user = result == 0 && setup->user[0] && account.uid != geteuid();
     if (changes_user)
         result = hand_over(folders, &account, error);
     if (result == 0)
-        result = confine(hidden, folders, error);
+        result = confine(paths, folders, error);
     if (result == 0 && changes_user)
         result = become(&account, error);
     if (result == 0)
         result = renounce_privileges(error);
-    return result < 0 ? result : move_in(folders, error);
+    return result < 0 ? result : storage_move_in(folders, error);
 }
 
 bool sandbox_exposes(char *const *hidden)

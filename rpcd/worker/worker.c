@@ -10,9 +10,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-static noreturn void fail_to_start(const struct error *error)
+static noreturn void fail_to_start(struct report report, const struct error *error)
 {
-    struct report report = {.kind = REPORT_FAILED};
     snprintf(report.text, sizeof report.text, "%s", error->message);
     control_send(WORKER_CONTROL_FD, &report, sizeof report, -1);
     _exit(STATUS_FAILED);
@@ -32,7 +31,34 @@ static int pin(const char *cluster, struct error *error)
     return result;
 }
 
-noreturn void worker_run(char *const *hidden)
+static struct usable_gpus list_gpus(void)
+{
+    struct usable_gpus gpus = {0};
+    cl_platform_id platforms[MOST_GPUS];
+    cl_uint platform_count = 0;
+    clGetPlatformIDs(MOST_GPUS, platforms, &platform_count);
+    for (cl_uint p = 0; p < MIN(platform_count, MOST_GPUS); p++) {
+        cl_device_id ids[MOST_GPUS];
+        cl_uint count = 0;
+        clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_GPU, MOST_GPUS, ids, &count);
+        for (cl_uint i = 0; i < count && gpus.count < MOST_GPUS; i++)
+            clGetDeviceInfo(ids[i], CL_DEVICE_VENDOR_ID, sizeof gpus.vendors[0],
+                            &gpus.vendors[gpus.count++], NULL);
+    }
+    return gpus;
+}
+
+static struct sandbox_paths split_paths(char **arguments)
+{
+    char **allowed = arguments;
+    while (*allowed && strcmp(*allowed, WORKER_SEPARATOR) != 0)
+        allowed++;
+    if (*allowed)
+        *allowed++ = NULL;
+    return (struct sandbox_paths){arguments, allowed};
+}
+
+noreturn void worker_run(char **arguments)
 {
     static struct worker_setup setup;
     static struct devices devices;
@@ -48,13 +74,20 @@ noreturn void worker_run(char *const *hidden)
 
     /* The watch starts before the driver, which may load slowly while a client is waiting. */
     struct error error;
-    if (pin(setup.cluster, &error) < 0 || sandbox_enter(&setup, hidden, &error) < 0 ||
-        watch_start(&peer, &session, &error) < 0 ||
-        devices_open(&devices, setup.device, &error) < 0)
-        fail_to_start(&error);
+    const struct sandbox_paths paths = split_paths(arguments);
+    if (pin(setup.cluster, &error) < 0 || sandbox_enter(&setup, &paths, &error) < 0 ||
+        watch_start(&peer, &session, &error) < 0)
+        fail_to_start((struct report){.kind = REPORT_FAILED}, &error);
+    watch_await_turn();
+    if (devices_open(&devices, setup.device, &error) < 0)
+        fail_to_start((struct report){.kind = REPORT_NO_DEVICE, .gpus = list_gpus()}, &error);
     session_init(&session, &peer, &devices, &setup.limits);
 
-    struct report report = {.kind = REPORT_READY, .keys_readable = sandbox_exposes(hidden)};
+    struct report report = {
+        .kind = REPORT_READY,
+        .keys_readable = sandbox_exposes(paths.hidden),
+        .gpus = list_gpus(),
+    };
     devices_describe(&devices, report.text, sizeof report.text);
     control_send(WORKER_CONTROL_FD, &report, sizeof report, -1);
 

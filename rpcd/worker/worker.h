@@ -4,7 +4,7 @@
 
 #include <stdnoreturn.h>
 
-/* `hidden` lists the paths that it must not be able to read, and ends with NULL. */
-noreturn void worker_run(char *const *hidden);
+/* `arguments` are those after the program's name, as control.h describes them. */
+noreturn void worker_run(char **arguments);
 
 #endif

@@ -1,5 +1,12 @@
-RPCD_UNITS := $(call objects,rpcd/control.c rpcd/sandbox/landlock.c rpcd/worker/peer.c rpcd/worker/watch.c)
-$(eval $(call unit_tests,tests/rpcd,$(RPCD_UNITS) $(LIBWIRE) $(LIBCOMMON),$(WIRE_LIBS) $(COMMON_LIBS)))
+RPCD_UNITS := $(call objects,rpcd/control.c rpcd/room.c rpcd/tree.c rpcd/sandbox/*.c \
+	rpcd/listener/eviction.c rpcd/worker/peer.c rpcd/worker/watch.c)
+$(eval $(call unit_tests,tests/rpcd,$(RPCD_UNITS) $(LIBWIRE) $(LIBCOMMON),\
+	$(WIRE_LIBS) $(COMMON_LIBS) -lseccomp))
+
+TEST_PROGRAMS += $(BUILD)/tests/rpcd/restless_layer.so $(BUILD)/tests/rpcd/without_landlock
+$(eval $(call library,$(BUILD)/tests/rpcd/restless_layer.so,$(call objects,tests/rpcd/restless_layer.c)))
+$(eval $(call program,$(BUILD)/tests/rpcd/without_landlock,\
+	$(call objects,tests/rpcd/without_landlock.c),-lseccomp))
 
 MOCK_DRIVER := $(call objects,tests/rpcd/mock_driver.c)
 
@@ -9,6 +16,6 @@ $(eval $(call program,$(BUILD)/tests/rpcd/rpcd-on-mock,$(RPCD_PARTS) $(MOCK_DRIV
 
 .PHONY: test-load
 
-# 64 clients at once, beside one that keeps crashing its worker.
+# 64 clients at once beside one that keeps crashing its worker, and 256 that arrive together.
 test-load: test-programs
 	EOFFLOAD_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -qs -m slow tests/rpcd

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import resource
 import signal
 
 import pytest
@@ -77,11 +78,12 @@ def test_handshakes_have_a_deadline(tmp_path):
 
 
 def test_idle_connections_are_capped_and_lock_nobody_out(tmp_path):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     with Server(tmp_path, *STATUS, "--handshake-timeout", "600", insecure=True) as server, \
             contextlib.ExitStack() as stack:
-        idle = [stack.enter_context(Connection(server.address)) for _ in range(300)]
+        idle = [stack.enter_context(Connection(server.address)) for _ in range(1068)]
         assert_hung_up(idle[43])
-        assert server.metrics()["handshakes"] == 256
+        assert server.metrics()["handshakes"] == 1024
         Client(server.address).close()
         assert len(server.log.splitlines()) == 20
 

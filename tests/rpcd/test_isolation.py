@@ -1,15 +1,18 @@
 """What one client can and cannot do to the server and to other clients."""
 
 import ctypes
+import hashlib
 import os
+import re
 import signal
 
 import pytest
 
-from tests.offload.server import Server, wait_until
-from tests.rpcd.client import CONTEXT, HEARTBEAT, Client, Failed, ints
+from tests.harness import BUILD
+from tests.offload.server import Server, wait_until, write_key
+from tests.rpcd.client import CONTEXT, HEARTBEAT, Client, Failed
 from tests.rpcd.kernels import check_work, crash_worker, start_spinning
-from tests.rpcd.processes import has_ended, resident_bytes, status_of
+from tests.rpcd.processes import has_ended, resident_bytes, status_of, writable_memory
 
 MIB = 2**20
 AS_KEY_OWNER = ("--user", "root") if os.geteuid() == 0 else ()
@@ -80,38 +83,60 @@ def test_a_worker_has_no_privileges(server):
     assert int(status["CapEff"], 16) == int(status["CapPrm"], 16) == 0
 
 
-def test_a_worker_cannot_read_keys_or_other_caches_even_as_their_owner(tmp_path):
+def test_a_worker_reads_only_what_is_allowed_even_of_its_own_users_files(tmp_path):
     if landlock_version() < 2:
         pytest.skip("this kernel has no Landlock")
-    foreign = tmp_path / "cache/programs-1/another-key/kernel.h"
+    allowed = tmp_path / "allowed"
+    foreign = allowed / "cache/programs-1/another-key/kernel.h"
     foreign.parent.mkdir(parents=True)
-    for path in (foreign, tmp_path / "public.h"):
+    for path in (foreign, allowed / "public.h", tmp_path / "diary.h"):
         path.write_text("#error the file was read\n")
         path.chmod(0o644)
 
-    with Server(tmp_path, *AS_KEY_OWNER, "--cache-dir", tmp_path / "cache") as server, \
+    flags = (*AS_KEY_OWNER, "--cache-dir", allowed / "cache", "--allow", allowed)
+    with Server(allowed, *flags, env={"HOME": tmp_path}) as server, \
             Client(server.address, server.key_file) as client:
         def log_of_including(path):
             return client.build(f'#include "{path}"')[1].devices[0].log
 
-        assert "the file was read" in log_of_including(tmp_path / "public.h")
-        for path in (server.key_file, foreign, f"/proc/{server.process.pid}/environ"):
+        assert "the file was read" in log_of_including(allowed / "public.h")
+        for path in (tmp_path / "diary.h", server.key_file, foreign,
+                     f"/proc/{server.process.pid}/environ"):
             assert "Permission denied" in log_of_including(path)
 
 
-def test_a_cache_that_the_workers_user_cannot_reach_still_serves(tmp_path):
-    tmp_path.chmod(0o700)
-    cache = tmp_path / "a b" / "cache"
-    with Server(tmp_path, "--cache-dir", cache, insecure=True) as server:
-        with Client(server.address) as client:
-            data = client.buffer(4)
-            client.launch(client.kernel("kernel void k(global int *p) { *p = 7; }", "k"), data)
-            assert client.read(data, 4) == ints(7)
+def test_what_a_worker_starts_ends_with_it_and_with_a_killed_rpcd(tmp_path):
+    def daemons():
+        return [int(pid) for pid in re.findall(r"daemon (\d+)", server.log)]
+
+    layer = {"OPENCL_LAYERS": BUILD / "tests/rpcd/restless_layer.so"}
+    with Server(tmp_path, insecure=True, env=layer) as server:
+        with Client(server.address):
+            wait_until(lambda: len(daemons()) == 2)
+            assert not any(map(has_ended, daemons()))
+        wait_until(lambda: has_ended(daemons()[0]))
+        assert not has_ended(daemons()[1])
         server.kill()
-        server.start()
-        assert len(list(cache.glob("rpcd-run-*"))) == 1
-    assert [path.name for path in cache.iterdir()] == ["programs-1"]
-    assert list(cache.glob("programs-1/insecure*/**/k.so"))
+        wait_until(lambda: has_ended(daemons()[1]))
+
+
+@pytest.mark.unsanitized
+def test_no_copy_of_a_revoked_key_stays_in_memory(tmp_path):
+    def copies(secret):
+        try:
+            memory = writable_memory(server.process.pid)
+        except PermissionError:
+            pytest.skip("this user may not read rpcd's memory")
+        return memory.count(bytes.fromhex(secret)[8:]) + memory.count(secret[16:].encode())
+
+    secrets = [hashlib.sha256(bytes([number])).hexdigest() for number in range(9)]
+    team = write_key(tmp_path / "team", "".join(f"eoffload-key-1 {each}\n" for each in secrets))
+    with Server(tmp_path, "--key-file", team, "--log", "info") as server:
+        Client(server.address, team).close()
+        assert copies(secrets[0]) == 1
+        team.write_text("")
+        wait_until(lambda: "reloaded 1 keys" in server.log)
+        assert [copies(secret) for secret in secrets] == [0] * len(secrets)
 
 
 def test_memory_and_objects_are_limited(tmp_path):

@@ -1,5 +1,6 @@
 """rpcd's command line, and eoffload keygen."""
 
+import contextlib
 import os
 import pwd
 import socket
@@ -11,7 +12,7 @@ from tests.harness import BUILD, eoffload, run
 from tests.hwctl.trees import make_tree
 from tests.offload.server import Server, write_key
 from tests.rpcd.client import Client
-from tests.rpcd.processes import status_of
+from tests.rpcd.processes import need_namespaces, status_of
 
 DEVICE_NAME = 0x102B
 
@@ -40,6 +41,7 @@ def test_keygen_writes_a_private_key_and_never_replaces_one(tmp_path):
     (["--insecure", "--client-timeout", "-1"], 2, "expected 0.1 to"),
     (["--insecure", "--log", "loud"], 2, '"loud"'),
     (["--key-file", "absent"], 1, '"absent": No such file'),
+    (["--insecure", "--allow", "absent"], 2, '--allow is "absent": No such file'),
     (["--insecure", "--cache-dir", "/dev/null/x"], 1, "cannot use cache folder"),
     (["--insecure", "--device", "abacus"], 1, 'no device matches "abacus"; there are 0: '),
     (["--insecure", "--user", "no-such-user"], 1, 'no user "no-such-user"'),
@@ -62,6 +64,38 @@ def test_a_machine_without_a_driver_and_a_taken_port_are_named(tmp_path):
         address = f"127.0.0.1:{taken.getsockname()[1]}"
         result = rpcd("--insecure", "--listen", address, status=1)
     assert f"{address}: Address already in use" in result.stderr
+
+
+def test_it_names_its_device_and_a_gpu_that_it_cannot_use(tmp_path):
+    for slot, kind, vendor in (("0", "0x030200", "0x10de"), ("1", "0x060000", "0x8086"),
+                               ("2", "0x030000", "0x1a03")):
+        device = tmp_path / "sys/bus/pci/devices" / slot
+        device.mkdir(parents=True)
+        (device / "class").write_text(f"{kind}\n")
+        (device / "vendor").write_text(f"{vendor}\n")
+    helper = tmp_path / "nvidia-modprobe"
+    helper.write_text('#!/bin/sh\necho "$@" >"$0.ran"\n')
+    helper.chmod(0o755)
+    env = {"EOFFLOAD_SYSFS": tmp_path / "sys", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    with Server(tmp_path, "--device", "pthread", env=env) as server:
+        assert server.process.stdout.readline().startswith("serving pthread")
+        warning, = server.log.splitlines()
+        assert "an NVIDIA GPU is present, but workers cannot use it" in warning
+    assert (tmp_path / "nvidia-modprobe.ran").read_text() == "-u -c 0\n"
+    without_drivers = rpcd("--insecure", env={**env, "OCL_ICD_VENDORS": tmp_path}, status=1)
+    assert "NVIDIA GPU is present" in without_drivers.stderr
+
+
+@pytest.mark.parametrize("uid, listen, serves", [
+    (1000, "0.0.0.0:0", False), (1000, "127.0.0.1:0", True), (999, "0.0.0.0:0", True),
+])
+def test_without_landlock_a_person_serves_only_this_machine(tmp_path, uid, listen, serves):
+    prefix = (*need_namespaces("--map-root-user", "--net"), "sh", "-c",
+              'ip link set lo up && exec "$@"', "-", "unshare", f"--map-user={uid}",
+              f"--map-group={uid}", BUILD / "tests/rpcd/without_landlock")
+    with (contextlib.nullcontext() if serves
+          else pytest.raises(AssertionError, match="will not serve other machines on 0.0.0.0")):
+        Server(tmp_path, "--cache-dir", tmp_path / "cache", listen=listen, prefix=prefix).stop()
 
 
 def test_devices_are_chosen_and_the_identity_follows_them(tmp_path):
