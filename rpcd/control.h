@@ -34,7 +34,6 @@ struct worker_setup {
 /* The later ones. */
 struct order {
     enum {
-        ORDER_LOAD,  /* its turn to load the driver */
         ORDER_SERVE, /* comes with the client's socket */
         ORDER_DRAIN,
         ORDER_DISMISS /* the client's key was revoked */

@@ -52,7 +52,9 @@ int record_cipher_init(struct record_cipher *cipher, const struct record_secrets
         .records_per_key = RECORDS_PER_KEY,
     };
     memcpy(cipher->secret, sealing ? secrets->send : secrets->receive, RECORD_SECRET_SIZE);
-    return install_key(cipher);
+    int result = install_key(cipher);
+    cipher->sequence = sealing ? secrets->sent_early : 0;
+    return result;
 }
 
 void record_cipher_destroy(struct record_cipher *cipher)
@@ -95,6 +97,19 @@ ssize_t record_seal(struct record_cipher *cipher, const void *content, size_t si
     }
     ssize_t record = seal(cipher, CONTENT_DATA, content, size, sealed + update);
     return record < 0 ? record : update + record;
+}
+
+ssize_t record_seal_early(struct record_secrets *secrets, const void *content, size_t size,
+                          uint8_t *sealed)
+{
+    struct record_cipher cipher;
+    ssize_t result = record_cipher_init(&cipher, secrets, true);
+    if (result == 0)
+        result = secrets->sent_early++ < RECORDS_PER_KEY
+                     ? seal(&cipher, CONTENT_DATA, content, size, sealed)
+                     : -EIO;
+    record_cipher_destroy(&cipher);
+    return result;
 }
 
 ssize_t record_size(const uint8_t header[RECORD_HEADER_SIZE])

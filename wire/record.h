@@ -22,11 +22,12 @@ enum record_suite {
     RECORD_CHACHA20_POLY1305 = 0x1303
 };
 
-/* The application traffic secrets, before any record has used them. */
+/* The application traffic secrets, before any cipher has used them. */
 struct record_secrets {
     enum record_suite suite;
     uint8_t send[RECORD_SECRET_SIZE];
     uint8_t receive[RECORD_SECRET_SIZE];
+    uint32_t sent_early; /* records */
 };
 
 /* One direction of a connection. */
@@ -50,6 +51,10 @@ void record_cipher_destroy(struct record_cipher *cipher);
 /* Encrypts at most RECORD_CONTENT_LIMIT bytes. Returns how many it wrote to `sealed`, or -EIO. */
 ssize_t record_seal(struct record_cipher *cipher, const void *content, size_t size,
                     uint8_t *sealed);
+
+/* The same before there is a cipher. One that is made from `secrets` later goes on from here. */
+ssize_t record_seal_early(struct record_secrets *secrets, const void *content, size_t size,
+                          uint8_t *sealed);
 
 /* Returns the size of the whole record that has this header, or -EBADMSG. */
 ssize_t record_size(const uint8_t header[RECORD_HEADER_SIZE]);

@@ -1,4 +1,4 @@
-/* From an accepted connection to a client with a worker, or to a refusal. */
+/* From an accepted connection to a client that has proved a key. */
 #ifndef RPCD_LISTENER_ADMISSION_H
 #define RPCD_LISTENER_ADMISSION_H
 
@@ -19,6 +19,9 @@ void admission_init(struct admission *admission, struct server *server);
 
 /* Once the port is open. */
 void admission_start(struct admission *admission);
+
+/* Logs a refusal, unless there have been too many of late. */
+void admission_complain(struct admission *admission, const char *address, const char *cause);
 
 /* May be called again. */
 void admission_close(struct admission *admission);

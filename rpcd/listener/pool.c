@@ -12,7 +12,9 @@
 /* Loading a driver takes a core for a while, which a client that has just come needs more. */
 #define RESTOCK_DELAY_MS 250
 #define RETRY_DELAY_MS 5000
-#define LOADS_PER_CORE 4
+
+/* One that hangs in its driver would keep others from starting. */
+#define LONGEST_START_MS 120000
 
 /* For a worker to end by itself, before it is killed. */
 #define PARTING_GRACE_MS 1000
@@ -24,11 +26,7 @@ struct worker {
     struct list node;
     char key_id[KEY_ID_LENGTH + 1];
     char client[ADDRESS_TEXT_SIZE];
-    enum {
-        WORKER_WAITING,
-        WORKER_LOADING,
-        WORKER_READY
-    } stage;
+    bool ready;
     bool explained; /* it has said why it failed */
     bool doomed;
 
@@ -62,23 +60,6 @@ static void doom(struct worker *worker, uint64_t delay_ms)
     worker->doomed = true;
 }
 
-/* Those with a client go before the spares. */
-static void give_turns(struct pool *pool)
-{
-    for (int spares = 0; spares <= 1; spares++) {
-        list_for_each (struct worker, worker, &pool->workers, node) {
-            if (pool->loading == pool->most_loading)
-                return;
-            if (worker->stage != WORKER_WAITING || worker->doomed || is_spare(worker) != spares)
-                continue;
-            control_send(worker->control, &(struct order){.kind = ORDER_LOAD}, sizeof(struct order),
-                         -1);
-            worker->stage = WORKER_LOADING;
-            pool->loading++;
-        }
-    }
-}
-
 static void take_report(struct worker *worker, struct report *report)
 {
     struct server *server = worker->pool->server;
@@ -87,13 +68,15 @@ static void take_report(struct worker *worker, struct report *report)
         server->counters.launches += report->launches;
         server->counters.bytes_received += report->bytes_received;
         server->counters.bytes_sent += report->bytes_sent;
-    } else if (worker->stage == WORKER_LOADING && report->kind == REPORT_READY) {
-        worker->stage = WORKER_READY;
+    } else if (!worker->ready && report->kind == REPORT_READY) {
+        worker->ready = true;
+        if (!worker->doomed)
+            uv_timer_stop(&worker->deadline);
         worker->pool->loading--;
         worker->pool->failing = false;
-        give_turns(worker->pool);
         server_on_worker_ready(server, report);
-    } else if (worker->stage != WORKER_READY) {
+        lobby_advance(&server->lobby);
+    } else if (!worker->ready) {
         worker->explained = true;
         server_on_worker_failed(server, report->text,
                                 report->kind == REPORT_NO_DEVICE ? &report->gpus : NULL);
@@ -154,7 +137,7 @@ static void discard(struct worker *worker)
         worker->pool->clients--;
         cache_note_use(&server->cache);
     }
-    worker->pool->loading -= worker->stage == WORKER_LOADING;
+    worker->pool->loading -= !worker->ready;
     tether_cut(&worker->tether);
     workspace_destroy(&worker->workspace);
     list_remove(&worker->node);
@@ -181,7 +164,7 @@ static void note_failure(struct worker *worker, int64_t status, int signal)
     else
         error_format(&how, "ended with status %d", (int)status);
     pool->server->counters.worker_failures++;
-    if (worker->stage == WORKER_READY) {
+    if (worker->ready) {
         log_warn("the worker of %s %s", worker->client[0] ? worker->client : "no client",
                  how.message);
     } else if (!worker->explained) {
@@ -189,7 +172,7 @@ static void note_failure(struct worker *worker, int64_t status, int signal)
         error_format(&cause, "a worker %s while it loaded the OpenCL driver", how.message);
         server_on_worker_failed(pool->server, cause.message, NULL);
     }
-    pool->failing |= worker->stage != WORKER_READY;
+    pool->failing |= !worker->ready;
     restock_later(pool);
 }
 
@@ -203,7 +186,7 @@ static void on_worker_exit(uv_process_t *process, int64_t status, int signal)
     else if (worker->client[0])
         log_info("%s left", worker->client);
     discard(worker);
-    give_turns(pool);
+    lobby_advance(&pool->server->lobby);
     if (pool->clients == 0)
         malloc_trim(0); /* what a crowd's handshakes took */
     if (pool->count == 0)
@@ -240,6 +223,7 @@ static struct worker *start_worker(struct pool *pool, const char *key_id, struct
     snprintf(worker->key_id, sizeof worker->key_id, "%s", key_id);
     list_append(&pool->workers, &worker->node);
     pool->count++;
+    pool->loading++;
     uv_timer_init(&pool->server->loop, &worker->deadline);
 
     int result = launch(worker);
@@ -253,9 +237,9 @@ static struct worker *start_worker(struct pool *pool, const char *key_id, struct
     }
     worker->process.data = worker->deadline.data = worker->control_poll.data = worker;
     uv_poll_start(&worker->control_poll, UV_READABLE, on_control);
+    uv_timer_start(&worker->deadline, kill_now, LONGEST_START_MS, 0);
     if (tether_tie(&worker->tether, worker->process.pid) < 0)
         doom(worker, 0);
-    give_turns(pool);
     return worker;
 }
 
@@ -278,7 +262,7 @@ static void revise_expected(struct pool *pool)
 void pool_init(struct pool *pool, struct server *server)
 {
     *pool = (struct pool){server, LIST_INITIALIZER(pool->workers), .restock.data = pool};
-    pool->most_loading = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) * LOADS_PER_CORE;
+    pool->most_loading = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 2);
     uv_timer_init(&server->loop, &pool->restock);
     revise_expected(pool);
 }
@@ -312,6 +296,17 @@ void pool_restock(struct pool *pool)
             !start_worker(pool, pool->expected[slot], &error))
             log_warn("%s", error.message);
     }
+}
+
+bool pool_can_take(const struct pool *pool, const char *key_id)
+{
+    if (pool->loading < pool->most_loading)
+        return true;
+    list_for_each (struct worker, worker, &pool->workers, node) {
+        if (is_spare(worker) && strcmp(worker->key_id, key_id) == 0)
+            return true;
+    }
+    return false;
 }
 
 struct worker *pool_take(struct pool *pool, const char *key_id, struct error *error)

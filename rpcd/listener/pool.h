@@ -2,9 +2,6 @@
  * The worker processes. Each serves one client and then ends. A worker is confined to its key's
  * cache before it loads a driver, so a spare fits only one key: spares are kept for the keys that
  * connected last.
- *
- * Only a few load their drivers at once. A crowd that all did would starve the listener, whose
- * other handshakes would time out; a worker that waits its turn already sends heartbeats.
  */
 #ifndef RPCD_LISTENER_POOL_H
 #define RPCD_LISTENER_POOL_H
@@ -24,7 +21,7 @@ struct pool {
     size_t count;
     size_t clients;
     bool failing;   /* the latest worker to try could not start */
-    size_t loading; /* workers whose turn it is to load their driver */
+    size_t loading; /* workers that are not ready yet */
     size_t most_loading;
     char expected[MOST_SPARES][KEY_ID_LENGTH + 1]; /* a key for each spare */
     size_t next_expected;
@@ -38,6 +35,9 @@ int pool_start(struct pool *pool, struct error *error);
 
 /* Starts and ends spares until they match the expected keys. */
 void pool_restock(struct pool *pool);
+
+/* Whether there is a spare for this key, or few enough workers are starting to add one. */
+bool pool_can_take(const struct pool *pool, const char *key_id);
 
 /* Returns a spare or a new worker for pool_assign, or NULL. */
 struct worker *pool_take(struct pool *pool, const char *key_id, struct error *error);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define PAUSE_MS 500
+#define MOST_AT_ONCE 256
 
 static int listen_at(const struct addrinfo *place)
 {
@@ -57,9 +58,8 @@ static void resume(uv_timer_t *pause)
     port_start(port, port->on_accept);
 }
 
-static void accept_one(uv_poll_t *poll, UNUSED int status, UNUSED int events)
+static bool accept_one(struct port *port)
 {
-    struct port *port = poll->data;
     struct sockaddr_storage peer;
     int fd = accept4(port->fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer},
                      SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -68,16 +68,24 @@ static void accept_one(uv_poll_t *poll, UNUSED int status, UNUSED int events)
     } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
         /* The socket stays readable, so going on would spin. */
         log_warn("cannot accept a connection: %m");
-        uv_poll_stop(poll);
+        uv_poll_stop(&port->poll);
         uv_timer_start(&port->pause, resume, PAUSE_MS, 0);
     }
+    return fd >= 0;
+}
+
+/* A turn of the loop may start workers, which is slow, so a crowd cannot have one each. */
+static void accept_many(uv_poll_t *poll, UNUSED int status, UNUSED int events)
+{
+    for (int i = 0; i < MOST_AT_ONCE && accept_one(poll->data); i++)
+        continue;
 }
 
 void port_start(struct port *port,
                 void (*on_accept)(struct port *port, int fd, const struct sockaddr *peer))
 {
     port->on_accept = on_accept;
-    uv_poll_start(&port->poll, UV_READABLE, accept_one);
+    uv_poll_start(&port->poll, UV_READABLE, accept_many);
 }
 
 void port_close(struct port *port)

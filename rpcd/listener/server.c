@@ -27,6 +27,7 @@ static void drain(struct server *server, uint32_t grace_ms)
 {
     server->state = SERVER_DRAINING;
     admission_close(&server->admission);
+    lobby_close(&server->lobby);
     pool_drain(&server->pool, grace_ms);
 }
 
@@ -165,6 +166,7 @@ static int serve(struct server *server)
     catch_signals(server);
     caller_init_parting(&server->parting, &server->loop);
     admission_init(&server->admission, server);
+    lobby_init(&server->lobby, server);
     status_init(&server->status, server);
     pool_init(&server->pool, server);
     keys_start(&server->keys);

@@ -6,6 +6,7 @@
 #include "rpcd/listener/cache.h"
 #include "rpcd/listener/config.h"
 #include "rpcd/listener/keys.h"
+#include "rpcd/listener/lobby.h"
 #include "rpcd/listener/pool.h"
 #include "rpcd/listener/status.h"
 
@@ -34,6 +35,7 @@ struct server {
     struct keys keys;
     struct cache cache;
     struct admission admission;
+    struct lobby lobby;
     struct pool pool;
     struct status status;
     struct caller_set parting;

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MOST_REQUESTS 64
+#define MOST_REQUESTS 256
 #define REQUEST_TIMEOUT_MS 5000
 
 /* Only the first line matters. */
@@ -26,6 +26,7 @@ static void write_metrics(FILE *body, const struct server *server)
         uint64_t value;
     } metrics[] = {
         {"clients", "Clients being served.", server->pool.clients},
+        {"waiting", "Clients waiting for a worker.", server->lobby.count},
         {"max_clients", "The limit on clients.", server->config->clients},
         {"workers", "Worker processes, spares included.", server->pool.count},
         {"handshakes", "Handshakes in progress.", server->admission.handshakes.count},
@@ -59,7 +60,7 @@ static const char *health(const struct server *server)
         return "no room for builds";
     if (server->pool.failing)
         return "workers cannot start";
-    return server->pool.clients < server->config->clients ? "ok" : "full";
+    return server->pool.clients + server->lobby.count < server->config->clients ? "ok" : "full";
 }
 
 /* Returns the HTTP status. */

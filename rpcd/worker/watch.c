@@ -9,7 +9,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -32,7 +31,6 @@ static struct {
     const struct session *session;
     int alarm; /* an eventfd, written by the signal handler */
     _Atomic int crash_signal;
-    sem_t turn;
     bool has_client;
     bool drain_due;
     uint32_t grace_ms;
@@ -121,9 +119,7 @@ static void take_order(void)
     int fd = -1;
     if (control_receive(WORKER_CONTROL_FD, &order, sizeof order, &fd) < 0)
         _exit(STATUS_DONE);
-    if (order.kind == ORDER_LOAD) {
-        sem_post(&watch.turn);
-    } else if (order.kind == ORDER_SERVE) {
+    if (order.kind == ORDER_SERVE) {
         int result = peer_attach(watch.peer, fd, &order);
         explicit_bzero(&order.secrets, sizeof order.secrets);
         if (result < 0)
@@ -248,16 +244,10 @@ static int capture_output(struct peer *peer)
     return 0;
 }
 
-void watch_await_turn(void)
-{
-    TEMP_FAILURE_RETRY(sem_wait(&watch.turn));
-}
-
 int watch_start(struct peer *peer, const struct session *session, struct error *error)
 {
     watch.peer = peer;
     watch.session = session;
-    sem_init(&watch.turn, 0, 0);
     watch.alarm = eventfd(0, EFD_CLOEXEC);
     int result = watch.alarm < 0 ? -errno : capture_output(peer);
     pthread_t thread;

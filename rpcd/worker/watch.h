@@ -14,9 +14,6 @@
  * members. Returns 0 or a negative errno. */
 int watch_start(struct peer *peer, const struct session *session, struct error *error);
 
-/* Waits until the listener lets this worker load its driver. */
-void watch_await_turn(void);
-
 /* From any thread, once there is a client. It runs no exit handlers: a driver's may wait for a
  * kernel. */
 noreturn void watch_end_process(void);

@@ -78,7 +78,6 @@ noreturn void worker_run(char **arguments)
     if (pin(setup.cluster, &error) < 0 || sandbox_enter(&setup, &paths, &error) < 0 ||
         watch_start(&peer, &session, &error) < 0)
         fail_to_start((struct report){.kind = REPORT_FAILED}, &error);
-    watch_await_turn();
     if (devices_open(&devices, setup.device, &error) < 0)
         fail_to_start((struct report){.kind = REPORT_NO_DEVICE, .gpus = list_gpus()}, &error);
     session_init(&session, &peer, &devices, &setup.limits);

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 
 static struct key key = {{1}, "00000000000000000000000000000001", "fuzz"};
-static const struct record_secrets secrets = {RECORD_AES_128_GCM, {1}, {1}};
+static const struct record_secrets secrets = {RECORD_AES_128_GCM, {1}, {1}, 0};
 
 /* Returns a socket that holds the bytes and then ends. If asked, they are in proper records. */
 static int socket_holding(const uint8_t *data, size_t size, size_t record_size, int *other_end)

@@ -8,6 +8,8 @@ import pytest
 
 from tests.harness import run
 
+AS_KEY_OWNER = ("--user", "root") if os.geteuid() == 0 else ()
+
 
 def status_of(pid):
     return dict(re.findall(r"(\w+):\s*(.*)", Path(f"/proc/{pid}/status").read_text()))

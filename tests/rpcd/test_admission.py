@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import os
 import resource
 import signal
 
@@ -9,8 +10,9 @@ import pytest
 
 from tests.harness import eoffload
 from tests.offload.server import Server, wait_until
-from tests.rpcd.client import CHUNK, MESSAGE, Client, Connection, Refused, frame
+from tests.rpcd.client import CHUNK, HEARTBEAT, MESSAGE, Client, Connection, Refused, frame
 from tests.rpcd.kernels import check_work, start_spinning
+from tests.rpcd.processes import AS_KEY_OWNER
 
 STATUS = ("--status", "127.0.0.1:0")
 
@@ -137,3 +139,21 @@ def test_a_client_that_stays_is_cut_off_after_the_grace(tmp_path):
         start_spinning(client)
         server.process.terminate()
         assert server.process.wait(60) == 0
+
+
+def test_a_client_that_must_wait_for_a_worker_gets_heartbeats_and_then_one(tmp_path):
+    """Workers hang as they start while an .icd file is a pipe that stays open."""
+    icd = tmp_path / "vendors" / "pocl.icd"
+    icd.parent.mkdir()
+    icd.write_text("libpocl.so.2\n")
+    with Server(tmp_path, *STATUS, *AS_KEY_OWNER, env={"OCL_ICD_VENDORS": icd.parent}) \
+            as server, contextlib.ExitStack() as stack:
+        os.mkfifo(icd.parent / "stuck.icd")
+        with open(icd.parent / "stuck.icd", "r+b", buffering=0):
+            while not server.metrics()["waiting"]:
+                admitted = server.metrics()["clients"]
+                last = stack.enter_context(Connection(server.address, server.key_file))
+                wait_until(lambda: sum(map(server.metrics().get, ("clients", "waiting"))) > admitted)
+            assert [last.receive_frame() for _ in range(2)] == [(HEARTBEAT, b"")] * 2
+            (icd.parent / "stuck.icd").unlink()
+        assert last.hello().HasField("welcome")

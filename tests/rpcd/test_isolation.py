@@ -12,10 +12,9 @@ from tests.harness import BUILD
 from tests.offload.server import Server, wait_until, write_key
 from tests.rpcd.client import CONTEXT, HEARTBEAT, Client, Failed
 from tests.rpcd.kernels import check_work, crash_worker, start_spinning
-from tests.rpcd.processes import has_ended, resident_bytes, status_of, writable_memory
+from tests.rpcd.processes import AS_KEY_OWNER, has_ended, resident_bytes, status_of, writable_memory
 
 MIB = 2**20
-AS_KEY_OWNER = ("--user", "root") if os.geteuid() == 0 else ()
 
 
 def landlock_version():

@@ -9,8 +9,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-static const struct record_secrets aes = {RECORD_AES_128_GCM, {1}, {1}};
-static const struct record_secrets chacha = {RECORD_CHACHA20_POLY1305, {2}, {2}};
+static const struct record_secrets aes = {RECORD_AES_128_GCM, {1}, {1}, 0};
+static const struct record_secrets chacha = {RECORD_CHACHA20_POLY1305, {2}, {2}, 0};
 
 struct pair {
     struct channel *sender, *receiver;
