@@ -6,7 +6,11 @@
 
 static const struct command commands[] = {
     {"run", "run a program with its OpenCL work offloaded where that pays", run_main},
-    {"keygen", "write a new key for rpcd and its clients", keygen_main},
+    {"invite", "on the host: show a code with which one client can pair", invite_main},
+    {"pair", "on the client: store the server and the key that a code leads to", pair_main},
+    {"keys", "on the host: list the clients' keys", keys_main},
+    {"revoke", "on the host: remove a client's key", revoke_main},
+    {"keygen", "write a new key, to be copied by hand", keygen_main},
     {"doctor", "check the set-up, and say how to mend it", doctor_main},
     {"report", "explain a run, in the terminal or as a page", report_main},
     {"offload", "compare schedulers on recorded decisions", offload_main},

@@ -5,8 +5,8 @@ CLI_ARCHIVES += $(LIBENERGY_MODEL) $(LIBCOUNTER)
 CLI_LIBS += $(COUNTER_LIBS)
 CLI_ARCHIVES += $(LIBOFFLOAD_MODEL)
 CLI_ARCHIVES += $(LIBHWCTL)
-CLI_ARCHIVES += $(LIBWIRE)
-CLI_LIBS += $(WIRE_LIBS)
+CLI_ARCHIVES += $(LIBWIRE) $(BUILD)/lib/libpairing.a
+CLI_LIBS += $(WIRE_LIBS) -lavahi-client -lavahi-common
 CLI_ARCHIVES += $(LIBFPS_MODEL) $(BUILD)/lib/libpredictor-fps-training.a $(BUILD)/lib/libchromium.a
 CLI_LIBS += -llapacke -llinear
 

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
-#define SYSTEM_FILE "/etc/eoffload/config.ini"
+#define SYSTEM_FILE "/etc/eoffload/" SETTINGS_FILE
 #define FILE_LIMIT MIB
 #define VARIABLE_PREFIX "EOFFLOAD_"
 
@@ -70,10 +70,25 @@ static int store(struct value *value, struct value offered, struct error *error)
     return result;
 }
 
-static char *expand_home(const char *text)
+static char *expand(const struct inifile_pair *pair, int setting)
 {
-    const char *home = secure_getenv("HOME");
-    return home && strncmp(text, "~/", 2) == 0 ? text_format("%s%s", home, text + 1) : strdup(text);
+    const char *text = pair->value, *home = secure_getenv("HOME");
+    if (home && strncmp(text, "~/", 2) == 0)
+        return text_format("%s%s", home, text + 1);
+    if (setting == SETTING_KEY_FILE && text[0] && text[0] != '/')
+        return text_format("%.*s%s", (int)(basename(pair->path) - pair->path), pair->path, text);
+    return strdup(text);
+}
+
+int settings_find(const char *name)
+{
+    return MAX(text_find_name(keys, name), text_find_name(variables, name));
+}
+
+bool settings_is_general(const char *section)
+{
+    static const char *const general[] = {"", "eoffload", "default", "general", NULL};
+    return text_find_name(general, section) >= 0;
 }
 
 /* Only a run of pairs is listed once, which keeps a long file quick to read. */
@@ -100,14 +115,13 @@ static int reject_name(const struct inifile_pair *pair, struct error *error)
 
 static int take_pair(void *context, const struct inifile_pair *pair, struct error *error)
 {
-    static const char *const general[] = {"", "eoffload", "default", "general", NULL};
     struct reader *reader = context;
-    int setting = MAX(text_find_name(keys, pair->name), text_find_name(variables, pair->name));
+    int setting = settings_find(pair->name);
     if (setting < 0)
         return reject_name(pair, error);
 
     int rank = reader->rank;
-    if (text_find_name(general, pair->section) < 0) {
+    if (!settings_is_general(pair->section)) {
         const char *program = basename(pair->section);
         int result = list_program(reader->settings, program, error);
         if (result < 0 || !text_same_name(program, reader->program))
@@ -116,7 +130,7 @@ static int take_pair(void *context, const struct inifile_pair *pair, struct erro
     }
     char *origin = text_format("%s:%d: %s", pair->path, pair->line, pair->name);
     return store(&reader->settings->values[setting],
-                 (struct value){expand_home(pair->value), origin, rank}, error);
+                 (struct value){expand(pair, setting), origin, rank}, error);
 }
 
 static void read_file(struct reader *reader, const char *path, int rank)
@@ -141,15 +155,24 @@ static void read_environment(struct reader *reader)
     }
 }
 
-int settings_load(const char *program, struct settings **settings, struct error *error)
+int settings_load_files(const char *program, struct settings **settings, struct error *error)
 {
     if (!(*settings = calloc(1, sizeof **settings)))
         return lack_memory(error);
     struct reader reader = {.settings = *settings, .program = program, .fault.error = error};
     read_file(&reader, SYSTEM_FILE, RANK_SYSTEM_FILE);
-    AUTO_FREE char *user_file = file_user_path(USER_CONFIG, "config.ini");
+    AUTO_FREE char *user_file = file_user_path(USER_CONFIG, SETTINGS_FILE);
     if (user_file)
         read_file(&reader, user_file, RANK_USER_FILE);
+    return reader.fault.result;
+}
+
+int settings_load(const char *program, struct settings **settings, struct error *error)
+{
+    struct reader reader = {.fault.error = error};
+    first_fault_note(&reader.fault, settings_load_files(program, settings, error));
+    if (!(reader.settings = *settings))
+        return reader.fault.result;
     read_environment(&reader);
 
     int level = LOG_LEVEL_WARN;
@@ -214,6 +237,11 @@ const char *settings_get(const struct settings *settings, enum setting setting)
 {
     const char *text = settings->values[setting].text;
     return text && *text ? text : NULL;
+}
+
+bool settings_is_variable(const struct settings *settings, enum setting setting)
+{
+    return settings->values[setting].rank == RANK_ENVIRONMENT;
 }
 
 int settings_reject(const struct settings *settings, enum setting setting, const char *expected,

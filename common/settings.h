@@ -1,7 +1,7 @@
 /*
  * Settings: the environment, then the user's config.ini, then /etc/eoffload/config.ini. In a file,
  * a section named after the program comes before the general keys. A command passes its flags on
- * through the environment.
+ * through the environment. A relative key_file in a file is found beside that file.
  */
 #ifndef COMMON_SETTINGS_H
 #define COMMON_SETTINGS_H
@@ -38,6 +38,8 @@
     X(OPERATING_POINTS)  \
     X(MIN_FPS)
 
+#define SETTINGS_FILE "config.ini"
+
 /* Between the items of a list. */
 #define SETTINGS_SEPARATORS ",; \t\r\n"
 
@@ -57,6 +59,9 @@ struct settings;
  */
 int settings_load(const char *program, struct settings **settings, struct error *error);
 
+/* As settings_load, but reads only the files. */
+int settings_load_files(const char *program, struct settings **settings, struct error *error);
+
 /* As settings_load, but reads only `text`, as if it were the file `path`. */
 int settings_parse(const char *program, const char *path, const char *text,
                    struct settings **settings, struct error *error);
@@ -75,6 +80,14 @@ void settings_free(struct settings *settings);
 
 /* Returns NULL where the setting is unset or empty. The text lasts as long as `settings`. */
 const char *settings_get(const struct settings *settings, enum setting setting);
+
+/* Whether its value comes from the environment. */
+bool settings_is_variable(const struct settings *settings, enum setting setting);
+
+/* For whoever edits a file: the setting that a name stands for, or a negative errno; and whether a
+ * section is that of no program. */
+int settings_find(const char *name);
+bool settings_is_general(const char *section);
 
 /* These leave `*value` as it is where the setting is unset, and return 0 or -EINVAL. */
 int settings_get_bool(const struct settings *settings, enum setting setting, bool *value,

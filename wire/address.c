@@ -28,7 +28,8 @@ static bool split(char *text, const char **host, const char **port)
     return (**host || *port) && !strpbrk(*host, " \t\r\n/,[]");
 }
 
-int address_parse(const char *text, struct address *address, struct error *error)
+int address_parse_with_port(const char *text, const char *usual_port, struct address *address,
+                            struct error *error)
 {
     char copy[sizeof address->host + 16];
     const char *host, *port;
@@ -38,11 +39,29 @@ int address_parse(const char *text, struct address *address, struct error *error
                          text);
 
     uint64_t number = WIRE_DEFAULT_PORT;
+    port = port ? port : usual_port;
     if (port && (text_parse_unsigned(port, &number) < 0 || number > UINT16_MAX))
         return error_set(error, -EINVAL, "the port in \"%s\" is not a number up to 65535", text);
     snprintf(address->host, sizeof address->host, "%s", host[0] ? host : "127.0.0.1");
     snprintf(address->port, sizeof address->port, "%u", (uint16_t)number);
     return 0;
+}
+
+int address_parse(const char *text, struct address *address, struct error *error)
+{
+    return address_parse_with_port(text, NULL, address, error);
+}
+
+char *address_text(const struct address *address, char text[ADDRESS_LONGEST_TEXT])
+{
+    snprintf(text, ADDRESS_LONGEST_TEXT, strchr(address->host, ':') ? "[%s]:%s" : "%s:%s",
+             address->host, address->port);
+    return text;
+}
+
+bool address_is_loopback(const struct address *address)
+{
+    return strncmp(address->host, "127.", 4) == 0 || strcmp(address->host, "::1") == 0;
 }
 
 char *address_format(const struct sockaddr *address, char text[ADDRESS_TEXT_SIZE])

@@ -177,6 +177,13 @@ const char *handshake_key_id(const struct handshake *handshake)
     return handshake->tls.key.id;
 }
 
+int handshake_export_key(const struct handshake *handshake, struct key *key)
+{
+    int result =
+        tls_export(&handshake->tls, "EXPERIMENTAL eoffload key", key->secret, sizeof key->secret);
+    return result < 0 ? result : key_from_secret(key, key->secret, "");
+}
+
 void handshake_free(struct handshake *handshake)
 {
     if (handshake)

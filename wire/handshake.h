@@ -32,6 +32,9 @@ const struct record_secrets *handshake_secrets(const struct handshake *handshake
 /* Once done: the id of the key that both ends proved to hold, or "". */
 const char *handshake_key_id(const struct handshake *handshake);
 
+/* Once a TLS handshake is done: a new key that only its two ends know. Returns 0 or -EIO. */
+int handshake_export_key(const struct handshake *handshake, struct key *key);
+
 /* Accepts NULL. */
 void handshake_free(struct handshake *handshake);
 

@@ -55,6 +55,20 @@ const char *key_parse_line(char *line, struct key *key)
     return NULL;
 }
 
+bool key_is_called(const struct key *key, const char *word)
+{
+    return strcasecmp(key->name, word) == 0 || strcasecmp(key->id, word) == 0;
+}
+
+void key_name_after_server(char name[KEY_NAME_LENGTH + 1], const char *server)
+{
+    size_t length = strlen(server);
+    if (length > KEY_NAME_LENGTH)
+        snprintf(name, KEY_NAME_LENGTH + 1, "%.31s*%s", server, server + length - 31);
+    else
+        memcpy(name, server, length + 1);
+}
+
 void key_wipe(struct key *key)
 {
     explicit_bzero(key, sizeof *key);
@@ -87,7 +101,7 @@ int key_ring_add(struct key_ring *ring, const struct key *key)
 const struct key *key_ring_find_named(const struct key_ring *ring, const char *name)
 {
     for (size_t i = 0; i < ring->count; i++) {
-        if (strncasecmp(ring->keys[i].name, name, KEY_NAME_LENGTH) == 0)
+        if (key_is_called(&ring->keys[i], name))
             return &ring->keys[i];
     }
     return NULL;

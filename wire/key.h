@@ -5,12 +5,19 @@
 
 #include "common/error.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define KEY_SECRET_SIZE 32
 #define KEY_ID_LENGTH 32
 #define KEY_NAME_LENGTH 63
 #define KEY_LINE_SIZE 160
+
+/* Beside the user's settings: the keys from eoffload pair, each named after its server. */
+#define KEY_PAIRED_FILE "paired.keys"
+
+struct address;
+struct settings;
 
 struct key {
     uint8_t secret[KEY_SECRET_SIZE];
@@ -38,6 +45,12 @@ size_t key_format_line(const struct key *key, char line[KEY_LINE_SIZE]);
 /* Cuts up a line that is not blank. Returns NULL, or what is wrong, without quoting the line. */
 const char *key_parse_line(char *line, struct key *key);
 
+/* Whether `word` is its name or its id, in any letter case. */
+bool key_is_called(const struct key *key, const char *word);
+
+/* `server` is HOST:PORT in full. A long one loses its middle. */
+void key_name_after_server(char name[KEY_NAME_LENGTH + 1], const char *server);
+
 void key_wipe(struct key *key);
 
 /* The file that eoffload invite and rpcd use unless told otherwise. Malloc'd, or NULL. */
@@ -55,13 +68,18 @@ int key_create_file(const char *path, const char *name, struct error *error);
 /* Reads the first key of a file, which nobody but its owner may have access to. */
 int key_load(const char *path, struct key *key, struct error *error);
 
+/* A client's key for a server: the one from pairing with it, unless EOFFLOAD_KEY_FILE is set; or
+ * else that of its name in the key file; or else that file's first. */
+int key_load_for(const struct settings *settings, const struct address *server, struct key *key,
+                 struct error *error);
+
 /* Adds every key of such a file, which may hold none. */
 int key_ring_add_file(struct key_ring *ring, const char *path, struct error *error);
 
 /* Adds a copy, unless the ring has that key. */
 int key_ring_add(struct key_ring *ring, const struct key *key);
 
-/* Both return NULL if there is no such key. A name's letter case does not matter. */
+/* Both return NULL if there is no such key. The second goes by key_is_called. */
 const struct key *key_ring_find(const struct key_ring *ring, const char *id);
 const struct key *key_ring_find_named(const struct key_ring *ring, const char *name);
 

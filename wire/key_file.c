@@ -2,7 +2,9 @@
 #include "wire/key.h"
 
 #include "common/file.h"
+#include "common/settings.h"
 #include "common/text.h"
+#include "wire/address.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,17 +106,45 @@ int key_ring_add_file(struct key_ring *ring, const char *path, struct error *err
     return MIN(result, 0);
 }
 
-int key_load(const char *path, struct key *key, struct error *error)
+static int load(const char *path, const char *name, bool or_first, struct key *key,
+                struct error *error)
 {
     AUTO_CLEAR_RING struct key_ring ring = {0};
     int result = key_ring_add_file(&ring, path, error);
     if (result < 0)
         return result;
-    if (ring.count == 0)
+    const struct key *found = key_ring_find_named(&ring, name);
+    if (!found && (!or_first || ring.count == 0))
         return error_set(error, -ENOKEY,
                          "key file \"%s\" holds no key; make one with eoffload keygen", path);
-    *key = ring.keys[0];
+    *key = found ? *found : ring.keys[0];
     return 0;
+}
+
+int key_load(const char *path, struct key *key, struct error *error)
+{
+    return load(path, "", true, key, error);
+}
+
+int key_load_for(const struct settings *settings, const struct address *server, struct key *key,
+                 struct error *error)
+{
+    char text[ADDRESS_LONGEST_TEXT], name[KEY_NAME_LENGTH + 1];
+    key_name_after_server(name, address_text(server, text));
+    AUTO_FREE char *paired = settings_is_variable(settings, SETTING_KEY_FILE)
+                                 ? NULL
+                                 : file_user_path(USER_CONFIG, KEY_PAIRED_FILE);
+    int result =
+        paired && access(paired, F_OK) == 0 ? load(paired, name, false, key, error) : -ENOKEY;
+    if (result != -ENOKEY)
+        return result;
+    const char *path = settings_get(settings, SETTING_KEY_FILE);
+    if (!path)
+        return error_set(error, -ENOKEY,
+                         "no key is set; pair with the server, name its key file in "
+                         "EOFFLOAD_KEY_FILE, or set EOFFLOAD_INSECURE=1 for a server run with "
+                         "--insecure");
+    return load(path, name, true, key, error);
 }
 
 /* Copies the lines that stay to `*end`, and returns how many did not. */
@@ -129,9 +159,7 @@ static int copy_lines(char *text, const char *unwanted, const char *path, char *
         int result = read_line(line, number, path, &key, error);
         if (result < 0)
             return result;
-        if (result > 0 && unwanted &&
-            (strncasecmp(key.name, unwanted, KEY_NAME_LENGTH) == 0 ||
-             strcasecmp(key.id, unwanted) == 0))
+        if (result > 0 && unwanted && key_is_called(&key, unwanted))
             removed++;
         else
             *end = next;

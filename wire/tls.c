@@ -176,7 +176,7 @@ static int explain_failure(const struct tls *tls, struct error *error)
     if (!tls->ring && reason >= SSL_AD_REASON_OFFSET)
         return error_set(error, -EACCES,
                          "the server does not accept the key \"%s\"; use the key file that rpcd "
-                         "was given",
+                         "was given, or pair again",
                          tls->key.name);
     if (tls->socket_error)
         return error_set(error, tls->socket_error, "%s during the handshake",
@@ -201,6 +201,13 @@ int tls_step(struct tls *tls, struct error *error)
         return error_set(error, -EACCES, "the handshake did not use the key");
     tls->secrets.suite = SSL_CIPHER_get_protocol_id(SSL_get_current_cipher(tls->ssl));
     return 0;
+}
+
+int tls_export(const struct tls *tls, const char *label, uint8_t *output, size_t size)
+{
+    return SSL_export_keying_material(tls->ssl, output, size, label, strlen(label), NULL, 0, 0) == 1
+               ? 0
+               : -EIO;
 }
 
 void tls_destroy(struct tls *tls)

@@ -23,6 +23,9 @@ int tls_start(struct tls *tls);
 /* As handshake_step. It reads nothing beyond the handshake. */
 int tls_step(struct tls *tls, struct error *error);
 
+/* Once done: keying material as by RFC 8446, section 7.5. Returns 0 or -EIO. */
+int tls_export(const struct tls *tls, const char *label, uint8_t *output, size_t size);
+
 void tls_destroy(struct tls *tls);
 
 #endif

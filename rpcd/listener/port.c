@@ -8,43 +8,17 @@
 #define PAUSE_MS 500
 #define MOST_AT_ONCE 256
 
-static int listen_at(const struct addrinfo *place)
-{
-    int fd = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return -errno;
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (bind(fd, place->ai_addr, place->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0)
-        return fd;
-    int result = -errno;
-    close(fd);
-    return result;
-}
-
 int port_open(struct port *port, uv_loop_t *loop, const struct address *address,
               struct error *error)
 {
-    struct addrinfo *places, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int result = getaddrinfo(address->host, address->port, &hints, &places);
-    if (result != 0)
-        return error_set(error, -ENXIO, "cannot listen on \"%s\": %s", address->host,
-                         gai_strerror(result));
-    int fd = -EADDRNOTAVAIL;
-    for (const struct addrinfo *place = places; place && fd < 0 && fd != -EADDRINUSE;
-         place = place->ai_next) {
-        address_format(place->ai_addr, port->name);
-        fd = listen_at(place);
-    }
-    freeaddrinfo(places);
-    result = fd < 0 ? fd : uv_poll_init_socket(loop, &port->poll, fd);
+    int fd = address_listen(address, port->name, error);
+    if (fd < 0)
+        return fd;
+    int result = uv_poll_init_socket(loop, &port->poll, fd);
     if (result < 0) {
-        cleanup_close(&fd);
+        close(fd);
         return error_set(error, result, "cannot listen on %s: %s", port->name, strerror(-result));
     }
-
-    struct sockaddr_storage bound;
-    getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
-    address_format((struct sockaddr *)&bound, port->name);
     uv_timer_init(loop, &port->pause);
     port->poll.data = port->pause.data = port;
     port->fd = fd;

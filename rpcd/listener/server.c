@@ -58,7 +58,8 @@ static void give_up(struct server *server, const char *cause)
 
 static bool is_on_loopback(const struct port *port)
 {
-    return strncmp(port->name, "127.", 4) == 0 || strncmp(port->name, "[::1]", 5) == 0;
+    struct address bound;
+    return address_parse(port->name, &bound, NULL) == 0 && address_is_loopback(&bound);
 }
 
 void server_on_worker_ready(struct server *server, const struct report *report)
