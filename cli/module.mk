@@ -14,3 +14,8 @@ PRODUCTS += $(BUILD)/eoffload
 INSTALL_BIN += $(BUILD)/eoffload
 $(eval $(call program,$(BUILD)/eoffload,$(call objects,cli/*.c cli/*/*.c) $(CLI_ARCHIVES),\
 	$(CLI_LIBS) $(COMMON_LIBS)))
+
+# It links nothing that a driver might bring a copy of; see cli/doctor/probe.h.
+PRODUCTS += $(BUILD)/eoffload-probe
+INSTALL_BIN += $(BUILD)/eoffload-probe
+$(eval $(call program,$(BUILD)/eoffload-probe,$(call objects,cli/doctor/program/*.c),-ldl -lm))

@@ -5,24 +5,32 @@
 #include "common/progress.h"
 #include "common/text.h"
 
-#include <dlfcn.h>
 #include <glob.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #define VENDORS "/etc/OpenCL/vendors"
 
-/* In a child, as a driver's constructors may do anything. */
-static bool library_loads(const char *name)
+/* Only a library that is not there at all makes its file stale. */
+static void check_icd_file(struct findings *findings, const char *path)
 {
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(30);
-        _exit(dlopen(name, RTLD_LAZY) ? 0 : 1);
-    }
-    int status;
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    AUTO_FREE char *name = NULL;
+    struct probe probe = {0};
+    if (file_read(path, 4 * KIB, &name, NULL) == 0)
+        name[strcspn(name, "\n")] = '\0';
+    if (name && *name)
+        probe_library(name, &probe);
+    if (probe.reached == PROBE_LOADED)
+        return;
+    AUTO_FREE char *absence =
+        text_format("%s: cannot open shared object file: No such", name ? name : "");
+    if (!name || !*name || (absence && strncmp(probe.trouble, absence, strlen(absence)) == 0))
+        findings_add(findings, "drivers", VERDICT_FAILED,
+                     "reinstall that driver, or remove the file",
+                     "%s is stale: its library \"%s\" is not there", path, name ? name : "");
+    else
+        findings_add(findings, "drivers", VERDICT_FAILED,
+                     "install what it lacks, or name its own libraries' folder in LD_LIBRARY_PATH",
+                     "the driver of %s does not load: %s", path, probe.trouble);
 }
 
 static void check_icd_files(struct findings *findings)
@@ -34,39 +42,26 @@ static void check_icd_files(struct findings *findings)
     glob_t files;
     if (!pattern || glob(pattern, 0, NULL, &files) != 0)
         return;
-    for (size_t i = 0; i < files.gl_pathc; i++) {
-        AUTO_FREE char *name = NULL;
-        if (file_read(files.gl_pathv[i], 4 * KIB, &name, NULL) == 0)
-            name[strcspn(name, "\n")] = '\0';
-        if (!name || !*name || !library_loads(name))
-            findings_add(findings, "drivers", VERDICT_FAILED,
-                         "reinstall that driver, or remove the file",
-                         "%s is stale: its library \"%s\" does not load", files.gl_pathv[i],
-                         name ? name : "");
-    }
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        check_icd_file(findings, files.gl_pathv[i]);
     globfree(&files);
 }
 
-/* Returns whether there is a loader. */
-static bool check_loader(struct findings *findings, const char *stub, const char *core)
+static void check_loader(struct findings *findings, const char *stub, const char *core)
 {
     struct probe probe;
     progress_start("Checking the local drivers");
     probe_local(stub, core, &probe);
-    if (probe.reached < PROBE_LOADER) {
+    if (probe.reached < PROBE_LOADED) {
         findings_add(findings, "loader", VERDICT_FAILED, "install ocl-icd-libopencl1", "%s",
                      probe.trouble);
-        return false;
+        return;
     }
     bool has_devices = probe.reached >= PROBE_DEVICES;
-    if (has_devices && !probe.layer_loaded)
-        findings_add(
-            findings, "loader", VERDICT_FAILED,
-            "use ocl-icd 2.3 or later (ocl-icd-libopencl1), ahead of any vendor's libOpenCL.so.1",
-            "it does not load layers, so nothing would be offloaded");
-    else
-        findings_add(findings, "loader", VERDICT_OK, NULL, "%s",
-                     probe.layer_loaded ? "it loads layers" : "it is installed");
+    findings_add(findings, "loader", VERDICT_OK, NULL, "%s",
+                 probe.layer_loaded ? "it loads layers"
+                 : has_devices      ? "it loads no layers, so we take its functions' place"
+                                    : "it is installed");
     if (probe.was_killed)
         findings_add(findings, "drivers", VERDICT_FAILED,
                      "find the driver with clinfo, and reinstall it or remove its .icd file", "%s",
@@ -79,22 +74,25 @@ static bool check_loader(struct findings *findings, const char *stub, const char
                      "no local device, so programs will see the server's%s%s",
                      *probe.trouble ? ": " : "", probe.trouble);
     check_icd_files(findings);
-    return true;
 }
 
 bool check_local(struct findings *findings, const char *stub, const char *core)
 {
     AUTO_FREE char *browser = child_find_library("libeoffload-browser.so");
+    struct probe by_name;
+    probe_library("libeoffload.so", &by_name);
     if (!stub || !core || !browser)
         findings_add(findings, "library", VERDICT_FAILED, "reinstall eoffload",
                      "libeoffload%s.so is missing",
                      !stub   ? ""
                      : !core ? "-core"
                              : "-browser");
-    else if (library_loads("libeoffload.so"))
+    else if (by_name.reached == PROBE_LOADED)
         findings_add(findings, "library", VERDICT_OK, NULL, "%s", stub);
     else
         findings_add(findings, "library", VERDICT_OK, NULL,
                      "%s; give LD_PRELOAD this path, as the linker does not search there", stub);
-    return stub && core && check_loader(findings, stub, core);
+    if (stub && core)
+        check_loader(findings, stub, core);
+    return stub && core;
 }

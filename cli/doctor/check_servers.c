@@ -13,10 +13,12 @@ static const char *remedy_for(const char *trouble, const char *address)
                *cause = named ? named + strlen(address) : trouble;
     if (strstr(cause, "unknown host"))
         return "correct the host's name, or give its address";
+    if (strstr(cause, "full"))
+        return "wait for other clients to leave, or raise rpcd's --max-clients";
     if (strstr(cause, "version"))
         return "upgrade the older end";
     if (strstr(cause, "key") || strstr(cause, "insecure"))
-        return "give both ends the same key file, or ask both for plain TCP";
+        return "pair again, give both ends the same key file, or ask both for plain TCP";
     if (strstr(cause, "protocol"))
         return "give the port on which rpcd listens";
     return "start rpcd there with --listen 0.0.0.0:PORT, and open that port";
@@ -27,7 +29,7 @@ static void check_server(struct findings *findings, const char *program, const c
 {
     struct probe probe;
     progress_start("Checking the server %s", address);
-    probe_server(program, address, core, &probe);
+    probe_server(program, address, core, PROBE_THOROUGH, &probe);
     if (probe.reached < PROBE_DEVICES)
         findings_add(findings, "server", VERDICT_FAILED, remedy_for(probe.trouble, address), "%s",
                      *probe.trouble ? probe.trouble : address);
@@ -70,6 +72,6 @@ void check_servers(struct findings *findings, const struct settings *settings, c
         check_servers_of(findings, program, core, tried);
     if (json_object_size(tried) == 0)
         findings_add(findings, "server", VERDICT_NOTE,
-                     "set EOFFLOAD_SERVERS to HOST:PORT, or servers in config.ini",
+                     "set EOFFLOAD_SERVERS to HOST:PORT, or run eoffload invite on the host",
                      "none is set, so nothing is offloaded");
 }

@@ -7,7 +7,10 @@ CORE := $(BUILD)/libeoffload-core.so
 PRODUCTS += $(STUB) $(CORE) $(BUILD)/eoffload.icd
 INSTALL_LIB += $(STUB) $(CORE)
 
-$(eval $(call library,$(STUB),$(call objects,preload/opencl/stub/*.c),-ldl))
+$(eval $(call library,$(STUB),$(call objects,preload/opencl/stub/*.c),-Xlinker -Bsymbolic -ldl))
+
+# The stub's dlsym must end in a jump; see there.
+$(BUILD)/obj/preload/opencl/stub/lookup.o: COMPILE += -O2 -foptimize-sibling-calls
 
 # A program's own libuv, such as Node's or Julia's fork, would take the place of a shared one. Where
 # the archive is missing or will not go into a library, ours is empty and the shared one is used.

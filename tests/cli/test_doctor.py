@@ -6,7 +6,7 @@ import pytest
 
 from bench.link import Link
 from tests.cli.terminal import on_terminal
-from tests.harness import eoffload
+from tests.harness import eoffload, run
 from tests.hwctl.trees import make_tree, two_clusters, write_files
 from tests.offload.server import server, write_key  # noqa: F401
 
@@ -109,3 +109,21 @@ def test_a_terminal_gets_colour_unless_that_is_refused():
     assert colour.search(on_terminal("doctor"))
     plain = on_terminal("doctor", env={"NO_COLOR": 1})
     assert "Checking the local drivers" in plain and not colour.search(plain)
+
+
+@pytest.mark.unsanitized
+def test_a_driver_that_brings_a_newer_libstdcxx_is_in_good_health(tmp_path):
+    def build(name, source, *flags):
+        run("cc", "-shared", "-fPIC", "-xc", "-", "-xnone", "-o", tmp_path / name, *flags,
+            input=source)
+
+    build("libstdc++.so.6", "int newer;", "-Wl,-soname,libstdc++.so.6")
+    build("driver.so", "extern int newer; int *needed = &newer;", tmp_path / "libstdc++.so.6",
+          "-Wl,-rpath,$ORIGIN")
+    (tmp_path / "new.icd").write_text(f"{tmp_path}/driver.so\n")
+    doctor({"OCL_ICD_VENDORS": tmp_path})
+
+    (tmp_path / "libstdc++.so.6").unlink()
+    checks = doctor({"OCL_ICD_VENDORS": tmp_path}, status=1)
+    assert "undefined symbol: newer" in only(checks, "drivers", "failed")
+    assert "remove" not in only(checks, "drivers", "failed", "remedy")

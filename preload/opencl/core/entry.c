@@ -1,5 +1,5 @@
-/* The core's ways in: as a layer through the stub, as an ICD where there is no other driver, and
- * for the doctor. */
+/* The core's ways in: in front of an OpenCL library through the stub, as an ICD where there is no
+ * other driver, and for the doctor. */
 #include "common/macros.h"
 #include "common/settings.h"
 #include "preload/opencl/core/core.h"

@@ -73,6 +73,9 @@ static bool names_a_library(int folder, const char *file)
 
 bool drivers_exist(const char *vendors)
 {
+    const char *named = secure_getenv("OCL_ICD_FILENAMES");
+    if (named && *named)
+        return true;
     const char *path = vendors ? vendors : secure_getenv("OPENCL_VENDOR_PATH");
     DIR *folder = opendir(path && *path ? path : "/etc/OpenCL/vendors");
     if (!folder) /* The variable may also name one .icd file, or one library. */

@@ -1,10 +1,11 @@
 /*
  * libeoffload.so is preloaded into every process below the user's command, so it needs only libc
- * and does almost nothing until an OpenCL loader takes it as a layer. A layer, unlike interposed
- * symbols, also sees programs that dlopen the loader.
+ * and does almost nothing until the first OpenCL call. A layer is the better way in, where the
+ * loader has layers: it sees every call, however the program got hold of the function.
  */
+#include "preload/opencl/stub/layer.h"
+
 #include "common/macros.h"
-#include "preload/opencl/core/core.h"
 #include "preload/opencl/stub/announce.h"
 
 #include <CL/cl_layer.h>
@@ -21,6 +22,7 @@ EXPORT cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispat
                                         const cl_properties *properties);
 
 static char core_path[PATH_MAX];
+static _Atomic bool started;
 
 __attribute__((constructor)) static void start(void)
 {
@@ -48,16 +50,30 @@ EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, 
                : CL_INVALID_VALUE;
 }
 
+const cl_icd_dispatch *layer_start(cl_uint entry_count, const cl_icd_dispatch *target)
+{
+    started = true;
+    /* Another library's constructor may call OpenCL before ours has run. */
+    if (!core_path[0])
+        start();
+    void *core = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
+    core_layer_entry *entry = core ? dlsym(core, CORE_LAYER_ENTRY) : NULL;
+    if (!entry)
+        dprintf(STDERR_FILENO, "eoffload: %s; nothing is offloaded\n", dlerror());
+    return entry ? entry(entry_count, target) : NULL;
+}
+
+bool layer_is_started(void)
+{
+    return started;
+}
+
 static cl_int init_layer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
                          cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
     if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret)
         return CL_INVALID_VALUE;
-    void *core = dlopen(core_path, RTLD_NOW | RTLD_LOCAL);
-    core_layer_entry *entry = core ? dlsym(core, CORE_LAYER_ENTRY) : NULL;
-    if (!entry)
-        dprintf(STDERR_FILENO, "eoffload: %s; nothing is offloaded\n", dlerror());
-    const cl_icd_dispatch *table = entry ? entry(num_entries, target_dispatch) : NULL;
+    const cl_icd_dispatch *table = layer_start(num_entries, target_dispatch);
     *layer_dispatch_ret = table ? table : target_dispatch;
     *num_entries_ret = MIN(num_entries, (cl_uint)(sizeof *table / sizeof(void *)));
     return CL_SUCCESS;
