@@ -12,6 +12,7 @@ int keys_main(int argc, char **argv);
 int revoke_main(int argc, char **argv);
 int keygen_main(int argc, char **argv);
 int offload_main(int argc, char **argv);
+int status_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int run_main(int argc, char **argv);

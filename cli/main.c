@@ -11,6 +11,7 @@ static const struct command commands[] = {
     {"keys", "on the host: list the clients' keys", keys_main},
     {"revoke", "on the host: remove a client's key", revoke_main},
     {"keygen", "write a new key, to be copied by hand", keygen_main},
+    {"status", "show the servers, the programs that offload now, and leases", status_main},
     {"doctor", "check the set-up, and say how to mend it", doctor_main},
     {"report", "explain a run, in the terminal or as a page", report_main},
     {"offload", "compare schedulers on recorded decisions", offload_main},

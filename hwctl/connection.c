@@ -63,7 +63,7 @@ static int greet(int fd, const struct runtime *runtime, uid_t user, struct error
                            error);
 }
 
-static int reach(const char *sysfs, uid_t user, struct error *error)
+int connection_reach(const char *sysfs, uid_t user, struct error *error)
 {
     struct runtime runtime;
     runtime_locate(sysfs, user, &runtime);
@@ -80,13 +80,13 @@ static int reach(const char *sysfs, uid_t user, struct error *error)
 int connection_open(const char *sysfs, struct error *error)
 {
     uid_t user = geteuid();
-    int fd = user == 0 ? -1 : reach(sysfs, 0, error);
+    int fd = user == 0 ? -1 : connection_reach(sysfs, 0, error);
     if (fd >= 0)
         return fd;
     /* Any attempt can meet an hwctld that is just starting or just leaving. */
     uint64_t deadline = clock_now_ns() + PATIENCE_NS;
     for (;;) {
-        fd = reach(sysfs, user, error);
+        fd = connection_reach(sysfs, user, error);
         if ((fd != -ECONNREFUSED && fd != -ECONNRESET) || clock_now_ns() > deadline)
             return fd;
         int result = launch_daemon(sysfs, deadline, error);

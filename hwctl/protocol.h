@@ -24,7 +24,10 @@ enum operation {
     OPERATION_PIN_THREAD,  /* cpus, id */
     OPERATION_CHECK,
     OPERATION_RELEASE,
-    OPERATION_RESTORE
+    OPERATION_RESTORE,
+    /* id: a row, from 0, of all that is held. The result is its holder's process, or 0 after the
+     * last. The message is JSON: cpus, min_khz and max_khz, or else pins. */
+    OPERATION_LIST
 };
 
 /* Bounds on the scheduler's idea of a thread's load, where 1024 is the fastest CPU flat out. */

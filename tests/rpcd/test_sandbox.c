@@ -244,6 +244,17 @@ TEST(other_files_keep_their_length_and_mode_without_landlocks_help)
     assert_forbidden(truncate_by_neither, FILTERED, EACCES);
 }
 
+TEST(a_file_that_can_be_read_cannot_be_cut_short)
+{
+    need_version(2);
+    put("readable", "precious");
+    allowed[0] = "readable";
+    assert_true(can_read("readable"));
+    assert_forbidden(truncate_it, SANDBOXED, EACCES);
+    assert_forbidden(truncate_by_reading, SANDBOXED, EACCES);
+    allowed[0] = NULL;
+}
+
 static int listen_at(const void *address, socklen_t size)
 {
     int fd = socket(*(const sa_family_t *)address, SOCK_STREAM, 0);
@@ -352,6 +363,7 @@ int main(void)
         cmocka_unit_test(of_a_home_only_the_drivers_libraries_can_be_read),
         cmocka_unit_test(more_can_be_allowed_but_never_a_key),
         cmocka_unit_test(other_files_keep_their_length_and_mode_without_landlocks_help),
+        cmocka_unit_test(a_file_that_can_be_read_cannot_be_cut_short),
         cmocka_unit_test(no_socket_can_be_reached),
         cmocka_unit_test(other_processes_cannot_be_signalled),
         cmocka_unit_test(threads_can_be_named_after_procfs_has_dropped_its_entries),
