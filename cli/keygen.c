@@ -15,7 +15,7 @@ int keygen_main(int argc, char **argv)
         .command = "eoffload keygen",
         .operands = "FILE",
         .description = "Writes a new key that only you can read. Give it to rpcd with --key-file,\n"
-                       "and to clients with EOFFLOAD_KEY_FILE.",
+                       "and to clients with EOFFLOAD_KEY_FILE. eoffload invite needs no copying.",
         .flags = flags,
         .least_operands = 1,
         .most_operands = 1,

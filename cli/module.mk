@@ -17,5 +17,5 @@ $(eval $(call program,$(BUILD)/eoffload,$(call objects,cli/*.c cli/*/*.c) $(CLI_
 
 # It links nothing that a driver might bring a copy of; see cli/doctor/probe.h.
 PRODUCTS += $(BUILD)/eoffload-probe
-INSTALL_BIN += $(BUILD)/eoffload-probe
+INSTALL_LIBEXEC += $(BUILD)/eoffload-probe
 $(eval $(call program,$(BUILD)/eoffload-probe,$(call objects,cli/doctor/program/*.c),-ldl -lm))

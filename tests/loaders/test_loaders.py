@@ -113,3 +113,11 @@ def test_other_preloaded_libraries_keep_their_dlsym_and_their_place(tmp_path):
     run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "w.so", input=source)
     env = {"LD_PRELOAD": f"{STUB}:{tmp_path / 'w.so'}"}
     assert run("sh", "-c", "echo $$", env=env).stdout == "2\n"
+
+
+def test_a_driver_that_offers_no_platform_does_not_hide_the_server(server, tmp_path):
+    """The loader then loads no layer."""
+    (tmp_path / "idle.icd").write_text("libm.so.6\n")
+    env = {**server.env, "OCL_ICD_VENDORS": tmp_path}
+    report = preloaded(command("process use_once"), env).report
+    assert (report["devices"], report["kernels_remote"]) == ("server", 1)
