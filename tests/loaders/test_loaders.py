@@ -110,7 +110,8 @@ def test_other_preloaded_libraries_keep_their_dlsym_and_their_place(tmp_path):
     # If RTLD_NEXT were taken as ours, this wrapper would find itself.
     source = ("#include <dlfcn.h>\nint getpid(void) { int (*next)(void) = dlsym(RTLD_NEXT, "
               '"getpid"); return next == getpid ? 1 : 2; }')
-    run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "w.so", input=source)
+    run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "w.so",
+        input=source)
     env = {"LD_PRELOAD": f"{STUB}:{tmp_path / 'w.so'}"}
     assert run("sh", "-c", "echo $$", env=env).stdout == "2\n"
 

@@ -143,6 +143,9 @@ def test_a_client_that_stays_is_cut_off_after_the_grace(tmp_path):
 
 def test_a_client_that_must_wait_for_a_worker_gets_heartbeats_and_then_one(tmp_path):
     """Workers hang as they start while an .icd file is a pipe that stays open."""
+    def count_all():
+        return sum(map(server.metrics().get, ("clients", "waiting")))
+
     icd = tmp_path / "vendors" / "pocl.icd"
     icd.parent.mkdir()
     icd.write_text("libpocl.so.2\n")
@@ -153,7 +156,7 @@ def test_a_client_that_must_wait_for_a_worker_gets_heartbeats_and_then_one(tmp_p
             while not server.metrics()["waiting"]:
                 admitted = server.metrics()["clients"]
                 last = stack.enter_context(Connection(server.address, server.key_file))
-                wait_until(lambda: sum(map(server.metrics().get, ("clients", "waiting"))) > admitted)
+                wait_until(lambda: count_all() > admitted)
             assert [last.receive_frame() for _ in range(2)] == [(HEARTBEAT, b"")] * 2
             (icd.parent / "stuck.icd").unlink()
         assert last.hello().HasField("welcome")

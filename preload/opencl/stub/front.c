@@ -79,7 +79,8 @@ const cl_icd_dispatch *front_table(void)
         table = table_without_library();
     } else {
         front.starting = true;
-        table = front.chosen = start();
+        table = start();
+        front.chosen = table;
     }
     pthread_mutex_unlock(&front.lock);
     return table;
