@@ -78,7 +78,7 @@ int child_run(char *const *argv)
 
 char *child_find_library(const char *name)
 {
-    static const char *const folders[] = {".", "../lib", "../libexec"};
+    static const char *const folders[] = {".", "../lib", "../libexec/eoffload"};
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         return NULL;

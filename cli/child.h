@@ -22,7 +22,7 @@ bool child_did_not_start(int status);
 int child_run(char *const *argv);
 
 /* Returns the malloc'd path of our library or helper `name`, beside this program or in ../lib or
- * ../libexec, or NULL. */
+ * ../libexec/eoffload, or NULL. */
 char *child_find_library(const char *name);
 
 /* Adds that library to LD_PRELOAD. Returns 0, or a negative errno after saying why. */
