@@ -8,6 +8,13 @@
 
 #define DEEPEST 256
 
+/* A folder may have been made so that its owner cannot list it. Root needs no change of mode. */
+static bool open_up(int parent, const char *name, mode_t mode)
+{
+    return (mode & S_IRWXU) == S_IRWXU || geteuid() == 0 ||
+           fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 static void walk(int parent, const char *path, unsigned depth, tree_visitor *visit, void *context)
 {
     int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -25,9 +32,7 @@ static void walk(int parent, const char *path, unsigned depth, tree_visitor *vis
             fstatat(fd, name, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
         bool is_folder = S_ISDIR(entry.status.st_mode);
-        if (is_folder && (entry.status.st_mode & S_IRWXU) != S_IRWXU)
-            fchmodat(fd, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
-        if (is_folder && depth < DEEPEST)
+        if (is_folder && depth < DEEPEST && open_up(fd, name, entry.status.st_mode))
             walk(fd, name, depth + 1, visit, context);
         if (visit(context, &entry))
             unlinkat(fd, name, is_folder ? AT_REMOVEDIR : 0);
