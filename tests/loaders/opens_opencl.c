@@ -8,7 +8,7 @@
 int main(int argc, char **argv)
 {
     const char *source = "kernel void where(global int *out) {\n"
-                         "#ifdef ON_SERVER\n *out = 1;\n#else\n *out = 0;\n#endif\n}";
+                         "#ifdef EOFFLOAD_WHERE\n *out = 1;\n#else\n *out = 0;\n#endif\n}";
     void *library = argc > 1 ? dlopen(argv[1], RTLD_LAZY) : NULL;
     cl_platform_id platform;
     cl_device_id device;

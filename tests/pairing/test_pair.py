@@ -93,6 +93,7 @@ def test_settings_are_kept_byte_for_byte_and_pairing_again_replaces_the_key(tmp_
     assert (folder / "paired.keys").read_text().split() == ["eoffload-key-1", newest, "[fd00::1]:9"]
 
 
+@pytest.mark.unsanitized
 def test_an_earlier_server_keeps_its_key_beside_a_paired_one(tmp_path, folder):
     """The earlier key file is relative, and the program runs in another folder."""
     write_key(folder / "old.key")

@@ -89,7 +89,7 @@ def start_rpcd(host):
     """As an ordinary user."""
     rpcd = host.start(*host.prefix, "unshare", "--map-user=1000", "--map-group=1000",
                       BUILD / "rpcd", "--listen", "0.0.0.0",
-                      env={**host.env, "POCL_EXTRA_BUILD_FLAGS": "-DON_SERVER"})
+                      env={**host.env, "POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1"})
     line = rpcd.stdout.readline()
     if "lacks Landlock" in line:
         pytest.skip("this kernel cannot confine a worker")
