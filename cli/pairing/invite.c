@@ -62,7 +62,9 @@ static void print_addresses(const struct address *bound, bool all)
                    bound->port);
     }
     freeifaddrs(interfaces);
-    if (count == 0)
+    if (count == 0 && is_anywhere(bound))
+        printf("127.0.0.1:%s", bound->port);
+    else if (count == 0)
         fputs(address_text(bound, text), stdout);
 }
 

@@ -292,8 +292,11 @@ void pool_restock(struct pool *pool)
     }
     for (size_t slot = 0; slot < spares; slot++) {
         struct error error;
-        if (!stocked[slot] && key_is_held(pool, pool->expected[slot]) &&
-            !start_worker(pool, pool->expected[slot], &error))
+        if (stocked[slot] || !key_is_held(pool, pool->expected[slot]))
+            continue;
+        if (pool->loading >= pool->most_loading)
+            uv_timer_start(&pool->restock, on_restock, RESTOCK_DELAY_MS, 0);
+        else if (!start_worker(pool, pool->expected[slot], &error))
             log_warn("%s", error.message);
     }
 }

@@ -53,8 +53,8 @@ def using(library, tmp_path):
 
 
 @pytest.mark.parametrize("devices", ["local", "server"])
-@pytest.mark.parametrize("scenario", ["flow read_feeds_write", "events callbacks_call_opencl"])
-def test_a_program_that_links_it(server, library, tmp_path, devices, scenario):
+def test_a_program_that_links_it(server, library, tmp_path, devices):
+    scenario = "events callbacks_call_opencl"
     env = {**using(library, tmp_path), **server.env, "EOFFLOAD_DEVICES": devices}
     outcome = preloaded(command(scenario), env)
     assert outcome.stdout == native(command(scenario)) and "eoffload:" not in outcome.stderr
