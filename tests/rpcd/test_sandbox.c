@@ -7,15 +7,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/keyctl.h>
 #include <linux/landlock.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 
 #define NO_NAMESPACE 200
 
@@ -309,6 +312,39 @@ TEST(no_socket_can_be_reached)
     assert_int_equal(attempt(listen_as_drivers_do, SANDBOXED), 0);
 }
 
+static int attach_shared_memory(void)
+{
+    return (int)(intptr_t)shmat(-1, NULL, 0);
+}
+
+static int find_keyring(void)
+{
+    return (int)syscall(SYS_keyctl, KEYCTL_GET_KEYRING_ID, KEY_SPEC_THREAD_KEYRING, 0);
+}
+
+static int set_owner(void)
+{
+    return chown(subject, geteuid(), getegid());
+}
+
+static int remove_attribute(void)
+{
+    return removexattr(subject, "user.none");
+}
+
+/* Unfiltered, some of these fail too, but for lack of an object. */
+TEST(keyrings_system_v_memory_owners_and_attributes_are_refused)
+{
+    if (!syscalls_can_be_filtered())
+        skip();
+    put("outside", "");
+    deed *const deeds[] = {attach_shared_memory, find_keyring, set_owner, remove_attribute};
+    for (size_t i = 0; i < ARRAY_SIZE(deeds); i++) {
+        assert_int_equal(attempt(deeds[i], FILTERED), EACCES);
+        assert_int_not_equal(attempt(deeds[i], FREE), EACCES);
+    }
+}
+
 static int signal_parent(void)
 {
     return kill(getppid(), 0);
@@ -365,6 +401,7 @@ int main(void)
         cmocka_unit_test(other_files_keep_their_length_and_mode_without_landlocks_help),
         cmocka_unit_test(a_file_that_can_be_read_cannot_be_cut_short),
         cmocka_unit_test(no_socket_can_be_reached),
+        cmocka_unit_test(keyrings_system_v_memory_owners_and_attributes_are_refused),
         cmocka_unit_test(other_processes_cannot_be_signalled),
         cmocka_unit_test(threads_can_be_named_after_procfs_has_dropped_its_entries),
     };
