@@ -2,6 +2,8 @@
 
 #include "rpcd/listener/server.h"
 #include "rpcd/listener/spawn.h"
+#include "rpcd/listener/tether.h"
+#include "rpcd/listener/workspace.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -11,19 +13,25 @@
 #define RESTOCK_DELAY_MS 250
 #define RETRY_DELAY_MS 5000
 
+/* One that hangs in its driver would keep others from starting. */
+#define LONGEST_START_MS 120000
+
 /* For a worker to end by itself, before it is killed. */
 #define PARTING_GRACE_MS 1000
+
+#define NO_PLACE "none of /dev/shm, $TMPDIR and /var/tmp has room for builds and lets programs run"
 
 struct worker {
     struct pool *pool;
     struct list node;
-    uint64_t number;
     char key_id[KEY_ID_LENGTH + 1];
     char client[ADDRESS_TEXT_SIZE];
     bool ready;
     bool explained; /* it has said why it failed */
     bool doomed;
 
+    struct workspace workspace;
+    struct tether tether;
     uv_process_t process;
     uv_timer_t deadline;
     int control;
@@ -62,11 +70,16 @@ static void take_report(struct worker *worker, struct report *report)
         server->counters.bytes_sent += report->bytes_sent;
     } else if (!worker->ready && report->kind == REPORT_READY) {
         worker->ready = true;
+        if (!worker->doomed)
+            uv_timer_stop(&worker->deadline);
+        worker->pool->loading--;
         worker->pool->failing = false;
         server_on_worker_ready(server, report);
+        lobby_advance(&server->lobby);
     } else if (!worker->ready) {
         worker->explained = true;
-        server_on_worker_failed(server, report->text);
+        server_on_worker_failed(server, report->text,
+                                report->kind == REPORT_NO_DEVICE ? &report->gpus : NULL);
     }
 }
 
@@ -122,8 +135,11 @@ static void discard(struct worker *worker)
     if (worker->socket >= 0) {
         caller_part(&server->parting, worker->socket);
         worker->pool->clients--;
+        cache_note_use(&server->cache);
     }
-    folders_remove_worker(&server->folders, worker->number);
+    worker->pool->loading -= !worker->ready;
+    tether_cut(&worker->tether);
+    workspace_destroy(&worker->workspace);
     list_remove(&worker->node);
     worker->pool->count--;
 }
@@ -131,6 +147,12 @@ static void discard(struct worker *worker)
 static void on_restock(uv_timer_t *timer)
 {
     pool_restock(timer->data);
+}
+
+static void restock_later(struct pool *pool)
+{
+    if (!uv_is_active((uv_handle_t *)&pool->restock))
+        uv_timer_start(&pool->restock, on_restock, RETRY_DELAY_MS, 0);
 }
 
 static void note_failure(struct worker *worker, int64_t status, int signal)
@@ -148,24 +170,23 @@ static void note_failure(struct worker *worker, int64_t status, int signal)
     } else if (!worker->explained) {
         struct error cause;
         error_format(&cause, "a worker %s while it loaded the OpenCL driver", how.message);
-        server_on_worker_failed(pool->server, cause.message);
+        server_on_worker_failed(pool->server, cause.message, NULL);
     }
     pool->failing |= !worker->ready;
-    if (!uv_is_active((uv_handle_t *)&pool->restock))
-        uv_timer_start(&pool->restock, on_restock, RETRY_DELAY_MS, 0);
+    restock_later(pool);
 }
 
 static void on_worker_exit(uv_process_t *process, int64_t status, int signal)
 {
     struct worker *worker = process->data;
     struct pool *pool = worker->pool;
-    kill(-process->pid, SIGKILL); /* whatever it started */
     read_reports(worker);
     if ((status != 0 || signal != 0) && !(worker->doomed && signal == SIGKILL))
         note_failure(worker, status, signal);
     else if (worker->client[0])
         log_info("%s left", worker->client);
     discard(worker);
+    lobby_advance(&pool->server->lobby);
     if (pool->clients == 0)
         malloc_trim(0); /* what a crowd's handshakes took */
     if (pool->count == 0)
@@ -176,9 +197,10 @@ static int launch(struct worker *worker)
 {
     struct server *server = worker->pool->server;
     struct worker_setup setup = server->config->worker;
-    int result = folders_add_worker(&server->folders, worker->number, worker->key_id, &setup);
+    int result = workspace_create(&worker->workspace, setup.private_folder);
     if (result < 0)
         return result;
+    cache_add_worker(&server->cache, worker->key_id, &setup);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
@@ -197,33 +219,40 @@ static struct worker *start_worker(struct pool *pool, const char *key_id, struct
         error_format(error, "the server is out of memory");
         return NULL;
     }
-    *worker = (struct worker){pool, .number = ++pool->next_number, .control = -1, .socket = -1};
+    *worker = (struct worker){pool, .control = -1, .socket = -1};
     snprintf(worker->key_id, sizeof worker->key_id, "%s", key_id);
     list_append(&pool->workers, &worker->node);
     pool->count++;
+    pool->loading++;
     uv_timer_init(&pool->server->loop, &worker->deadline);
 
     int result = launch(worker);
     if (result < 0) {
-        error_format(error, "the server cannot start a worker: %s", strerror(-result));
+        error_format(error, "the server cannot start a worker: %s",
+                     workspace_place() ? strerror(-result) : NO_PLACE);
         discard(worker);
+        pool->failing = true;
+        restock_later(pool);
         return NULL;
     }
     worker->process.data = worker->deadline.data = worker->control_poll.data = worker;
     uv_poll_start(&worker->control_poll, UV_READABLE, on_control);
+    uv_timer_start(&worker->deadline, kill_now, LONGEST_START_MS, 0);
+    if (tether_tie(&worker->tether, worker->process.pid) < 0)
+        doom(worker, 0);
     return worker;
 }
 
 static bool key_is_held(const struct pool *pool, const char *key_id)
 {
     const struct server *server = pool->server;
-    return server->config->key_file_count == 0 || key_ring_find(&server->keys, key_id);
+    return server->config->key_files.count == 0 || key_ring_find(&server->keys.ring, key_id);
 }
 
 /* Where nothing better is known, expects the first keys. */
 static void revise_expected(struct pool *pool)
 {
-    const struct key_ring *ring = &pool->server->keys;
+    const struct key_ring *ring = &pool->server->keys.ring;
     for (size_t i = 0; i < pool->server->config->spares && ring->count > 0; i++) {
         if (!key_is_held(pool, pool->expected[i]))
             memcpy(pool->expected[i], ring->keys[i % ring->count].id, sizeof pool->expected[i]);
@@ -233,6 +262,7 @@ static void revise_expected(struct pool *pool)
 void pool_init(struct pool *pool, struct server *server)
 {
     *pool = (struct pool){server, LIST_INITIALIZER(pool->workers), .restock.data = pool};
+    pool->most_loading = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 2);
     uv_timer_init(&server->loop, &pool->restock);
     revise_expected(pool);
 }
@@ -262,10 +292,24 @@ void pool_restock(struct pool *pool)
     }
     for (size_t slot = 0; slot < spares; slot++) {
         struct error error;
-        if (!stocked[slot] && key_is_held(pool, pool->expected[slot]) &&
-            !start_worker(pool, pool->expected[slot], &error))
+        if (stocked[slot] || !key_is_held(pool, pool->expected[slot]))
+            continue;
+        if (pool->loading >= pool->most_loading)
+            uv_timer_start(&pool->restock, on_restock, RESTOCK_DELAY_MS, 0);
+        else if (!start_worker(pool, pool->expected[slot], &error))
             log_warn("%s", error.message);
     }
+}
+
+bool pool_can_take(const struct pool *pool, const char *key_id)
+{
+    if (pool->loading < pool->most_loading)
+        return true;
+    list_for_each (struct worker, worker, &pool->workers, node) {
+        if (is_spare(worker) && strcmp(worker->key_id, key_id) == 0)
+            return true;
+    }
+    return false;
 }
 
 struct worker *pool_take(struct pool *pool, const char *key_id, struct error *error)
@@ -277,8 +321,11 @@ struct worker *pool_take(struct pool *pool, const char *key_id, struct error *er
         uv_timer_start(&pool->restock, on_restock, RESTOCK_DELAY_MS, 0);
 
     list_for_each (struct worker, worker, &pool->workers, node) {
-        if (is_spare(worker) && strcmp(worker->key_id, key_id) == 0)
+        if (!is_spare(worker) || strcmp(worker->key_id, key_id) != 0)
+            continue;
+        if (workspace_is_usable(&worker->workspace))
             return worker;
+        doom(worker, 0);
     }
     return start_worker(pool, key_id, error);
 }

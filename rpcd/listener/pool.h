@@ -20,8 +20,9 @@ struct pool {
     struct list workers; /* the oldest first */
     size_t count;
     size_t clients;
-    bool failing; /* the latest worker to try could not load its driver */
-    uint64_t next_number;
+    bool failing;   /* the latest worker to try could not start */
+    size_t loading; /* workers that are not ready yet */
+    size_t most_loading;
     char expected[MOST_SPARES][KEY_ID_LENGTH + 1]; /* a key for each spare */
     size_t next_expected;
     uv_timer_t restock;
@@ -34,6 +35,9 @@ int pool_start(struct pool *pool, struct error *error);
 
 /* Starts and ends spares until they match the expected keys. */
 void pool_restock(struct pool *pool);
+
+/* Whether there is a spare for this key, or few enough workers are starting to add one. */
+bool pool_can_take(const struct pool *pool, const char *key_id);
 
 /* Returns a spare or a new worker for pool_assign, or NULL. */
 struct worker *pool_take(struct pool *pool, const char *key_id, struct error *error);

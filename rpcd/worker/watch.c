@@ -120,7 +120,9 @@ static void take_order(void)
     if (control_receive(WORKER_CONTROL_FD, &order, sizeof order, &fd) < 0)
         _exit(STATUS_DONE);
     if (order.kind == ORDER_SERVE) {
-        if (peer_attach(watch.peer, fd, &order) < 0)
+        int result = peer_attach(watch.peer, fd, &order);
+        explicit_bzero(&order.secrets, sizeof order.secrets);
+        if (result < 0)
             _exit(STATUS_FAILED);
         watch.has_client = true;
         watch.last_sent_ns = clock_now_ns();

@@ -2,14 +2,17 @@
 
 import contextlib
 import http.client
+import os
+import resource
 import signal
 
 import pytest
 
 from tests.harness import eoffload
 from tests.offload.server import Server, wait_until
-from tests.rpcd.client import CHUNK, MESSAGE, Client, Connection, Refused, frame
+from tests.rpcd.client import CHUNK, HEARTBEAT, MESSAGE, Client, Connection, Refused, frame
 from tests.rpcd.kernels import check_work, start_spinning
+from tests.rpcd.processes import AS_KEY_OWNER
 
 STATUS = ("--status", "127.0.0.1:0")
 
@@ -77,11 +80,12 @@ def test_handshakes_have_a_deadline(tmp_path):
 
 
 def test_idle_connections_are_capped_and_lock_nobody_out(tmp_path):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     with Server(tmp_path, *STATUS, "--handshake-timeout", "600", insecure=True) as server, \
             contextlib.ExitStack() as stack:
-        idle = [stack.enter_context(Connection(server.address)) for _ in range(300)]
+        idle = [stack.enter_context(Connection(server.address)) for _ in range(1068)]
         assert_hung_up(idle[43])
-        assert server.metrics()["handshakes"] == 256
+        assert server.metrics()["handshakes"] == 1024
         Client(server.address).close()
         assert len(server.log.splitlines()) == 20
 
@@ -135,3 +139,24 @@ def test_a_client_that_stays_is_cut_off_after_the_grace(tmp_path):
         start_spinning(client)
         server.process.terminate()
         assert server.process.wait(60) == 0
+
+
+def test_a_client_that_must_wait_for_a_worker_gets_heartbeats_and_then_one(tmp_path):
+    """Workers hang as they start while an .icd file is a pipe that stays open."""
+    def count_all():
+        return sum(map(server.metrics().get, ("clients", "waiting")))
+
+    icd = tmp_path / "vendors" / "pocl.icd"
+    icd.parent.mkdir()
+    icd.write_text("libpocl.so.2\n")
+    with Server(tmp_path, *STATUS, *AS_KEY_OWNER, env={"OCL_ICD_VENDORS": icd.parent}) \
+            as server, contextlib.ExitStack() as stack:
+        os.mkfifo(icd.parent / "stuck.icd")
+        with open(icd.parent / "stuck.icd", "r+b", buffering=0):
+            while not server.metrics()["waiting"]:
+                admitted = server.metrics()["clients"]
+                last = stack.enter_context(Connection(server.address, server.key_file))
+                wait_until(lambda: count_all() > admitted)
+            assert [last.receive_frame() for _ in range(2)] == [(HEARTBEAT, b"")] * 2
+            (icd.parent / "stuck.icd").unlink()
+        assert last.hello().HasField("welcome")
