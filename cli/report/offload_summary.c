@@ -120,7 +120,8 @@ void offload_summary_print(FILE *stream, const json_t *reports, size_t most_kern
 {
     json_auto_t *sum = offload_summary_merge(reports);
     if (json_count_at(sum, "processes") == 0) {
-        fputs("eoffload: no report: the program did not use OpenCL, or did not exit normally\n",
+        fputs("eoffload: no report: the program did not use OpenCL from a shared library, or did "
+              "not exit normally\n",
               stream);
         return;
     }

@@ -255,6 +255,21 @@ int frequency_set(cpu_set_t *held, const cpu_set_t *cpus, struct range range, st
     return 0;
 }
 
+bool frequency_take_alike(cpu_set_t *held, cpu_set_t *cpus, struct range *range)
+{
+    if (CPU_COUNT(held) == 0)
+        return false;
+    *range = policies[cpus_next(held, 0)]->wanted;
+    CPU_ZERO(cpus);
+    cpus_for_each (number, held) {
+        if (memcmp(&policies[number]->wanted, range, sizeof *range) == 0) {
+            CPU_OR(cpus, cpus, &policies[number]->domain.cpus);
+            CPU_CLR(number, held);
+        }
+    }
+    return true;
+}
+
 int frequency_check(const cpu_set_t *held, struct error *error)
 {
     int result = 0;

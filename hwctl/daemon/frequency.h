@@ -21,6 +21,10 @@ int frequency_method(const cpu_set_t *cpus, struct error *error);
 /* Sets every online policy of these CPUs, or none. Call frequency_method() first. */
 int frequency_set(cpu_set_t *held, const cpu_set_t *cpus, struct range range, struct error *error);
 
+/* Takes the first policy out of `held`, with all that are set to the same range, and gives their
+ * CPUs. Returns false if there is none. */
+bool frequency_take_alike(cpu_set_t *held, cpu_set_t *cpus, struct range *range);
+
 /* Returns 0, or -ESTALE if another program has overwritten one of the policies. */
 int frequency_check(const cpu_set_t *held, struct error *error);
 

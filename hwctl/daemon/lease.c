@@ -1,6 +1,7 @@
 #include "hwctl/daemon/lease.h"
 
 #include "common/list.h"
+#include "hwctl/cpus.h"
 #include "hwctl/daemon/frequency.h"
 #include "hwctl/daemon/pinning.h"
 #include "hwctl/hwctl.h"
@@ -155,6 +156,27 @@ static int restore(const struct lease *asker, struct error *error)
     return result < 0 ? result : count + result;
 }
 
+static int list_row(int32_t row, struct error *message)
+{
+    int64_t before = row;
+    list_for_each (struct lease, lease, &leases, link) {
+        cpu_set_t held = lease->policies, cpus;
+        struct range range;
+        struct cpus_text text;
+        while (frequency_take_alike(&held, &cpus, &range)) {
+            if (before-- == 0)
+                return error_set(message, lease->process,
+                                 "{\"cpus\": \"%.400s\", \"min_khz\": %u, \"max_khz\": %u}",
+                                 cpus_format(&cpus, &text), range.khz[SIDE_MIN],
+                                 range.khz[SIDE_MAX]);
+        }
+        size_t pins = pinning_count(lease);
+        if (pins > 0 && before-- == 0)
+            return error_set(message, lease->process, "{\"pins\": %zu}", pins);
+    }
+    return 0;
+}
+
 static int greet(struct lease *lease, const struct request *request, struct error *error)
 {
     if (request->id != lease->process)
@@ -184,6 +206,8 @@ int lease_serve(struct lease *lease, const struct request *request, struct error
         return release(lease, error);
     case OPERATION_RESTORE:
         return restore(lease, error);
+    case OPERATION_LIST:
+        return list_row(request->id, error);
     default:
         return error_set(error, -EOPNOTSUPP, "this hwctld has no operation %u; upgrade it",
                          request->operation);

@@ -66,7 +66,7 @@ static int find_pin(const void *lease, struct threads threads, pid_t process, st
     return 0;
 }
 
-static size_t count_pins(const void *lease)
+size_t pinning_count(const void *lease)
 {
     size_t count = 0;
     list_for_each (struct pin, pin, &pins, link)
@@ -129,9 +129,9 @@ int pinning_pin(const void *lease, uid_t user, struct threads threads, const cpu
         return result;
     if (pin)
         return move_pin(pin, cpus, clamp, error);
-    if (count_pins(lease) >= MOST_PINS_A_LEASE)
+    if (pinning_count(lease) >= MOST_PINS_A_LEASE)
         discard_dead(lease);
-    if (count_pins(lease) >= MOST_PINS_A_LEASE)
+    if (pinning_count(lease) >= MOST_PINS_A_LEASE)
         return error_set(error, -ENOSPC, "a lease can hold at most %d pins", MOST_PINS_A_LEASE);
     if (!(pin = malloc(sizeof *pin)))
         return error_set(error, -ENOMEM, "hwctld is out of memory");

@@ -17,6 +17,8 @@ int pinning_pin(const void *lease, uid_t user, struct threads threads, const cpu
 int pinning_clamp(const void *lease, const cpu_set_t *cpus, const struct clamp *clamp,
                   struct error *error);
 
+size_t pinning_count(const void *lease);
+
 /* Undoes the lease's pins, also in the processes that have inherited one. Returns how many were
  * still in force. */
 int pinning_release(const void *lease);

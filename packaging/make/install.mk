@@ -1,8 +1,9 @@
-# Installing and packaging. Modules list their files in INSTALL_BIN and INSTALL_LIB.
+# Installing and packaging. Modules list their files in INSTALL_BIN, INSTALL_LIB and INSTALL_LIBEXEC.
 
-# The programs and libraries find each other as ../bin and ../lib, so these two move only with PREFIX.
+# The programs and libraries find each other as ../bin and so on, so these move only with PREFIX.
 BINDIR := $(PREFIX)/bin
 LIBDIR := $(PREFIX)/lib
+LIBEXECDIR := $(PREFIX)/libexec/eoffload
 DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
@@ -51,6 +52,7 @@ REFRESH_LINKER_CACHE = $(if $(DESTDIR),,$(Q)[ "$$(id -u)" -ne 0 ] || PATH="$$PAT
 
 install: all $(MAN_PAGES)
 	$(Q)install -D -m 755 -t $(DESTDIR)$(BINDIR) $(INSTALL_BIN)
+	$(Q)install -D -m 755 -t $(DESTDIR)$(LIBEXECDIR) $(INSTALL_LIBEXEC)
 	$(foreach item,$(INSTALL_DATA),$(call install_data,$(item)))
 	$(Q)ln -sf libhwctl.so.1 $(DESTDIR)$(LIBDIR)/libhwctl.so
 	$(REFRESH_LINKER_CACHE)
@@ -58,8 +60,10 @@ install: all $(MAN_PAGES)
 
 uninstall:
 	$(Q)rm -f $(addprefix $(DESTDIR)$(BINDIR)/,$(notdir $(INSTALL_BIN))) \
+		$(addprefix $(DESTDIR)$(LIBEXECDIR)/,$(notdir $(INSTALL_LIBEXEC))) \
 		$(foreach item,$(INSTALL_DATA),$(call target_of,$(item))) $(DESTDIR)$(LIBDIR)/libhwctl.so
-	$(Q)rmdir $(addprefix $(DESTDIR)$(DATADIR)/,eoffload doc/eoffload/docs doc/eoffload) 2>/dev/null || true
+	$(Q)rmdir $(addprefix $(DESTDIR)$(DATADIR)/,eoffload doc/eoffload/docs doc/eoffload) \
+		$(DESTDIR)$(LIBEXECDIR) 2>/dev/null || true
 	$(REFRESH_LINKER_CACHE)
 
 deb:

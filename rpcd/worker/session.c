@@ -1,6 +1,7 @@
 #include "rpcd/worker/session.h"
 
 #include "common/random.h"
+#include "rpcd/sandbox/storage.h"
 #include "rpcd/worker/allocate.h"
 #include "rpcd/worker/context.h"
 #include "rpcd/worker/kernel.h"
@@ -182,6 +183,7 @@ static void run_command(struct session *session, const Wire__Command *command)
 {
     session->command = command;
     session->cause.message[0] = '\0';
+    storage_check();
     cl_int code = dispatch(session, command);
     if (session->peer->error)
         return;

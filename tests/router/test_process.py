@@ -4,16 +4,18 @@ import re
 
 import pytest
 
-from tests.harness import BUILD, preload, run
+from tests.harness import BUILD, ROOT, preload, run
 from tests.router.apps import command, preloaded
 
 STUB = BUILD / "libeoffload.so"
+ENTRIES = re.findall(r", (cl[A-Z]\w+)", (ROOT / "preload/opencl/stub/entry_list.h").read_text())
 SERVERS = {"LD_PRELOAD": STUB, "EOFFLOAD_SERVERS": "127.0.0.1:1", "EOFFLOAD_INSECURE": 1}
 
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("library, exported, needed", [
-    ("libeoffload.so", {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"}, {"libc"}),
+    ("libeoffload.so",
+     {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "dlsym", *ENTRIES}, {"libc"}),
     ("libeoffload-core.so",
      {"eoffload_init_layer", "eoffload_check_settings", "clGetExtensionFunctionAddress"},
      {"libc", "libm"}),

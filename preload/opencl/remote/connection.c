@@ -8,7 +8,7 @@
 #include <poll.h>
 
 /* A server that sends heartbeats but no welcome gets this many timeouts to start its worker. */
-#define WELCOME_TIMEOUTS 6
+#define WELCOME_TIMEOUTS 12
 #define BUSY_RETRY_MS 20
 
 static void watch(struct connection *connection, int events)

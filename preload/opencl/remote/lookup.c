@@ -4,9 +4,10 @@
 
 static int resolve(struct lookup *lookup, int flags)
 {
+    const struct address *address = lookup->address;
     struct addrinfo hints = {.ai_flags = flags | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    lookup->code =
-        getaddrinfo(lookup->address->host, lookup->address->port, &hints, &lookup->addresses);
+    lookup->code = flags ? getaddrinfo(address->host, address->port, &hints, &lookup->addresses)
+                         : address_resolve(address, &lookup->addresses);
     for (const struct addrinfo *next = lookup->addresses; next; next = next->ai_next)
         lookup->count++;
     return lookup->code;

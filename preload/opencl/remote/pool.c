@@ -21,6 +21,7 @@ struct server {
     struct remote_pool *pool;
     char *text;
     struct address address;
+    struct key key;
     struct connection connections[2]; /* one may be draining while the other takes over */
     struct connection *current;
     uint64_t retry_ns; /* when to connect again, or 0 */
@@ -37,7 +38,6 @@ struct server {
 
 struct remote_pool {
     struct session_home home;
-    struct key key;
     bool insecure;
     struct server servers[REMOTE_MOST_SERVERS];
     size_t count;
@@ -97,14 +97,9 @@ static int read_security(struct remote_pool *pool, const struct settings *settin
                          struct error *error)
 {
     int result = settings_get_bool(settings, SETTING_INSECURE, &pool->insecure, error);
-    if (result < 0 || pool->insecure)
-        return result;
-    const char *path = settings_get(settings, SETTING_KEY_FILE);
-    if (!path)
-        return error_set(error, -ENOKEY,
-                         "no key is set; name the server's key file in EOFFLOAD_KEY_FILE, or set "
-                         "EOFFLOAD_INSECURE=1 for a server run with --insecure");
-    return key_load(path, &pool->key, error);
+    for (size_t i = 0; i < pool->count && result == 0 && !pool->insecure; i++)
+        result = key_load_for(settings, &pool->servers[i].address, &pool->servers[i].key, error);
+    return result;
 }
 
 static void summon(struct session_home *home)
@@ -126,8 +121,10 @@ static int init_pool(struct remote_pool *pool, const struct settings *settings, 
     if (result == 0)
         result = read_security(pool, settings, error);
     if (result < 0) {
-        while (pool->count)
+        while (pool->count) {
             free(pool->servers[--pool->count].text);
+            key_wipe(&pool->servers[pool->count].key);
+        }
         return result;
     }
     pool->home.timeout_ns = (uint64_t)(timeout_s * (double)NS_PER_S);
@@ -339,7 +336,7 @@ static void init_server(struct server *server)
     for (size_t i = 0; i < ARRAY_SIZE(server->connections); i++) {
         struct connection *connection = &server->connections[i];
         connection->address = &server->address;
-        connection->key = pool->insecure ? NULL : &pool->key;
+        connection->key = pool->insecure ? NULL : &server->key;
         connection->listener = on_change;
         connection->owner = server;
     }
