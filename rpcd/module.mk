@@ -3,4 +3,4 @@ RPCD_PARTS := $(call objects,rpcd/*.c rpcd/*/*.c) $(LIBWIRE) $(LIBHWCTL) $(LIBCO
 
 PRODUCTS += $(BUILD)/rpcd
 INSTALL_BIN += $(BUILD)/rpcd
-$(eval $(call program,$(BUILD)/rpcd,$(RPCD_PARTS),$(WIRE_LIBS) $(COMMON_LIBS) -lOpenCL))
+$(eval $(call program,$(BUILD)/rpcd,$(RPCD_PARTS),$(WIRE_LIBS) $(COMMON_LIBS) -luv -lOpenCL))

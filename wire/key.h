@@ -65,9 +65,6 @@ int key_file_change(const char *path, const char *unwanted, const struct key *ad
 /* Writes a new key to `path`, mode 0600, and never over an existing file. */
 int key_create_file(const char *path, const char *name, struct error *error);
 
-/* Reads the first key of a file, which nobody but its owner may have access to. */
-int key_load(const char *path, struct key *key, struct error *error);
-
 /* A client's key for a server: the one from pairing with it, unless EOFFLOAD_KEY_FILE is set; or
  * else that of its name in the key file; or else that file's first. */
 int key_load_for(const struct settings *settings, const struct address *server, struct key *key,

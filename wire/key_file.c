@@ -121,11 +121,6 @@ static int load(const char *path, const char *name, bool or_first, struct key *k
     return 0;
 }
 
-int key_load(const char *path, struct key *key, struct error *error)
-{
-    return load(path, "", true, key, error);
-}
-
 int key_load_for(const struct settings *settings, const struct address *server, struct key *key,
                  struct error *error)
 {

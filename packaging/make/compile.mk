@@ -83,4 +83,4 @@ COUNTER_LIBS := $(call static,bpf seccomp) -lelf -lz
 # common/no_stdin.c explains __wrap_stdin.
 COMMON_LIBS := $(call static,inih jansson csv) -lm -u __wrap_stdin
 # Debian 13's libcrypto.a needs zlib and zstd.
-WIRE_LIBS := $(call static,ssl crypto z zstd protobuf-c lz4 xxhash) $(IPSEC_MB) -luv -ldl
+WIRE_LIBS := $(call static,ssl crypto z zstd protobuf-c lz4 xxhash) $(IPSEC_MB) -ldl

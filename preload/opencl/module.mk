@@ -12,22 +12,9 @@ $(eval $(call library,$(STUB),$(call objects,preload/opencl/stub/*.c),-Xlinker -
 # The stub's dlsym must end in a jump; see there.
 $(BUILD)/obj/preload/opencl/stub/lookup.o: COMPILE += -O2 -foptimize-sibling-calls
 
-# A program's own libuv, such as Node's or Julia's fork, would take the place of a shared one. Where
-# the archive is missing or will not go into a library, ours is empty and the shared one is used.
-PRIVATE_LIBUV := $(BUILD)/lib/libuv-private.a
-LIBUV_ARCHIVES = $(foreach name,libuv_a.a libuv.a,$(shell $(CC) -print-file-name=$(name)))
-$(PRIVATE_LIBUV): $(call objects,preload/opencl/core/libuv_data.c)
-	@mkdir -p $(@D)
-	$(Q)$(shell $(CC) -print-prog-name=objcopy) \
-		$(foreach name,environ stderr in6addr_any,--redefine-sym $(name)=libuv_$(name)) \
-		$(firstword $(wildcard $(LIBUV_ARCHIVES)) libuv_a.a) $@ && \
-	$(LINK) -shared -o $@.trial -Wl,--exclude-libs=ALL,-u,uv_run $< $@ || \
-		{ echo "using the shared libuv"; rm -f $@; $(AR) rc $@; }
-	@rm -f $@.trial
-
 # The core has threads and exit handlers, so it must never be unloaded.
 $(eval $(call library,$(CORE),$(call objects,preload/opencl/core/*.c preload/opencl/router/*.c) \
-	$(LIBOPENCL_SHARED) $(LIBOFFLOAD_MODEL) $(LIBWIRE) $(LIBHWCTL) $(LIBCOMMON) $(PRIVATE_LIBUV),\
+	$(LIBOPENCL_SHARED) $(LIBOFFLOAD_MODEL) $(LIBWIRE) $(LIBHWCTL) $(LIBCOMMON),\
 	-Xlinker -znodelete -Xlinker -Bsymbolic $(WIRE_LIBS) $(COMMON_LIBS)))
 
 $(BUILD)/eoffload.icd: $(CORE)

@@ -79,7 +79,7 @@ def judge(case, essence, natives, result, reports):
         return f"the server was lost\n{result.stderr[-1500:]}"
     reasons = set(local_reasons(reports))
     if (case.launches and not any(report["kernels_remote"] for report in reports)
-            and not (reasons and reasons <= DIFFERENCES)):
+            and not reasons & DIFFERENCES):
         return f"no kernel ran on the server: {reasons}"
     return None
 

@@ -131,6 +131,15 @@ def test_predefined_macros_are_the_local_ones(tmp_path, client, server):
     assert list(places.values()) == ["remote"] * 5
 
 
+@pytest.mark.more_drivers
+def test_opencl_c_2_goes_to_a_server_that_has_only_3(tmp_path):
+    source = """kernel void k(global long *o) {
+        vstore2((long2)(__OPENCL_C_VERSION__, 7) + vload2(1, o), 0, o); }"""
+    with serve(tmp_path, "pocl") as server:
+        places = run_kernels(server, DRIVERS["intel"], source, options="-cl-std=CL2.0")
+    assert places == {"k": "remote"}
+
+
 def test_macros_from_the_environment_are_pinned_but_ours_are_not(tmp_path):
     source = "kernel void k(global long *o) { o[0] = LANES; o[1] = EOFFLOAD_WHERE; }"
     with serve(tmp_path, "pocl", POCL_EXTRA_BUILD_FLAGS="-DLANES=8 -DEOFFLOAD_WHERE=1") as server:

@@ -11,7 +11,7 @@ FUZZ_PARTS_commands := $(filter-out %/main.o,$(RPCD_PARTS)) $(call objects,tests
 FUZZ_PARTS_replies := $(LIBOPENCL_SHARED)
 
 FUZZ_MAIN := $(if $(filter fuzz,$(SANITIZE)),,$(call objects,tests/fuzz/sample.c))
-FUZZ_LIBS := $(if $(FUZZ_MAIN),,-fsanitize=fuzzer) $(WIRE_LIBS) $(COMMON_LIBS)
+FUZZ_LIBS := $(if $(FUZZ_MAIN),,-fsanitize=fuzzer) $(WIRE_LIBS) $(COMMON_LIBS) -luv
 fuzzer = $(call program,$(BUILD)/tests/fuzz/fuzz_$(1),\
 	$(call objects,tests/fuzz/fuzz_$(1).c tests/fuzz/invent.c) $(FUZZ_MAIN) $(FUZZ_PARTS_$(1)) \
 	$(LIBWIRE) $(LIBHWCTL) $(LIBCOMMON),$(FUZZ_LIBS))

@@ -9,9 +9,6 @@
         abort();            \
     }
 
-IMPOSTOR(uv_loop_init)
-IMPOSTOR(uv_hrtime)
-IMPOSTOR(uv_timer_stop)
 IMPOSTOR(SSL_CTX_new)
 IMPOSTOR(EVP_CIPHER_CTX_new)
 IMPOSTOR(protobuf_c_message_unpack)

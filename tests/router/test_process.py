@@ -96,7 +96,7 @@ def test_a_child_forked_after_the_first_call_offloads_too(shared_server, devices
     assert outcome.stderr == ""
 
 
-def test_a_programs_own_libuv_openssl_and_protobuf_are_left_alone(shared_server):
+def test_a_programs_own_openssl_and_protobuf_are_left_alone(shared_server):
     libraries = f"{preload('libeoffload.so')}:{BUILD / 'tests/router/own_libraries.so'}"
     env = {**shared_server.env, "LD_PRELOAD": libraries}
     assert preloaded(command("process use_once"), env).report["kernels_remote"] == 1

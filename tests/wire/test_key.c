@@ -13,12 +13,24 @@ static void save(const char *text)
     assert_int_equal(file_write_atomic("key", text, strlen(text), 0600), 0);
 }
 
+static int load(struct key *key, struct error *error)
+{
+    struct settings *settings;
+    struct address server;
+    setenv("EOFFLOAD_KEY_FILE", "key", true);
+    assert_int_equal(settings_load(NULL, &settings, NULL), 0);
+    assert_int_equal(address_parse("localhost", &server, NULL), 0);
+    int result = key_load_for(settings, &server, key, error);
+    settings_free(settings);
+    return result;
+}
+
 TEST(a_version_1_key_keeps_its_id)
 {
     AUTO_FREE char *text = read_fixture("tests/wire/key-1.txt");
     save(text);
     struct key key;
-    assert_int_equal(key_load("key", &key, NULL), 0);
+    assert_int_equal(load(&key, NULL), 0);
     assert_string_equal(key.id, "9c596600030605c7933a5e9df5d14396");
     assert_string_equal(key.name, "the lab's board");
     assert_int_equal(key.secret[31], 31);
@@ -51,7 +63,7 @@ TEST(a_fault_is_named_and_no_secret_is_quoted)
         save(cases[i][0]);
         struct key key;
         struct error error;
-        assert_true(key_load("key", &key, &error) < 0);
+        assert_true(load(&key, &error) < 0);
         assert_contains(error.message, cases[i][1]);
         assert_null(strstr(error.message, "0102"));
     }

@@ -16,6 +16,13 @@ const char *remote_device_extensions(cl_device_id device)
     return info_text(INFO_FIND(device->description, CL_DEVICE_EXTENSIONS));
 }
 
+bool remote_device_skips_c_2(cl_device_id device)
+{
+    const char *version = info_text(INFO_FIND(device->description, CL_DEVICE_VERSION));
+    const char *language = info_text(INFO_FIND(device->description, CL_DEVICE_OPENCL_C_VERSION));
+    return strcmp(version, "OpenCL 3") >= 0 && strcmp(language, "OpenCL C 2") < 0;
+}
+
 /* What the device says, within what the server allows one client. */
 static uint64_t allowed_memory(cl_device_id device, cl_device_info name)
 {

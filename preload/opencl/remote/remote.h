@@ -76,6 +76,9 @@ cl_device_id remote_session_device(struct remote_session *session);
 /* All that the compiler of a ready session's device knows, which is more than its queries show. */
 const char *remote_device_extensions(cl_device_id device);
 
+/* Whether its driver has OpenCL C 3.0 but not all of 2.0, as PoCL's and NVIDIA's do. */
+bool remote_device_skips_c_2(cl_device_id device);
+
 /* Measured from the handshake, real transfers and probes. A rate is 0 until it is known. */
 struct remote_link {
     uint64_t server_id;  /* the same in every run */

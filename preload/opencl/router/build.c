@@ -66,6 +66,7 @@ static int pin(struct build *build, const struct mirror *mirror, bool may_ask,
     AUTO_FREE char *extensions = NULL;
     if (remote_session_state(mirror->session) == REMOTE_READY) {
         extensions = strdup(remote_device_extensions(mirror->device));
+        request.skips_c_2 = remote_device_skips_c_2(mirror->device);
         request.is_alike =
             traits_read(remote_driver(), mirror->device).driver == context->traits.driver;
     }

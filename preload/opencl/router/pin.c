@@ -105,6 +105,20 @@ static int write_prelude(const struct pin_request *request, const struct recipe 
     return fclose(stream) != 0 || failed ? -ENOMEM : result;
 }
 
+/* OpenCL C 3.0 is 2.0 with some features optional, so what builds as both means the same. */
+static int choose_language(const struct pin_request *request, char *options)
+{
+    static const char flag[] = "-cl-std=CL2.0";
+    char *found = strstr(options, flag);
+    if (!found || (found > options && found[-1] != ' '))
+        return 0;
+    if (!request->extensions)
+        return -EINPROGRESS;
+    if (request->skips_c_2 && !request->is_alike)
+        *strchr(found, '2') = '3';
+    return 0;
+}
+
 static int pin_inputs(const struct pin_request *request, const struct recipe *recipe,
                       struct recipe **pinned)
 {
@@ -127,8 +141,10 @@ int pin_recipe(const struct pin_request *request, const struct recipe *recipe,
     if (recipe->step == RECIPE_LINK)
         return pin_inputs(request, recipe, pinned);
     struct arena arena = {0};
-    AUTO_FREE char *prelude = NULL;
-    int result = recipe->is_il ? 0 : write_prelude(request, recipe, &arena, &prelude);
+    AUTO_FREE char *prelude = NULL, *given = strdup(recipe->options);
+    int result = given ? choose_language(request, given) : -ENOMEM;
+    if (result == 0 && !recipe->is_il)
+        result = write_prelude(request, recipe, &arena, &prelude);
     arena_clear(&arena);
     if (result < 0)
         return result;
@@ -138,6 +154,8 @@ int pin_recipe(const struct pin_request *request, const struct recipe *recipe,
     AUTO_FREE char *options =
         text_format("%s%s", request->context->traits.has_doubles ? "" : " " OPTION_SINGLE_CONSTANTS,
                     flushes ? " " OPTION_NO_DENORMALS : "");
-    *pinned = options ? recipe_export(recipe, prelude ? prelude : "", options) : NULL;
+    struct recipe adapted = *recipe;
+    adapted.options = given;
+    *pinned = options ? recipe_export(&adapted, prelude ? prelude : "", options) : NULL;
     return *pinned ? 0 : -ENOMEM;
 }

@@ -12,6 +12,7 @@ struct pin_request {
     /* Of the server's device. The first is NULL while that is not known. */
     const char *extensions;
     bool is_alike;
+    bool skips_c_2;
 };
 
 /*

@@ -17,7 +17,7 @@ struct traits {
     bool has_sub_groups;
     bool keeps_float_denormals;
     bool keeps_half_denormals;
-    /* Old PoCL runs a do loop the same number of times in all of a group's work-items, if it holds
+    /* PoCL runs a do loop the same number of times in all of a group's work-items, if it holds
      * another loop and the kernel has barriers. */
     bool breaks_nested_do;
 };
