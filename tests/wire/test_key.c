@@ -1,6 +1,8 @@
 #include "common/file.h"
+#include "common/settings.h"
 #include "tests/fixture.h"
 #include "tests/unit.h"
+#include "wire/address.h"
 #include "wire/key.h"
 
 #include <errno.h>
