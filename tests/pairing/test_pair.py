@@ -103,7 +103,9 @@ def test_an_earlier_server_keeps_its_key_beside_a_paired_one(tmp_path, folder):
         pair(new.key_file, new.address)
         for server in (old, new):
             assert_offloads(env={"EOFFLOAD_SERVERS": server.address})
-        eoffload("revoke", names_in(new.key_file)[0], "--key-file", new.key_file)
+        with Client(new.address, folder / "paired.keys") as client:
+            eoffload("revoke", names_in(new.key_file)[0], "--key-file", new.key_file)
+            assert "revoked" in client.receive().refusal.message
         assert "pair again" in eoffload("doctor", status=1).stdout
 
 

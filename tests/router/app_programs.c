@@ -176,8 +176,12 @@ static void server_cannot_launch(struct rig *rig)
 
 static void program_scope_variable(struct rig *rig)
 {
-    shift_by(rig, rig_build(rig, "global int state = 5;\n" SHIFT, "-cl-std=CL3.0 -DEXTRA=state"),
-             5);
+    const char *source = "global int state = 5;\n" SHIFT;
+    cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, NULL);
+    /* PoCL 3.1 has such variables only in the first language, and PoCL 6 only in the second. */
+    if (clBuildProgram(program, 0, NULL, "-cl-std=CL2.0 -DEXTRA=state", NULL, NULL) != CL_SUCCESS)
+        OK(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0 -DEXTRA=state", NULL, NULL));
+    shift_by(rig, program, 5);
 }
 
 static void shared_virtual_memory(struct rig *rig)
