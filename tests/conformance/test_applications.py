@@ -11,13 +11,16 @@ from tests.drivers.pairs import pair
 pytestmark = pytest.mark.unsanitized
 SAME_DRIVER = ["clinfo raw", "clblast xaxpy", "ffmpeg transpose", "pyopencl basics"]
 WITH_INTEL = ["clblast xaxpy", "ffmpeg sobel", "opencv geometry", "piglit-api cl-api-create-buffer",
-              "piglit-api cl-api-enqueue-copy-buffer-rect", "piglit-api cl-api-enqueue-map-buffer",
+              "piglit-api cl-api-enqueue-copy-buffer-rect", "piglit-api cl-api-enqueue-fill-buffer",
               "piglit-api cl-api-get-event-info", "piglit-execute image-read-2d.cl"]
 SELECTION = {
     ("pocl", "pocl"): SAME_DRIVER, ("none", "pocl"): SAME_DRIVER,
     ("pocl", "rusticl"): ["pyopencl basics"], ("rusticl", "pocl"): ["ffmpeg transpose"],
     ("pocl", "intel"): WITH_INTEL, ("intel", "pocl"): WITH_INTEL,
 }
+# rusticl has no doubles, and PoCL 3.1 no halves.
+LACKING = {("pocl", "rusticl"): {"arithmetic", "build_refused"},
+           ("intel", "pocl"): {"build_refused"}}
 
 
 def find_case(words):
@@ -35,8 +38,7 @@ def test_output_is_native(tmp_path, client, driver, words):
         outcome = compare(case, client, server, natives)
     assert outcome.fault == ""
     assert outcome.kernels_remote > 0 or not case.launches
-    without_doubles = {"arithmetic", "build_refused"}
-    assert set(outcome.kernels_local) <= (without_doubles if driver == "rusticl" else set())
+    assert set(outcome.kernels_local) <= LACKING.get((client, driver), set())
 
 
 def test_a_run_that_stays_local_is_a_fault(tmp_path):
