@@ -5,7 +5,9 @@ import pytest
 from tests.harness import DRIVER_CACHE, POCL, ROOT
 
 os.environ.update({**POCL, **os.environ, **DRIVER_CACHE})
-os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/lsan.supp:print_suppressions=0"
+# GCC 12's runtime misreads some blocks of a library's thread-local storage, and then crashes.
+os.environ["LSAN_OPTIONS"] = (f"suppressions={ROOT}/tests/lsan.supp:print_suppressions=0"
+                              ":intercept_tls_get_addr=0")
 os.environ["TSAN_OPTIONS"] = f"suppressions={ROOT}/tests/tsan.supp:halt_on_error=1"
 os.environ["UBSAN_OPTIONS"] = "print_stacktrace=1"
 

@@ -77,8 +77,8 @@ def test_it_names_its_device_and_a_gpu_that_it_cannot_use(tmp_path):
     helper.write_text('#!/bin/sh\necho "$@" >"$0.ran"\n')
     helper.chmod(0o755)
     env = {"EOFFLOAD_SYSFS": tmp_path / "sys", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    with Server(tmp_path, "--device", "pthread", env=env) as server:
-        assert server.process.stdout.readline().startswith("serving pthread")
+    with Server(tmp_path, "--device", "0", env=env) as server:
+        assert server.process.stdout.readline().startswith(("serving pthread-", "serving cpu-"))
         warning, = server.log.splitlines()
         assert "an NVIDIA GPU is present, but workers cannot use it" in warning
     assert (tmp_path / "nvidia-modprobe.ran").read_text() == "-u -c 0\n"
