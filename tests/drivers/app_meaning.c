@@ -84,13 +84,6 @@ static void sub_groups_are_the_counted_ones(struct rig *rig)
     EXPECT((size_t)run_once(rig, kernel, group, &group) == count);
 }
 
-static cl_ulong time_of(cl_event event, cl_profiling_info name)
-{
-    cl_ulong time;
-    OK(clGetEventProfilingInfo(event, name, sizeof time, &time, NULL));
-    return time;
-}
-
 /* A marker that the local driver runs comes before, and a map after, a launch that it may not. */
 static void times_are_in_order(struct rig *rig)
 {
@@ -108,12 +101,12 @@ static void times_are_in_order(struct rig *rig)
     OK(clEnqueueUnmapMemObject(queue, rig->data, mapped, 0, NULL, NULL));
     OK(clFinish(queue));
 
-    cl_ulong first = time_of(events[0], CL_PROFILING_COMMAND_END), last = first;
+    cl_ulong first = rig_time(events[0], CL_PROFILING_COMMAND_END), last = first;
     for (cl_profiling_info i = CL_PROFILING_COMMAND_QUEUED; i < CL_PROFILING_COMMAND_END; i++)
-        EXPECT(time_of(events[1], i) <= time_of(events[1], i + 1));
+        EXPECT(rig_time(events[1], i) <= rig_time(events[1], i + 1));
     for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-        EXPECT(time_of(events[i], CL_PROFILING_COMMAND_END) >= last);
-        last = time_of(events[i], CL_PROFILING_COMMAND_END);
+        EXPECT(rig_time(events[i], CL_PROFILING_COMMAND_END) >= last);
+        last = rig_time(events[i], CL_PROFILING_COMMAND_END);
         OK(clReleaseEvent(events[i]));
     }
     EXPECT(last - first <= clock_now_ns() - began_ns);

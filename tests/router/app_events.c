@@ -135,13 +135,6 @@ static void profiling_has_one_clock(struct rig *rig)
     OK(clReleaseCommandQueue(queue));
 }
 
-static cl_ulong profiled(cl_event event, cl_profiling_info name)
-{
-    cl_ulong time;
-    OK(clGetEventProfilingInfo(event, name, sizeof time, &time, NULL));
-    return time;
-}
-
 static void markers_time_what_lies_between(struct rig *rig)
 {
     cl_command_queue queue =
@@ -154,10 +147,10 @@ static void markers_time_what_lies_between(struct rig *rig)
     }
     OK(clFinish(queue));
     for (size_t i = 0; i < ARRAY_SIZE(markers); i++)
-        EXPECT(profiled(markers[i], CL_PROFILING_COMMAND_END) >
-               profiled(markers[i], CL_PROFILING_COMMAND_SUBMIT));
-    EXPECT(profiled(markers[1], CL_PROFILING_COMMAND_END) >
-           profiled(markers[0], CL_PROFILING_COMMAND_END));
+        EXPECT(rig_time(markers[i], CL_PROFILING_COMMAND_END) >
+               rig_time(markers[i], CL_PROFILING_COMMAND_SUBMIT));
+    EXPECT(rig_time(markers[1], CL_PROFILING_COMMAND_END) >
+           rig_time(markers[0], CL_PROFILING_COMMAND_END));
     OK(clReleaseEvent(markers[0]));
     OK(clReleaseEvent(markers[1]));
     OK(clReleaseCommandQueue(queue));

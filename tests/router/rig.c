@@ -19,6 +19,13 @@ cl_program rig_build(const struct rig *rig, const char *source, const char *opti
     return program;
 }
 
+cl_ulong rig_time(cl_event event, cl_profiling_info name)
+{
+    cl_ulong time;
+    OK(clGetEventProfilingInfo(event, name, sizeof time, &time, NULL));
+    return time;
+}
+
 cl_mem rig_buffer(const struct rig *rig, cl_mem_flags flags, size_t size, void *host)
 {
     cl_mem buffer = clCreateBuffer(rig->context, flags, size, host, NULL);

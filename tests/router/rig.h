@@ -47,6 +47,7 @@ void rig_open(struct rig *rig);
 void rig_close(struct rig *rig);
 
 cl_program rig_build(const struct rig *rig, const char *source, const char *options);
+cl_ulong rig_time(cl_event event, cl_profiling_info name);
 cl_mem rig_buffer(const struct rig *rig, cl_mem_flags flags, size_t size, void *host);
 
 /* Launches a kernel that takes a buffer and an integer, over ITEMS items. */
