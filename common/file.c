@@ -50,7 +50,7 @@ int file_read_text(const char *path, size_t limit, char **text, struct error *er
     *text = NULL;
     int result = file_read(path, limit, text, &size);
     if (result == 0)
-        result = text_to_utf8(text, &size);
+        result = text_accept_file(*text, &size);
     if (result == -EFBIG)
         return error_set(error, result, "%s is larger than the limit of %zu bytes", path, limit);
     if (result == -EILSEQ)

@@ -12,7 +12,7 @@
  * `size` may be NULL. */
 int file_read(const char *path, size_t limit, char **data, size_t *size);
 
-/* The same for a user's text, as text_to_utf8 leaves it. Free `*text` either way. */
+/* The same for a user's text, as text_accept_file leaves it. Free `*text` either way. */
 int file_read_text(const char *path, size_t limit, char **text, struct error *error);
 
 /* Writes everything, and raises neither SIGPIPE nor SIGXFSZ. */

@@ -296,17 +296,17 @@ static int fill(struct table *table, char *text, const char *const *expected, st
     return keep_rows(table, header.index, error);
 }
 
-/* `*text` is malloc'd, has a NUL after its `size` bytes, and may be replaced. */
-static int build(const char *path, char **text, size_t size, const char *const *expected,
+/* `text` has a NUL after its `size` bytes, and is changed. */
+static int build(const char *path, char *text, size_t size, const char *const *expected,
                  struct table **table, struct error *error)
 {
-    int result = text_to_utf8(text, &size);
+    int result = text_accept_file(text, &size);
     if (result < 0)
         return explain(path, result, 0, error);
     struct table *built = calloc(1, sizeof *built);
     if (built)
         built->path = strdup(path);
-    result = built && built->path ? fill(built, *text, expected, error)
+    result = built && built->path ? fill(built, text, expected, error)
                                   : explain(path, -ENOMEM, 0, error);
     if (result < 0)
         table_free(built);
@@ -323,7 +323,7 @@ int table_read(const char *path, const char *const *expected, struct table **tab
     int result = file_read(path, TABLE_MOST_BYTES, &text, &size);
     if (result < 0)
         return explain(path, result, 0, error);
-    return build(path, &text, size, expected, table, error);
+    return build(path, text, size, expected, table, error);
 }
 
 int table_parse(const char *path, const void *data, size_t size, const char *const *expected,
@@ -335,7 +335,7 @@ int table_parse(const char *path, const void *data, size_t size, const char *con
     if (!text)
         return explain(path, -ENOMEM, 0, error);
     memcpy(text, data, size);
-    return build(path, &text, size, expected, table, error);
+    return build(path, text, size, expected, table, error);
 }
 
 void table_free(struct table *table)

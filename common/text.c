@@ -38,14 +38,14 @@ char *text_trim(char *text)
     return text;
 }
 
-int text_to_utf8(char **text, size_t *size)
+int text_accept_file(char *text, size_t *size)
 {
     static const char mark[] = "\xef\xbb\xbf";
-    if (strncmp(*text, mark, strlen(mark)) == 0) {
+    if (strncmp(text, mark, strlen(mark)) == 0) {
         *size -= strlen(mark);
-        memmove(*text, *text + strlen(mark), *size + 1);
+        memmove(text, text + strlen(mark), *size + 1);
     }
-    return memchr(*text, '\0', *size) ? -EILSEQ : 0;
+    return memchr(text, '\0', *size) ? -EILSEQ : 0;
 }
 
 char *text_make_printable(char *text)

@@ -16,7 +16,7 @@ char *text_trim(char *text);
 /* Drops the byte order mark from the NUL-terminated contents of a text file. Nothing is decoded:
  * numbers and keywords are ASCII, and labels stay the bytes that they are. Returns 0, or -EILSEQ
  * if there is a NUL among them. */
-int text_to_utf8(char **text, size_t *size);
+int text_accept_file(char *text, size_t *size);
 
 /* Puts spaces for control characters, which a terminal would obey. Returns `text`, even NULL. */
 char *text_make_printable(char *text);

@@ -74,7 +74,7 @@ static int read_text(const char *path, struct secret_text *text, struct error *e
     int result = file_read(path, KEY_FILE_LIMIT, &text->bytes, &text->size);
     if (result < 0)
         return error_set(error, result, "cannot read key file \"%s\": %s", path, strerror(-result));
-    if (text_to_utf8(&text->bytes, &text->size) < 0)
+    if (text_accept_file(text->bytes, &text->size) < 0)
         return error_set(error, -EINVAL,
                          "key file \"%s\" is not text; make one with eoffload keygen", path);
     return 0;

@@ -43,14 +43,12 @@ TEST(text_loses_its_mark_and_keeps_its_bytes)
                     "caf\xe9",
          wide[] = "\xff\xfe"
                   "a\0";
-    char *text = marked;
     size_t size = sizeof marked - 1;
-    assert_int_equal(text_to_utf8(&text, &size), 0);
-    assert_string_equal(text, "caf\xe9");
+    assert_int_equal(text_accept_file(marked, &size), 0);
+    assert_string_equal(marked, "caf\xe9");
     assert_int_equal(size, 4);
-    text = wide;
     size = sizeof wide - 1;
-    assert_int_equal(text_to_utf8(&text, &size), -EILSEQ);
+    assert_int_equal(text_accept_file(wide, &size), -EILSEQ);
 }
 
 TEST(a_unit_in_brackets_is_part_of_a_name)

@@ -113,7 +113,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     stpcpy(mempcpy(mempcpy(text, sample, place), data + CHOICE_BYTES, inserted), rest);
 
     read_table(text, length);
-    if (text_to_utf8(&text, &length) == 0) {
+    if (text_accept_file(text, &length) == 0) {
         read_model(text);
         read_runs(text);
         read_summary(text);
