@@ -415,6 +415,14 @@ static unsigned likely_mark(const struct table *table, int column, const char *t
     return table->separator == ';' ? NUMERAL_COMMA : NUMERAL_EITHER;
 }
 
+static int reject_unclear(const struct table *table, size_t row, int column, struct error *error)
+{
+    return table_reject(table, row, column,
+                        "clear: its mark may group thousands or start decimals; write it without "
+                        "grouping, or add a decimal place",
+                        error);
+}
+
 int table_number(const struct table *table, size_t row, int column, double *value,
                  struct error *error)
 {
@@ -423,10 +431,7 @@ int table_number(const struct table *table, size_t row, int column, double *valu
     if (mark == NUMERAL_EITHER)
         mark = likely_mark(table, column, text);
     if (mark == NUMERAL_EITHER)
-        return table_reject(table, row, column,
-                            "clear: its mark may group thousands or start decimals; write it "
-                            "without grouping, or add a decimal place",
-                            error);
+        return reject_unclear(table, row, column, error);
     if (mark == 0 || numeral_parse(text, mark, value) < 0)
         return table_reject(table, row, column, "a number", error);
     return 0;
@@ -441,6 +446,16 @@ int table_count(const struct table *table, size_t row, int column, double *value
                      ? numeral_parse(text, *mark == '.' ? NUMERAL_COMMA : NUMERAL_POINT, value)
                      : table_number(table, row, column, value, NULL);
     return result < 0 || *value < 0 ? table_reject(table, row, column, "a count", error) : 0;
+}
+
+int table_mean_count(const struct table *table, size_t row, int column, double *value,
+                     struct error *error)
+{
+    const char *text = table_text(table, row, column), *mark = strpbrk(text, ".,");
+    bool is_plain_csv = mark && *mark == '.' && table->separator == ',';
+    if (mark && !is_plain_csv && table->marks == 0 && numeral_marks(text) == NUMERAL_EITHER)
+        return reject_unclear(table, row, column, error);
+    return table_number(table, row, column, value, error);
 }
 
 int table_reject(const struct table *table, size_t row, int column, const char *expected,

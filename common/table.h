@@ -62,6 +62,11 @@ int table_number(const struct table *table, size_t row, int column, double *valu
 int table_count(const struct table *table, size_t row, int column, double *value,
                 struct error *error);
 
+/* As table_number, for a count that may be the mean of several. Counts are often grouped, so one
+ * such as 25.527 is refused unless another number shows what the table's decimal mark is. */
+int table_mean_count(const struct table *table, size_t row, int column, double *value,
+                     struct error *error);
+
 /* Says that the cell, which it quotes, is not `expected` ("a positive number"). Returns -EINVAL. */
 int table_reject(const struct table *table, size_t row, int column, const char *expected,
                  struct error *error);

@@ -19,7 +19,7 @@
 #define FEWEST_COLUMNS 2
 
 struct column_sums {
-    double sum, least, most;
+    double sum, squares, least, most;
     size_t count;
 };
 
@@ -33,11 +33,11 @@ struct sums {
 bool table_is_summary_label(const char *text)
 {
     static const char *const labels[] = {
-        "total",   "totals",   "grand total", "sum",          "average",    "averages",
-        "avg",     "mean",     "median",      "min",          "minimum",    "max",
-        "maximum", "stdev",    "stddev",      "std",          "std dev",    "summe",
-        "gesamt",  "ergebnis", "mittelwert",  "durchschnitt", "somme",      "moyenne",
-        "suma",    "promedio", "totale",      "totaal",       "gemiddelde", NULL};
+        "total",      "totals",       "grand total", "sum",     "average", "averages", "avg",
+        "mean",       "median",       "min",         "minimum", "max",     "maximum",  "sd",
+        "stdev",      "stddev",       "std",         "std dev", "summe",   "gesamt",   "ergebnis",
+        "mittelwert", "durchschnitt", "somme",       "moyenne", "suma",    "promedio", "totale",
+        "totaal",     "gemiddelde",   NULL};
     char word[16];
     size_t length = strlen(text);
     length -= length > 0 && strchr(":.", text[length - 1]);
@@ -64,6 +64,7 @@ static void add_next_row(const struct table *table, struct sums *sums)
         column->least = column->count ? fmin(column->least, value) : value;
         column->most = column->count ? fmax(column->most, value) : value;
         column->sum += value;
+        column->squares += value * value;
         column->count++;
     }
     sums->rows++;
@@ -80,6 +81,15 @@ static double rounding_of(const char *text, double value)
     return value == floor(value) ? 0.5 : 0;
 }
 
+/* Of a sample, or of a population. */
+static bool is_deviation(const struct column_sums *column, double value, double tolerance)
+{
+    double count = (double)column->count;
+    double squares = fmax(column->squares - column->sum * column->sum / count, 0);
+    return fabs(value - sqrt(squares / (count - 1))) <= tolerance ||
+           fabs(value - sqrt(squares / count)) <= tolerance;
+}
+
 static bool is_summary(const struct table *table, size_t row, const struct sums *sums)
 {
     size_t agreeing = 0, others = 0;
@@ -93,8 +103,9 @@ static bool is_summary(const struct table *table, size_t row, const struct sums 
         double spread = column->most - column->least, mean = column->sum / (double)column->count;
         bool is_sum = value > column->most && fabs(value - column->sum) <= rounding + SLACK * value;
         bool is_mean = fabs(value - mean) <= rounding + SLACK * spread;
+        bool is_moment = is_mean || is_deviation(column, value, rounding + SLACK * value);
         /* Any row is near the mean of a column that hardly varies. */
-        if (is_sum || (is_mean && spread > 20 * rounding))
+        if (is_sum || (is_moment && spread > 20 * rounding))
             agreeing++;
         else if (!is_mean)
             others++;

@@ -74,6 +74,10 @@ static int find_sources(const struct options *options, int argc, char **argv,
     if (argc != ENERGY_SIDES)
         return options_wrong_call(options, "expected two operands; put each command in quotes");
     for (int side = 0; side < ENERGY_SIDES; side++) {
+        /* An unset variable in a script must not pass as a great saving. */
+        if (!argv[side][strspn(argv[side], " \t\n")])
+            return options_wrong_call(options, "the %s operand is empty",
+                                      side == ENERGY_BEFORE ? "first" : "second");
         sources[side] =
             (struct side_source){.label = argv[side], .shell = {"/bin/sh", "-c", argv[side]}};
         if (names_saved_runs(argv[side]))

@@ -1,6 +1,7 @@
 #include "predictor/energy/dataset.h"
 
 #include "common/array.h"
+#include "common/numeral.h"
 #include "common/table_summary.h"
 #include "common/text.h"
 
@@ -73,6 +74,7 @@ static const struct alias {
 struct source {
     int column; /* negative if it is absent */
     double unit;
+    bool is_count;
 };
 
 /* Where a table keeps what. */
@@ -103,48 +105,10 @@ static struct source find_source(const struct table *table, const char *name, st
     for (size_t i = 0; i < ARRAY_SIZE(aliases) && table_find_column(table, name) < 0; i++) {
         const struct alias *alias = &aliases[i];
         if (strcmp(alias->name, name) == 0 && table_find_column(table, alias->heading) >= 0)
-            return (struct source){table_require_column(table, alias->heading, error), alias->unit};
+            return (struct source){.column = table_require_column(table, alias->heading, error),
+                                   .unit = alias->unit};
     }
-    return (struct source){table_require_column(table, name, error), 1};
-}
-
-/* Whether the cell is blank, or a word like "Average", and unlike any in the first `rows` rows. */
-static bool names_no_run(const struct table *table, size_t row, int column, size_t rows)
-{
-    const char *text = table_text(table, row, column);
-    if (*text && !table_is_summary_label(text))
-        return false;
-    for (size_t above = 0; above < rows; above++) {
-        if (text_same_name(table_text(table, above, column), text))
-            return false;
-    }
-    return true;
-}
-
-static size_t count_named_rows(const struct table *table, const char *name)
-{
-    int column = table_find_column(table, name);
-    size_t rows = table_row_count(table);
-    for (size_t first = MAX(rows, FEWEST_ROWS_SUMMED + MOST_SUMMARIES) - MOST_SUMMARIES;
-         column >= 0 && first < rows; first++) {
-        size_t row = first;
-        while (row < rows && names_no_run(table, row, column, first))
-            row++;
-        if (row == rows)
-            return first;
-    }
-    return rows;
-}
-
-/* The table knows a summary by its numbers. One that was typed in, or not kept up to date, shows
- * only by what it has for an app or a version. */
-int energy_table_read(const char *path, struct table **table, struct error *error)
-{
-    int result = table_read(path, energy_table_columns, table, error);
-    if (result == 0)
-        table_drop_summaries(
-            *table, MIN(count_named_rows(*table, "app"), count_named_rows(*table, "version")));
-    return result;
+    return (struct source){.column = table_require_column(table, name, error), .unit = 1};
 }
 
 static int group_of_column(const char *name)
@@ -168,6 +132,72 @@ static int usage_of_column(const char *name)
     return feature >= ENERGY_GROUP_COUNT ? feature : -ENOENT;
 }
 
+static bool holds_figures(const char *name)
+{
+    static const char *const figures[] = {"duration_s", "joules", "idle_watts", NULL};
+    return text_find_name(figures, our_name(name)) >= 0 || group_of_column(name) >= 0 ||
+           usage_of_column(name) >= 0;
+}
+
+static bool is_number(const struct table *table, size_t row, int column)
+{
+    return numeral_marks(table_text(table, row, column)) != 0;
+}
+
+/* Whether the cell is blank, or a word like "Average", and unlike any in the first `rows` rows. A
+ * column that numbers the runs tells by any word, though a version may be called anything. */
+static bool names_no_run(const struct table *table, size_t row, int column, size_t rows)
+{
+    const char *text = table_text(table, row, column);
+    bool is_label = !*text || table_is_summary_label(text);
+    if (!is_label && (is_number(table, row, column) ||
+                      text_find_name(energy_table_columns, table_column_name(table, column)) >= 0))
+        return false;
+    for (size_t above = 0; above < rows; above++) {
+        if (is_label ? text_same_name(table_text(table, above, column), text)
+                     : !is_number(table, above, column))
+            return false;
+    }
+    return true;
+}
+
+static size_t count_named_rows(const struct table *table, int column)
+{
+    size_t rows = table_row_count(table);
+    for (size_t first = MAX(rows, FEWEST_ROWS_SUMMED + MOST_SUMMARIES) - MOST_SUMMARIES;
+         column >= 0 && first < rows; first++) {
+        size_t row = first;
+        while (row < rows && names_no_run(table, row, column, first))
+            row++;
+        if (row == rows)
+            return first;
+    }
+    return rows;
+}
+
+/* The table knows a summary by its numbers. One that was typed in, or not kept up to date, shows
+ * only by what it has where the others have their names. */
+static void drop_labelled_summaries(struct table *table)
+{
+    size_t rows = MIN(count_named_rows(table, table_find_column(table, "app")),
+                      count_named_rows(table, table_find_column(table, "version")));
+    if (!holds_figures(table_column_name(table, 0)))
+        rows = MIN(rows, count_named_rows(table, 0));
+    table_drop_summaries(table, rows);
+}
+
+int energy_table_read(const char *path, struct table **table, struct error *error)
+{
+    const char *headings[ARRAY_SIZE(energy_table_columns) + ARRAY_SIZE(aliases)] = {0};
+    memcpy(headings, energy_table_columns, sizeof energy_table_columns);
+    for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+        headings[ARRAY_SIZE(energy_table_columns) - 1 + i] = aliases[i].heading;
+    int result = table_read(path, headings, table, error);
+    if (result == 0)
+        drop_labelled_summaries(*table);
+    return result;
+}
+
 uint64_t energy_table_usage(const struct table *table)
 {
     uint64_t usage = 0;
@@ -184,10 +214,8 @@ size_t energy_table_unknown_columns(const struct table *table, char *names, size
     size_t count = 0, length = 0;
     for (int column = 0; column < table_column_count(table); column++) {
         const char *name = table_column_name(table, column);
-        if (text_find_name(energy_table_columns, our_name(name)) >= 0 ||
-            text_same_name(our_name(name), "idle_watts") ||
-            text_find_name(unused_columns, name) >= 0 || group_of_column(name) >= 0 ||
-            usage_of_column(name) >= 0)
+        if (holds_figures(name) || text_same_name(name, "app") ||
+            text_find_name(unused_columns, name) >= 0)
             continue;
         if (length < size)
             length +=
@@ -204,6 +232,7 @@ static int add_term(struct layout *layout, const struct table *table, const char
     if (source.column < 0)
         return source.column;
     source.unit *= unit;
+    source.is_count = feature != ENERGY_CPU_SECONDS || unit == JIFFY_S;
     layout->terms[layout->term_count].source = source;
     layout->terms[layout->term_count++].feature = feature;
     return 0;
@@ -262,7 +291,7 @@ static int locate(struct layout *layout, const struct table *table, bool needs_j
     if (layout->idle_watts.column == -EINVAL)
         return -EINVAL;
     layout->joules =
-        needs_joules ? find_source(table, "joules", error) : (struct source){-ENOENT, 1};
+        needs_joules ? find_source(table, "joules", error) : (struct source){.column = -ENOENT};
     if (needs_joules && layout->joules.column < 0)
         return layout->joules.column;
     layout->seconds = find_source(table, "duration_s", error);
@@ -277,7 +306,8 @@ static int read_number(const struct table *table, size_t row, struct source sour
 {
     if (source.column < 0)
         return 0;
-    int result = table_number(table, row, source.column, value, error);
+    int result = source.is_count ? table_mean_count(table, row, source.column, value, error)
+                                 : table_number(table, row, source.column, value, error);
     *value *= source.unit;
     if (result == 0 && (*value < (may_be_zero ? 0 : ENERGY_LEAST) || *value > ENERGY_MOST))
         return table_reject(table, row, source.column,

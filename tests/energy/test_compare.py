@@ -171,3 +171,7 @@ def test_runs_that_a_tool_has_rewritten_read_the_same(tmp_path):
     (tmp_path / "runs").write_text(json.dumps([dict(reversed(run.items())) for run in runs]))
     result = energy_json("compare", MODEL, DATA / "runs-1.json", tmp_path / "runs")
     assert result["after"] == result["before"] and result["after"]["runs"] == 2
+
+
+def test_an_empty_command_is_no_saving():
+    assert "second operand is empty" in energy("compare", "true", "", status=2).stderr

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from statistics import mean
+from statistics import mean, median, pstdev, stdev
 
 import pytest
 
@@ -75,7 +75,36 @@ def test_tables_read_the_same_however_saved(text, tmp_path):
     assert train(tmp_path, text) == train(tmp_path, CLEAN)
 
 
+NAMED = CLEAN.replace("app,version", "name,trial")
+NUMBERED = "run" + table_text(ROWS, without=["app"]).removeprefix("version")
+
+
+@pytest.mark.parametrize("text, summaries", [
+    (NAMED, foot("Median", median)),
+    (NAMED, "Total,9,500,25000,25000,25000,70,600\n"),
+    (NAMED, foot("Keskiarvo", mean) + foot("Hajonta", stdev)),
+    (NAMED, foot("Keskiarvo", mean) + foot("Hajonta", pstdev)),
+    (NUMBERED, "Mediaani,55,2500,2500,2500,7,60\n"),
+], ids=range(5))
+def test_summaries_are_known_in_a_table_without_apps(text, summaries, tmp_path):
+    assert train(tmp_path, text + summaries) == train(tmp_path, text)
+
+
+def test_a_last_version_with_a_name_is_a_run(tmp_path):
+    train(tmp_path, table_text([*ROWS[:-1], {**ROWS[-1], "version": "main"}], without=["app"]))
+    assert json.loads((tmp_path / "model").read_text())["rows"] == len(ROWS)
+
+
+def test_a_header_may_have_none_of_our_own_names(tmp_path):
+    (tmp_path / "t").write_text("Duration (ms);mmap\n60000;5\n")
+    (tmp_path / "u").write_text("duration_s,mmap\n60,5\n")
+    given, plain = (energy_json("predict", tmp_path / name)[0]["joules"] for name in "tu")
+    assert given == plain
+
+
 @pytest.mark.parametrize("text, complaint", [
+    ("duration_s;joules;read\n46;70;25.527\n", 'column 3 (read): "25.527" is not clear'),
+    ("duration_s;joules;read\n46;70;25,527\n", 'column 3 (read): "25,527" is not clear'),
     (table_text(ROWS, without=["joules"]), 'line 1: the header has no column "joules"'),
     (table_text(ROWS, without=["duration_s"]), 'line 1: the header has no column "duration_s"'),
     (table_text(ROWS, without=PRICES), "no column named after a system call"),
@@ -85,7 +114,7 @@ def test_tables_read_the_same_however_saved(text, tmp_path):
     (table_text(ROWS[:4]), "line 5: too few rows"),
     (CLEAN.splitlines()[0], "no rows below the header"),
     (CLEAN.replace("futex", "READ"), "both called"),
-], ids=range(9))
+], ids=range(11))
 def test_a_failed_training_says_why_and_keeps_the_old_model(text, complaint, tmp_path):
     (tmp_path / "model").write_text("precious")
     (tmp_path / "table.csv").write_text(text)
