@@ -1,9 +1,5 @@
-"""OpenCL libraries that load no layers, and programs that use none.
+"""OpenCL libraries that load no layers, and programs that use none."""
 
-EOFFLOAD_TEST_NVIDIA_LOADER may name NVIDIA's libOpenCL.so.1, which conda-forge's cuda-opencl has.
-"""
-
-import os
 import re
 import sys
 from pathlib import Path
@@ -11,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.test_doctor import doctor, only
-from tests.harness import BUILD, eoffload, run
+from tests.harness import BUILD, ROOT, eoffload, run
 from tests.offload.server import Server
 from tests.router.apps import command, native, preloaded
 
@@ -20,6 +16,7 @@ pytestmark = pytest.mark.unsanitized
 STUB = BUILD / "libeoffload.so"
 PROGRAMS = BUILD / "tests/loaders"
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt.so")
+NVIDIA = ROOT / "build/nvidia/libOpenCL.so.1"  # see `make nvidia-loader`
 
 
 def system_loader():
@@ -32,17 +29,16 @@ def server(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="module", params=["without layers", "NVIDIA's", "a driver"])
+@pytest.fixture(scope="module", params=[
+    "without layers", pytest.param("NVIDIA's", marks=pytest.mark.more_drivers), "a driver"])
 def library(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("library") / "libOpenCL.so.1"
     if request.param == "without layers":
         path.write_bytes(system_loader().read_bytes().replace(b"OPENCL_LAYERS", b"NO_SUCH_THING"))
         return path
-    source = OCLGRIND if request.param == "a driver" else \
-        Path(os.environ.get("EOFFLOAD_TEST_NVIDIA_LOADER", "absent"))
-    if not source.is_file():
-        pytest.skip("oclgrind is not installed, or EOFFLOAD_TEST_NVIDIA_LOADER is not set")
-    path.symlink_to(source)
+    if request.param == "a driver" and not OCLGRIND.is_file():
+        pytest.skip("this release has no oclgrind")
+    path.symlink_to((OCLGRIND if request.param == "a driver" else NVIDIA).resolve(strict=True))
     return path
 
 
