@@ -1,5 +1,6 @@
 """A private rpcd on loopback, and the environments of the programs that use it."""
 
+import getpass
 import os
 import subprocess
 import tempfile
@@ -9,6 +10,8 @@ from bench.link import BUILD
 
 Environment = dict[str, str]
 
+MARK_ON_POCL = {"POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1"}
+MARK_BY_LAYER = {"OPENCL_LAYERS": str(BUILD / "bench/where_layer.so")}
 WEAK_CLIENT = {"POCL_MAX_PTHREAD_COUNT": "1", "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable"}
 WEAK_CLIENT_WORDS = "PoCL on one thread, with optimisation off"
 
@@ -20,7 +23,8 @@ def server_words() -> str:
 class Rig:
     """Use it in a `with`. It reads none of the user's settings, and leaves no files."""
 
-    def __init__(self, insecure: bool = False) -> None:
+    def __init__(self, insecure: bool = False, any_driver: bool = False) -> None:
+        """With `any_driver`, a layer marks the server's kernels, and workers are this user."""
         self._temporary = tempfile.TemporaryDirectory(prefix="eoffload-")
         self.folder = Path(self._temporary.name)
         self._key = str(self.folder / "key")
@@ -28,8 +32,9 @@ class Rig:
         self._access = {"EOFFLOAD_INSECURE": "1"} if insecure else {"EOFFLOAD_KEY_FILE": self._key}
         self._rpcd = subprocess.Popen(
             [str(BUILD / "rpcd"), "--listen", "127.0.0.1:0",
-             *(["--insecure"] if insecure else ["--key-file", self._key])],
-            env={**self.native(), "POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1"},
+             *(["--insecure"] if insecure else ["--key-file", self._key]),
+             *(["--user", getpass.getuser()] if any_driver else [])],
+            env={**self.native(), **(MARK_BY_LAYER if any_driver else MARK_ON_POCL)},
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
         )
         assert self._rpcd.stdout

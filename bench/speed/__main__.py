@@ -1,4 +1,4 @@
-"""`make bench`. Exits with 1 if a target is missed."""
+"""`make bench`. Exits with 3 if a target is missed."""
 
 import argparse
 import json
@@ -29,6 +29,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="where PoCL-Remote is installed")
     parser.add_argument("--turns", type=int, default=11, metavar="N",
                         help="of each contender in a race (11)")
+    parser.add_argument("--any-driver", action="store_true",
+                        help="for a driver other than PoCL; no peer, and no chart")
     arguments = parser.parse_args()
     for name in arguments.parts:
         if name not in PARTS:
@@ -51,24 +53,25 @@ def usable_peer(prefix: Path) -> Optional[Path]:
 
 def main() -> int:
     arguments = parse_arguments()
-    prefix = usable_peer(arguments.peer)
+    prefix = None if arguments.any_driver else usable_peer(arguments.peer)
     machine = f"Clients and servers share {os.cpu_count()} cores and this machine's OpenCL driver."
     print(machine)
     met = True
     with ExitStack() as stack:
-        rig = stack.enter_context(Rig())
-        field = Field(rig, stack.enter_context(Rig(insecure=True)),
+        rig, insecure = (stack.enter_context(Rig(each, arguments.any_driver))
+                         for each in (False, True))
+        field = Field(rig, insecure,
                       stack.enter_context(Peer(prefix, rig.native())) if prefix else None,
-                      arguments.turns)
+                      arguments.turns, wants_peer=not arguments.any_driver)
         for name in arguments.parts or PARTS:
             print(f"\n== {name}", flush=True)
             met &= PARTS[name](field)
-    if field.races:
+    if field.races and not arguments.any_driver:
         OUTPUT.mkdir(parents=True, exist_ok=True)
         (OUTPUT / "races.json").write_text(json.dumps({"version": 1, "seconds": field.races}))
         chart.draw(field.races, machine, OUTPUT / "performance.svg")
         print(f"\nThe samples and their chart are in {OUTPUT}")
-    return 0 if met else 1
+    return 0 if met else 3
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ class Field:
     insecure_rig: Rig
     peer: Optional[Peer]
     turns: int
+    wants_peer: bool = True
     races: dict[str, Samples] = field(default_factory=dict)
 
     def native(self) -> Contender:

@@ -30,7 +30,8 @@ class Race(NamedTuple):
             low, median, high = statistics.quantiles(times, method="inclusive")
             print(f"  {name:20}{median * 1e3:10.3f} ms  ({low * 1e3:.3f} to {high * 1e3:.3f})"
                   f"  {ratio(samples, name, NATIVE):.2f}x native")
-        return all([judge(samples, target) for target in self.targets])
+        return all([judge(samples, target) for target in self.targets
+                    if field.wants_peer or target.of != PEER])
 
     def measure(self, field: Field) -> Samples:
         many_launches = self.trial == "finish" and self.size > 1

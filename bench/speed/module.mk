@@ -3,6 +3,8 @@ TEST_PROGRAMS += $(SPEED_PROBES)
 $(BUILD)/obj/bench/speed/opencl_probe.o: bench/speed/opencl_probe.cl
 $(eval $(call program,$(BUILD)/bench/%_probe,$(BUILD)/obj/bench/speed/%_probe.o \
 	$(call objects,bench/speed/trial.c) $(LIBCOMMON),-lOpenCL $(COMMON_LIBS)))
+TEST_PROGRAMS += $(BUILD)/bench/where_layer.so
+$(eval $(call library,$(BUILD)/bench/where_layer.so,$(call objects,bench/speed/where_layer.c)))
 
 # Where PoCL-Remote is installed, if it is.
 PEER ?= $(BUILD)/peer

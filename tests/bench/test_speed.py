@@ -2,6 +2,7 @@
 
 import pytest
 
+from bench.rig import MARK_BY_LAYER
 from bench.speed import loopback
 from bench.speed.probe import Contender, Probe
 from tests.harness import environment, preload
@@ -41,3 +42,9 @@ def test_a_target_is_judged_by_the_medians(ours, met):
 
 def test_a_target_is_missed_where_its_peer_is_absent():
     assert not loopback.judge({"ours": [1, 1]}, loopback.Target("ours", 0.7, "peer"))
+
+
+@pytest.mark.unsanitized
+def test_the_layer_marks_kernels_on_any_driver():
+    with Probe(Contender("marked", environment(MARK_BY_LAYER))) as probe:
+        assert probe.run("finish") > 0
