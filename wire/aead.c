@@ -1,24 +1,31 @@
 #include "wire/aead.h"
 
 #include "wire/crypto.h"
-#include "wire/wide_gcm.h"
+#include "wire/intel_gcm.h"
 
 #include <openssl/evp.h>
 
 /* It has one of the two. */
 struct aead {
     EVP_CIPHER_CTX *openssl;
-    struct wide_gcm *wide;
+    struct intel_gcm *intel;
 };
 
 /* A constant without the library, so that no call to it is left to link, even unoptimised. */
-#define IS_WIDE(aead) (HAVE_IPSEC_MB && (aead)->wide)
+#define IS_INTELS(aead) (HAVE_INTEL_GCM && (aead)->intel)
+
+void aead_prepare(void)
+{
+    crypto_init();
+    if (HAVE_INTEL_GCM)
+        intel_gcm_is_available();
+}
 
 static bool set_key(struct aead *aead, enum aead_kind kind, const uint8_t *key, bool sealing)
 {
-    if (HAVE_IPSEC_MB && kind == AEAD_FASTEST_AES_128_GCM && wide_gcm_is_available()) {
-        aead->wide = wide_gcm_create(key, sealing);
-        return aead->wide;
+    if (HAVE_INTEL_GCM && kind == AEAD_FASTEST_AES_128_GCM && intel_gcm_is_available()) {
+        aead->intel = intel_gcm_create(key, sealing);
+        return aead->intel;
     }
     aead->openssl = crypto_init() ? EVP_CIPHER_CTX_new() : NULL;
     const EVP_CIPHER *cipher =
@@ -39,8 +46,8 @@ void aead_free(struct aead *aead)
 {
     if (!aead)
         return;
-    if (IS_WIDE(aead))
-        wide_gcm_free(aead->wide);
+    if (IS_INTELS(aead))
+        intel_gcm_free(aead->intel);
     EVP_CIPHER_CTX_free(aead->openssl);
     free(aead);
 }
@@ -61,8 +68,8 @@ static bool finish(EVP_CIPHER_CTX *openssl)
 bool aead_begin(struct aead *aead, const uint8_t nonce[AEAD_NONCE_SIZE], const uint8_t *header,
                 size_t size)
 {
-    if (IS_WIDE(aead)) {
-        wide_gcm_begin(aead->wide, nonce, header, size);
+    if (IS_INTELS(aead)) {
+        intel_gcm_begin(aead->intel, nonce, header, size);
         return true;
     }
     const int same_direction = -1;
@@ -72,8 +79,8 @@ bool aead_begin(struct aead *aead, const uint8_t nonce[AEAD_NONCE_SIZE], const u
 
 bool aead_transform(struct aead *aead, uint8_t *output, const uint8_t *input, size_t size)
 {
-    if (IS_WIDE(aead)) {
-        wide_gcm_transform(aead->wide, output, input, size);
+    if (IS_INTELS(aead)) {
+        intel_gcm_transform(aead->intel, output, input, size);
         return true;
     }
     return update(aead->openssl, output, input, size);
@@ -81,8 +88,8 @@ bool aead_transform(struct aead *aead, uint8_t *output, const uint8_t *input, si
 
 bool aead_end_sealing(struct aead *aead, uint8_t tag[AEAD_TAG_SIZE])
 {
-    if (IS_WIDE(aead)) {
-        wide_gcm_end(aead->wide, tag, AEAD_TAG_SIZE);
+    if (IS_INTELS(aead)) {
+        intel_gcm_end(aead->intel, tag, AEAD_TAG_SIZE);
         return true;
     }
     return finish(aead->openssl) &&
@@ -91,9 +98,9 @@ bool aead_end_sealing(struct aead *aead, uint8_t tag[AEAD_TAG_SIZE])
 
 bool aead_end_opening(struct aead *aead, const uint8_t tag[AEAD_TAG_SIZE])
 {
-    if (IS_WIDE(aead)) {
+    if (IS_INTELS(aead)) {
         uint8_t expected[AEAD_TAG_SIZE];
-        wide_gcm_end(aead->wide, expected, sizeof expected);
+        intel_gcm_end(aead->intel, expected, sizeof expected);
         return CRYPTO_memcmp(expected, tag, sizeof expected) == 0;
     }
     /* OpenSSL only reads the tag. */

@@ -18,6 +18,9 @@ enum aead_kind {
 /* One key, in one direction. */
 struct aead;
 
+/* Does now the milliseconds of set-up that the first aead_create would. */
+void aead_prepare(void);
+
 /* Returns NULL without memory. */
 struct aead *aead_create(enum aead_kind kind, const uint8_t *key, bool sealing);
 

@@ -106,6 +106,8 @@ def main(build: str, folder: str, *programs: str) -> None:
     for program in programs:
         bundle.add_binary(ROOT / build / program, f"build/{program}")
     bundle.add_binary(Path("/usr/bin/clinfo"), "build/clinfo")
+    for library in Path("/usr/lib").glob("*/libIPSec_MB.so.?"):  # see wire/intel_gcm.c
+        bundle.add_binary(library, f"lib/{library.name}")
     bundle.add_python()
     for name in ("packaging/bundle/run", "setup.cfg"):
         bundle.copy(ROOT / name, Path(name).name)

@@ -17,11 +17,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 	-Wformat=2 -Wno-format-nonliteral -Wvla $(if $(WERROR),-Werror)
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
 SANITIZE_thread := -fsanitize=thread -O1
-# Optional, and only on x86-64: see wire/wide_gcm.h.
-IPSEC_MB := $(shell grep -sl aes_gcm_init_128_vaes_avx512 "$$($(CC) -print-file-name=libIPSec_MB.a 2>/dev/null)")
 PROJECT_CPPFLAGS := -I. -I$(BUILD)/gen -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	-DCL_TARGET_OPENCL_VERSION=300 -DEOFFLOAD_VERSION='"$(VERSION)"' \
-	-DHAVE_IPSEC_MB=$(if $(IPSEC_MB),1,0)
+	-DCL_TARGET_OPENCL_VERSION=300 -DEOFFLOAD_VERSION='"$(VERSION)"'
 PROJECT_CFLAGS := -std=c11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fstack-protector-strong
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(WARNINGS) $(CFLAGS) \
@@ -83,4 +80,4 @@ COUNTER_LIBS := $(call static,bpf seccomp) -lelf -lz
 # common/no_stdin.c explains __wrap_stdin.
 COMMON_LIBS := $(call static,inih jansson csv) -lm -u __wrap_stdin
 # Debian 13's libcrypto.a needs zlib and zstd.
-WIRE_LIBS := $(call static,ssl crypto z zstd protobuf-c lz4 xxhash) $(IPSEC_MB) -ldl
+WIRE_LIBS := $(call static,ssl crypto z zstd protobuf-c lz4 xxhash) -ldl

@@ -81,6 +81,7 @@ noreturn void worker_run(char **arguments)
     if (devices_open(&devices, setup.device, &error) < 0)
         fail_to_start((struct report){.kind = REPORT_NO_DEVICE, .gpus = list_gpus()}, &error);
     session_init(&session, &peer, &devices, &setup.limits);
+    aead_prepare();
 
     struct report report = {
         .kind = REPORT_READY,

@@ -1,6 +1,9 @@
 #include "common/random.h"
 #include "tests/unit.h"
 #include "wire/aead.h"
+#include "wire/intel_gcm.h"
+
+#include <sys/wait.h>
 
 #define LONGEST 16385
 
@@ -64,9 +67,44 @@ TEST(the_fastest_opens_what_openssl_seals)
     exchange(AEAD_AES_128_GCM, AEAD_FASTEST_AES_128_GCM);
 }
 
+#if HAVE_INTEL_GCM
+TEST(intels_library_is_used_wherever_the_processor_has_aes)
+{
+    assert_int_equal(intel_gcm_is_available(), __builtin_cpu_supports("aes") != 0);
+}
+
+/* Runs this program again, as on an older processor. */
+static void repeat_without(const char *features)
+{
+    char tunables[64];
+    snprintf(tunables, sizeof tunables, "glibc.cpu.hwcaps=%s", features);
+    pid_t child = fork();
+    if (child == 0) {
+        setenv("GLIBC_TUNABLES", tunables, 1);
+        execl("/proc/self/exe", "test_aead", NULL);
+        _exit(127);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+TEST(its_narrower_versions_agree_with_openssl_too)
+{
+    if (getenv("GLIBC_TUNABLES"))
+        return;
+    repeat_without("-AVX512F");
+    repeat_without("-AVX512F,-AVX2");
+}
+#endif
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+#if HAVE_INTEL_GCM
+        cmocka_unit_test(intels_library_is_used_wherever_the_processor_has_aes),
+        cmocka_unit_test(its_narrower_versions_agree_with_openssl_too),
+#endif
         cmocka_unit_test(openssl_opens_what_the_fastest_seals),
         cmocka_unit_test(the_fastest_opens_what_openssl_seals),
     };
