@@ -172,9 +172,30 @@ size_t channel_queued(const struct channel *channel)
     return outlet_pending(&channel->outlet);
 }
 
+void channel_allow_backlog(struct channel *channel, size_t limit)
+{
+    channel->outlet.backlog_limit = limit;
+}
+
+bool channel_has_backlog(const struct channel *channel)
+{
+    return channel->outlet.backlog.size > 0;
+}
+
 void channel_set_link_rate(struct channel *channel, uint64_t bytes_per_second)
 {
     channel->compressor.link_rate = bytes_per_second;
+}
+
+int channel_read_ahead(struct channel *channel, size_t limit)
+{
+    return inlet_read_ahead(&channel->inlet, limit);
+}
+
+bool channel_has_input(const struct channel *channel)
+{
+    const struct inlet *inlet = &channel->inlet;
+    return inlet->backlog.size + fifo_size(&inlet->sealed) + fifo_size(&inlet->ready) > 0;
 }
 
 void channel_time_arrivals(struct channel *channel)

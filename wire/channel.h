@@ -57,11 +57,23 @@ int channel_flush(struct channel *channel);
 /* How many bytes are queued. Flush before they grow large. */
 size_t channel_queued(const struct channel *channel);
 
+/* While the limit is above 0, about so many bytes that the socket will not take are put in a
+ * backlog, and count as sent. With it back at 0, channel_flush waits for them too. */
+void channel_allow_backlog(struct channel *channel, size_t limit);
+bool channel_has_backlog(const struct channel *channel);
+
 /* Bulk bytes are compressed while that saves more time at this rate than it takes. Until told, the
  * channel assumes 100 MB/s. UINT64_MAX turns compression off. */
 void channel_set_link_rate(struct channel *channel, uint64_t bytes_per_second);
 
 /* ---- Receiving ---- */
+
+/* Takes some bytes out of the socket, to be received later, so that the peer can send more.
+ * Returns 0, -ENOBUFS once about `limit` are held, or another negative errno. */
+int channel_read_ahead(struct channel *channel, size_t limit);
+
+/* Whether there are bytes that have left the socket, and have not been received. */
+bool channel_has_input(const struct channel *channel);
 
 /* After the first, the second says when the operating system got the bytes last taken from the
  * socket, on clock_now_ns(). It returns 0 if that is not known. */

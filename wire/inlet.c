@@ -33,16 +33,11 @@ uint64_t inlet_arrival_ns(const struct inlet *inlet)
     return inlet->arrival.tv_sec && age_ns < now_ns ? now_ns - age_ns : 0;
 }
 
-/* Receives into `data` and then up to `ahead` bytes into `fifo`. Returns the count in `data`. */
-static ssize_t receive(struct inlet *inlet, void *data, size_t size, struct fifo *fifo,
-                       size_t ahead)
+static ssize_t receive_from_socket(struct inlet *inlet, struct iovec *parts, size_t part_count)
 {
-    struct iovec parts[] = {{data, size}, {fifo_reserve(fifo, ahead), ahead}};
-    if (!parts[1].iov_base)
-        return -ENOMEM;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof inlet->arrival)];
     struct msghdr message = {.msg_iov = parts,
-                             .msg_iovlen = ARRAY_SIZE(parts),
+                             .msg_iovlen = part_count,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
     ssize_t count;
@@ -53,7 +48,35 @@ static ssize_t receive(struct inlet *inlet, void *data, size_t size, struct fifo
         return count == 0 ? -ECONNRESET : -errno;
     atomic_fetch_add_explicit(&inlet->received, (uint64_t)count, memory_order_relaxed);
     inlet->arrival = arrival_of(&message);
-    size_t direct = MIN((size_t)count, size);
+    return count;
+}
+
+int inlet_read_ahead(struct inlet *inlet, size_t limit)
+{
+    if (inlet->backlog.size >= limit)
+        return -ENOBUFS;
+    struct iovec room = backlog_reserve(&inlet->backlog);
+    ssize_t count = room.iov_base ? receive_from_socket(inlet, &room, 1) : -ENOMEM;
+    if (count < 0)
+        return (int)count;
+    backlog_commit(&inlet->backlog, (size_t)count);
+    return 0;
+}
+
+/* Receives into `data` and then up to `ahead` bytes into `fifo`. Returns the count in `data`. */
+static ssize_t receive(struct inlet *inlet, void *data, size_t size, struct fifo *fifo,
+                       size_t ahead)
+{
+    struct iovec parts[] = {{data, size}, {fifo_reserve(fifo, ahead), ahead}};
+    if (!parts[1].iov_base)
+        return -ENOMEM;
+    size_t direct = backlog_take(&inlet->backlog, data, size);
+    ssize_t count = (ssize_t)(direct + backlog_take(&inlet->backlog, parts[1].iov_base, ahead));
+    if (count == 0)
+        count = receive_from_socket(inlet, parts, ARRAY_SIZE(parts));
+    if (count < 0)
+        return count;
+    direct = MIN((size_t)count, size);
     fifo_commit(fifo, (size_t)count - direct);
     return (ssize_t)direct;
 }
@@ -125,6 +148,7 @@ ssize_t inlet_read(struct inlet *inlet, void *data, size_t size)
 void inlet_destroy(struct inlet *inlet)
 {
     record_cipher_destroy(&inlet->cipher);
+    backlog_destroy(&inlet->backlog);
     fifo_destroy(&inlet->sealed);
     fifo_destroy(&inlet->ready);
 }

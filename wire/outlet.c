@@ -14,24 +14,61 @@ size_t outlet_pending(const struct outlet *outlet)
     return fifo_size(&outlet->queue) + fifo_size(&outlet->sealed);
 }
 
-/* Sends all of `fifo`, and what the socket takes of `data`, which is what it returns. */
-static ssize_t transmit(struct outlet *outlet, struct fifo *fifo, const void *data, size_t size)
+static ssize_t send_to_socket(struct outlet *outlet, struct iovec *parts, size_t part_count)
+{
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = part_count};
+    ssize_t count;
+    do
+        count = sendmsg(outlet->fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    while (count < 0 && errno == EINTR);
+    if (count < 0)
+        return errno == EPIPE ? -ECONNRESET : -errno;
+    atomic_fetch_add_explicit(&outlet->sent, (uint64_t)count, memory_order_relaxed);
+    return count;
+}
+
+static ssize_t send_backlog(struct outlet *outlet)
+{
+    while (outlet->backlog.size > 0) {
+        struct iovec front = backlog_front(&outlet->backlog);
+        ssize_t count = send_to_socket(outlet, &front, 1);
+        if (count < 0)
+            return count;
+        backlog_drop(&outlet->backlog, (size_t)count);
+    }
+    return 0;
+}
+
+static ssize_t send_directly(struct outlet *outlet, struct fifo *fifo, const void *data,
+                             size_t size)
 {
     while (fifo_size(fifo) + size > 0) {
         size_t first = fifo_size(fifo);
         struct iovec parts[] = {{first ? fifo_front(fifo) : NULL, first}, {(void *)data, size}};
-        struct msghdr message = {.msg_iov = parts, .msg_iovlen = size ? 2 : 1};
-        ssize_t count = sendmsg(outlet->fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (count < 0 && errno == EINTR)
-            continue;
+        ssize_t count = send_to_socket(outlet, parts, size ? 2 : 1);
         if (count < 0)
-            return errno == EPIPE ? -ECONNRESET : -errno;
-        atomic_fetch_add_explicit(&outlet->sent, (uint64_t)count, memory_order_relaxed);
+            return count;
         fifo_drop(fifo, MIN((size_t)count, first));
         if ((size_t)count > first)
             return count - (ssize_t)first;
     }
     return 0;
+}
+
+/* Sends all of `fifo`, and what the socket takes of `data`, which is what it returns. */
+static ssize_t transmit(struct outlet *outlet, struct fifo *fifo, const void *data, size_t size)
+{
+    ssize_t result = send_backlog(outlet);
+    if (result == 0)
+        result = send_directly(outlet, fifo, data, size);
+    if (result != -EAGAIN || outlet->backlog.size >= outlet->backlog_limit)
+        return result;
+    size_t first = fifo_size(fifo);
+    if (backlog_add(&outlet->backlog, first ? fifo_front(fifo) : NULL, first) < 0 ||
+        backlog_add(&outlet->backlog, data, size) < 0)
+        return -ENOMEM;
+    fifo_drop(fifo, first);
+    return (ssize_t)size;
 }
 
 /* Seals up to a batch, and returns how much that was. */
@@ -87,6 +124,7 @@ ssize_t outlet_write(struct outlet *outlet, const void *data, size_t size)
 void outlet_destroy(struct outlet *outlet)
 {
     record_cipher_destroy(&outlet->cipher);
+    backlog_destroy(&outlet->backlog);
     fifo_destroy(&outlet->queue);
     fifo_destroy(&outlet->sealed);
 }

@@ -2,6 +2,7 @@
 #ifndef WIRE_OUTLET_H
 #define WIRE_OUTLET_H
 
+#include "wire/backlog.h"
 #include "wire/fifo.h"
 #include "wire/record.h"
 
@@ -12,6 +13,8 @@ struct outlet {
     struct record_cipher cipher; /* zeroed for plain TCP */
     struct fifo queue;           /* the owner adds to this */
     struct fifo sealed;          /* records that the socket has yet to take */
+    struct backlog backlog;      /* goes before all else */
+    size_t backlog_limit;        /* see channel_allow_backlog */
     _Atomic uint64_t sent;
 };
 

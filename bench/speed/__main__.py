@@ -10,13 +10,14 @@ from typing import Callable, Optional
 
 from bench.link import BUILD
 from bench.rig import Rig
-from bench.speed import chart, footprint, lan, loopback, start
+from bench.speed import chart, footprint, lan, loopback, start, stream, weights
 from bench.speed.field import Field
 from bench.speed.peer import Peer, enter_private_network
 
 OUTPUT = BUILD / "bench/speed"
 PARTS: dict[str, Callable[[Field], bool]] = {
     **{name: race.run for name, race in loopback.RACES.items()},
+    "narrow": loopback.narrow, "stream": stream.main, "weights": weights.main,
     "start": start.main, "lan": lan.main, "memory": footprint.memory,
     "growth": footprint.growth, "idle": footprint.idle,
 }
@@ -62,7 +63,7 @@ def main() -> int:
                          for each in (False, True))
         field = Field(rig, insecure,
                       stack.enter_context(Peer(prefix, rig.native())) if prefix else None,
-                      arguments.turns, wants_peer=not arguments.any_driver)
+                      arguments.turns, arguments.any_driver)
         for name in arguments.parts or PARTS:
             print(f"\n== {name}", flush=True)
             met &= PARTS[name](field)

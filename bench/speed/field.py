@@ -1,7 +1,8 @@
 """The contenders, their servers, and what has been measured of them."""
 
-from dataclasses import dataclass, field
-from typing import Optional
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Iterator, Optional
 
 from bench.rig import Rig
 from bench.speed.peer import Peer
@@ -25,14 +26,23 @@ class Field:
     insecure_rig: Rig
     peer: Optional[Peer]
     turns: int
-    wants_peer: bool = True
+    any_driver: bool = False  # and so no peer
     races: dict[str, Samples] = field(default_factory=dict)
+
+    @contextmanager
+    def afresh(self) -> Iterator["Field"]:
+        """With new servers of ours, which have the present environment and empty caches."""
+        with Rig(False, self.any_driver) as rig, Rig(True, self.any_driver) as insecure_rig:
+            yield replace(self, rig=rig, insecure_rig=insecure_rig)
 
     def native(self) -> Contender:
         return Contender(NATIVE, self.rig.native(), remote=False)
 
     def ours(self, address: str = "") -> Contender:
         return Contender(OURS, self.rig.preloaded(address or self.rig.address, "remote"))
+
+    def server_devices(self, address: str) -> Contender:
+        return Contender(OURS, {**self.ours(address).environment, "EOFFLOAD_DEVICES": "server"})
 
     def everyone(self) -> list[Contender]:
         return [

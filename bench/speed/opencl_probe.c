@@ -2,6 +2,7 @@
 #include "bench/speed/trial.h"
 #include "bench/workloads/workload.h"
 #include "common/clock.h"
+#include "common/random.h"
 
 #include <string.h>
 
@@ -13,9 +14,10 @@ EMBED(source, "bench/speed/opencl_probe.cl");
 
 static cl_context context;
 static cl_command_queue queue;
-static cl_kernel count, transform, generate, digest;
+static cl_kernel count, transform, generate, digest, spin;
 static cl_mem total; /* a sum, and the place where it was made */
 static cl_uint expected_total;
+static cl_uint spin_steps;
 
 /* They last from one request to the next, as long as the size stays the same. */
 static struct array input, output;
@@ -61,10 +63,9 @@ static void launch(cl_kernel kernel, size_t items)
     REQUIRE(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, NULL));
 }
 
-static void write_input(void)
+static void write_buffer(cl_mem buffer, cl_bool blocks, size_t size, const void *bytes)
 {
-    REQUIRE(clEnqueueWriteBuffer(queue, input.device, CL_FALSE, 0, input.bytes, input.host, 0, NULL,
-                                 NULL));
+    REQUIRE(clEnqueueWriteBuffer(queue, buffer, blocks, 0, size, bytes, 0, NULL, NULL));
 }
 
 static void read_buffer(cl_mem buffer, size_t size, void *bytes)
@@ -131,30 +132,131 @@ static cl_uint random_word(void)
     return word;
 }
 
+static void launch_transform(cl_uint key)
+{
+    SET_ARGUMENT(transform, 0, cl_mem, output.device);
+    SET_ARGUMENT(transform, 1, cl_mem, input.device);
+    SET_ARGUMENT(transform, 2, cl_uint, key);
+    launch(transform, input.bytes / sizeof key);
+}
+
+static void check_frame(struct attempt *attempt, const cl_uint *in, const cl_uint *out, cl_uint key)
+{
+    cl_uint place = out[0] - (in[0] ^ key), differences = 0;
+    for (size_t i = 0; i < attempt->size / sizeof *in; i++)
+        differences |= out[i] ^ ((in[i] ^ key) + place);
+    judge(attempt, differences == 0, place);
+}
+
 /* `size` bytes in, a kernel, and `size` bytes out. */
-static void run_frame(struct attempt *attempt)
+static void pass_frames(struct attempt *attempt, cl_bool write_blocks)
 {
     resize(&input, attempt->size, CL_MEM_READ_ONLY);
     resize(&output, attempt->size, CL_MEM_WRITE_ONLY);
-    const cl_uint *in = input.host, *out = output.host;
-    size_t words = attempt->size / sizeof *in;
     for (uint64_t round = 0; round < attempt->rounds; round++) {
         trial_fill_random(input.host, attempt->size);
         cl_uint key = random_word();
         uint64_t start = clock_now_ns();
-        write_input();
-        SET_ARGUMENT(transform, 0, cl_mem, output.device);
-        SET_ARGUMENT(transform, 1, cl_mem, input.device);
-        SET_ARGUMENT(transform, 2, cl_uint, key);
-        launch(transform, words);
+        write_buffer(input.device, write_blocks, attempt->size, input.host);
+        launch_transform(key);
         read_buffer(output.device, attempt->size, output.host);
         attempt->timed_ns += clock_now_ns() - start;
-
-        cl_uint place = out[0] - (in[0] ^ key), differences = 0;
-        for (size_t i = 0; i < words; i++)
-            differences |= out[i] ^ ((in[i] ^ key) + place);
-        judge(attempt, differences == 0, place);
+        check_frame(attempt, input.host, output.host, key);
     }
+}
+
+static void run_frame(struct attempt *attempt)
+{
+    pass_frames(attempt, CL_FALSE);
+}
+
+static void run_blocking(struct attempt *attempt)
+{
+    pass_frames(attempt, CL_TRUE);
+}
+
+static void launch_spin(void)
+{
+    SET_ARGUMENT(spin, 0, cl_mem, total);
+    SET_ARGUMENT(spin, 1, cl_uint, spin_steps);
+    launch(spin, 1);
+}
+
+/* A kernel of `size` steps, which later streams add to each frame. */
+static void run_spin(struct attempt *attempt)
+{
+    spin_steps = (cl_uint)attempt->size;
+    uint64_t start = clock_now_ns();
+    for (uint64_t round = 0; round < attempt->rounds; round++)
+        launch_spin();
+    check_total(attempt, total, expected_total);
+    attempt->timed_ns = clock_now_ns() - start;
+}
+
+/* Frames that are all enqueued before the first is waited for. */
+static void run_stream(struct attempt *attempt)
+{
+    size_t size = attempt->size, all = size * (size_t)attempt->rounds;
+    resize(&input, size, CL_MEM_READ_ONLY);
+    resize(&output, size, CL_MEM_WRITE_ONLY);
+    AUTO_FREE cl_uint *in = trial_reallocate(NULL, all);
+    AUTO_FREE cl_uint *out = trial_reallocate(NULL, all);
+    trial_fill_random(in, all);
+    cl_uint key = random_word();
+    uint64_t start = clock_now_ns();
+    for (size_t at = 0; at < all / sizeof key; at += size / sizeof key) {
+        write_buffer(input.device, CL_FALSE, size, in + at);
+        launch_transform(key);
+        launch_spin();
+        REQUIRE(
+            clEnqueueReadBuffer(queue, output.device, CL_FALSE, 0, size, out + at, 0, NULL, NULL));
+        REQUIRE(clFlush(queue));
+    }
+    REQUIRE(clFinish(queue));
+    attempt->timed_ns = clock_now_ns() - start;
+    for (size_t at = 0; at < all / sizeof key; at += size / sizeof key)
+        check_frame(attempt, in + at, out + at, key);
+}
+
+static cl_uint digest_of(const cl_uint *words, cl_uint word_count)
+{
+    cl_uint sum = 0;
+    for (cl_uint i = 0; i < word_count; i++)
+        sum += words[i] * (2 * i + 1);
+    return sum;
+}
+
+static void launch_digest(cl_mem words, cl_uint word_count)
+{
+    SET_ARGUMENT(digest, 0, cl_mem, total);
+    SET_ARGUMENT(digest, 1, cl_mem, words);
+    SET_ARGUMENT(digest, 2, cl_uint, word_count);
+    launch(digest, 1);
+}
+
+/* `rounds` buffers of `size` bytes, the same in every run, which are all loaded and then used. */
+static void run_weights(struct attempt *attempt)
+{
+    size_t layers = (size_t)attempt->rounds;
+    cl_uint words = (cl_uint)(attempt->size / sizeof words);
+    AUTO_FREE cl_uint *weights = trial_reallocate(NULL, layers * attempt->size);
+    AUTO_FREE cl_mem *buffers = trial_reallocate(NULL, layers * sizeof(cl_mem));
+    uint64_t seed = attempt->size;
+    for (size_t i = 0; i < layers * words; i++)
+        weights[i] = (cl_uint)random_next(&seed);
+    for (size_t i = 0; i < layers; i++)
+        expected_total += digest_of(weights + i * words, words);
+
+    uint64_t start = clock_now_ns();
+    for (size_t i = 0; i < layers; i++)
+        buffers[i] = create_buffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, attempt->size,
+                                   weights + i * words);
+    for (size_t i = 0; i < layers; i++)
+        launch_digest(buffers[i], words);
+    check_total(attempt, total, expected_total);
+    attempt->timed_ns = clock_now_ns() - start;
+    for (size_t i = 0; i < layers; i++)
+        REQUIRE(clReleaseMemObject(buffers[i]));
 }
 
 /* `size` bytes in, as `change` leaves them, and only their digest out. */
@@ -165,15 +267,10 @@ static void upload(struct attempt *attempt, void (*change)(cl_uint *words, size_
     for (uint64_t round = 0; round < attempt->rounds; round++) {
         if (change)
             change(in, words);
-        expected_total = 0;
-        for (cl_uint i = 0; i < words; i++)
-            expected_total += in[i] * (2 * i + 1);
+        expected_total += digest_of(in, words);
         uint64_t start = clock_now_ns();
-        write_input();
-        SET_ARGUMENT(digest, 0, cl_mem, total);
-        SET_ARGUMENT(digest, 1, cl_mem, input.device);
-        SET_ARGUMENT(digest, 2, cl_uint, words);
-        launch(digest, 1);
+        write_buffer(input.device, CL_FALSE, input.bytes, in);
+        launch_digest(input.device, words);
         check_total(attempt, total, expected_total);
         attempt->timed_ns += clock_now_ns() - start;
     }
@@ -285,6 +382,7 @@ static void open_device(void)
     transform = create_kernel(program, "transform");
     generate = create_kernel(program, "generate");
     digest = create_kernel(program, "digest");
+    spin = create_kernel(program, "spin");
     REQUIRE(clReleaseProgram(program));
     total = create_total();
 }
@@ -309,6 +407,10 @@ int main(void)
         {"finish", run_finish},
         {"objects", run_objects},
         {"frame", run_frame},
+        {"blocking", run_blocking},
+        {"spin", run_spin},
+        {"stream", run_stream},
+        {"weights", run_weights},
         {"random", run_random},
         {"unchanged", run_unchanged},
         {"patched", run_patched},

@@ -28,6 +28,19 @@ kernel void digest(global uint *total, global const uint *input, uint words)
     uint sum = 0;
     for (uint i = 0; i < words; i++)
         sum += input[i] * (2 * i + 1);
-    total[0] = sum;
+    total[0] += sum;
+    total[1] = PLACE;
+}
+
+/* Keeps one core busy. The state is never 0, which the compiler cannot know. */
+kernel void spin(global uint *total, uint steps)
+{
+    uint state = 1;
+    for (uint i = 0; i < steps; i++) {
+        state ^= state << 13;
+        state ^= state >> 17;
+        state ^= state << 5;
+    }
+    total[0] += state == 0;
     total[1] = PLACE;
 }

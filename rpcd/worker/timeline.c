@@ -133,7 +133,9 @@ static void retire_oldest(struct session *session, size_t count)
 {
     struct timeline *timeline = &session->timeline;
     timeline_flush(timeline);
+    peer_step_away(session->peer);
     bool wait_failed = clWaitForEvents(1, &work_at(timeline, count - 1)->event) != CL_SUCCESS;
+    peer_come_back(session->peer);
     bool all_well = true;
     for (size_t i = 0; i < count; i++)
         all_well &= retire(session, work_at(timeline, i), wait_failed);

@@ -9,7 +9,7 @@ from tests.harness import environment, preload
 from tests.offload.server import Server
 
 TRIALS = ["finish", "objects", "frame", "random", "unchanged", "patched", "compressible",
-          "download", "glimpse"]
+          "download", "glimpse", "blocking", "spin", "stream", "weights"]
 
 
 def test_every_trial_gets_right_results_from_a_server(tmp_path):

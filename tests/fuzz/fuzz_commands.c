@@ -123,6 +123,7 @@ static void serve(int fd)
             session.memory_bytes <= session.welcome->limits->memory_bytes);
     session_destroy(&session);
     REQUIRE(session.memory_bytes == 0 && count_entries(".") == 0 && count_entries("..") == 1);
+    peer_stop_streaming(&peer);
     channel_close(peer.channel);
 }
 

@@ -1,5 +1,6 @@
 RPCD_UNITS := $(call objects,rpcd/control.c rpcd/room.c rpcd/tree.c rpcd/sandbox/*.c \
-	rpcd/listener/eviction.c rpcd/worker/peer.c rpcd/worker/watch.c)
+	rpcd/listener/eviction.c rpcd/worker/allocate.c rpcd/worker/peer.c rpcd/worker/pump.c \
+	rpcd/worker/watch.c)
 $(eval $(call unit_tests,tests/rpcd,$(RPCD_UNITS) $(LIBWIRE) $(LIBCOMMON),\
 	$(WIRE_LIBS) $(COMMON_LIBS) -luv -lseccomp))
 
