@@ -17,6 +17,7 @@
 struct limits {
     uint64_t memory_bytes; /* 0 means as much as the devices have */
     uint64_t objects;
+    uint64_t content_bytes; /* the content cache's bound */
     uint32_t client_timeout_ms;
 };
 
@@ -28,7 +29,8 @@ struct worker_setup {
     char device[256];
     char cluster[32];
     char private_folder[PATH_MAX];
-    char cache_folder[PATH_MAX]; /* may be empty */
+    char cache_folder[PATH_MAX]; /* these two may be empty */
+    char content_folder[PATH_MAX];
 };
 
 /* The later ones. */

@@ -30,6 +30,37 @@ int crypto_derive(const uint8_t secret[CRYPTO_DIGEST_SIZE], const char *label, u
     return 0;
 }
 
+struct crypto_hasher {
+    EVP_MD_CTX *context;
+    bool is_sound;
+};
+
+struct crypto_hasher *crypto_hasher_create(void)
+{
+    struct crypto_hasher *hasher = crypto_init() ? malloc(sizeof *hasher) : NULL;
+    if (hasher) {
+        hasher->context = EVP_MD_CTX_new();
+        hasher->is_sound = hasher->context && EVP_DigestInit(hasher->context, EVP_sha256());
+    }
+    return hasher;
+}
+
+void crypto_hasher_add(struct crypto_hasher *hasher, const void *bytes, size_t size)
+{
+    if (hasher)
+        hasher->is_sound = hasher->is_sound && EVP_DigestUpdate(hasher->context, bytes, size);
+}
+
+bool crypto_hasher_end(struct crypto_hasher *hasher, uint8_t digest[CRYPTO_DIGEST_SIZE])
+{
+    if (!hasher)
+        return false;
+    bool is_sound = hasher->is_sound && EVP_DigestFinal(hasher->context, digest, NULL);
+    EVP_MD_CTX_free(hasher->context);
+    free(hasher);
+    return is_sound;
+}
+
 void crypto_to_hex(const uint8_t *bytes, size_t size, char *text)
 {
     for (size_t i = 0; i < size; i++)

@@ -16,6 +16,12 @@ bool crypto_init(void);
 int crypto_derive(const uint8_t secret[CRYPTO_DIGEST_SIZE], const char *label, uint8_t *output,
                   size_t size);
 
+/* SHA-256. A hasher may be NULL, for lack of memory; the end then fails. That frees it. */
+struct crypto_hasher;
+struct crypto_hasher *crypto_hasher_create(void);
+void crypto_hasher_add(struct crypto_hasher *hasher, const void *bytes, size_t size);
+bool crypto_hasher_end(struct crypto_hasher *hasher, uint8_t digest[CRYPTO_DIGEST_SIZE]);
+
 /* Writes 2 * `size` digits and a NUL. */
 void crypto_to_hex(const uint8_t *bytes, size_t size, char *text);
 

@@ -15,6 +15,9 @@
 #define WIRE_MESSAGE_LIMIT (64 * MIB)
 #define WIRE_CHUNK_LIMIT (256 * KIB)
 
+/* Listed in a welcome, and offered on a connection. */
+#define WIRE_MOST_CONTENTS 4096
+
 struct refusal {
     Wire__Reply reply;
     Wire__Refusal body;

@@ -82,7 +82,8 @@ static void connect_pair(int ends[2])
 
 int main(void)
 {
-    static const struct trial trials[] = {{"finish", run_finish}, {"frame", run_frame}, {"blocking", run_frame}, {0}};
+    static const struct trial trials[] = {
+        {"finish", run_finish}, {"frame", run_frame}, {"blocking", run_frame}, {0}};
     int ends[2];
     connect_pair(ends);
     pid_t child = fork();

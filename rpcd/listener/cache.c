@@ -5,11 +5,14 @@
 #include "common/thread.h"
 #include "rpcd/listener/eviction.h"
 #include "rpcd/room.h"
+#include "rpcd/tree.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #define PROGRAMS "programs-1"
+#define CONTENTS "contents-1"
 #define TICK_MS 1000
 #define LONGEST_BUILD_MS 60000
 
@@ -31,9 +34,12 @@ static int settle(struct cache *cache, const char *path)
     return 0;
 }
 
-int cache_open(struct cache *cache, const char *root, uint64_t limit, struct error *error)
+int cache_open(struct cache *cache, const struct config *config, struct error *error)
 {
-    *cache = (struct cache){.limit = limit, .had_clients = true};
+    *cache = (struct cache){.limit = config->cache_bytes,
+                            .content_limit = config->worker.limits.content_bytes,
+                            .had_clients = true};
+    const char *root = config->cache_folder;
     AUTO_FREE char *usual = root ? NULL : file_user_path(USER_CACHE, "rpcd");
     int result = root || usual ? settle(cache, root ? root : usual) : -ENOENT;
     if (result < 0 && root && result != -ENOSPC && result != -EDQUOT)
@@ -54,6 +60,8 @@ static void *run_round(void *argument)
     snprintf(path, sizeof path, "%s/" PROGRAMS, cache->root);
     uint64_t start_ns = clock_now_ns();
     cache->bytes = eviction_run(path, cache->limit, cache->sparing_ms);
+    snprintf(path, sizeof path, "%s/" CONTENTS, cache->root);
+    cache->content_bytes = eviction_run(path, cache->content_limit, 0);
     uint64_t end_ns = clock_now_ns();
     cache->next_round_ns = end_ns + MIN((end_ns - start_ns) * REST_FACTOR, LONGEST_REST_NS);
     return NULL;
@@ -89,14 +97,26 @@ void cache_stop(struct cache *cache)
     uv_close((uv_handle_t *)&cache->timer, NULL);
 }
 
+/* With the user's name, since one user cannot use the files of another. */
+static char *name_folder(const struct cache *cache, const char *kind, const char *key_id,
+                         const char *user, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/%s/%s%s%s", cache->root, kind, key_id[0] ? key_id : "insecure",
+             user[0] ? "." : "", user);
+    return path;
+}
+
 void cache_add_worker(struct cache *cache, const char *key_id, struct worker_setup *setup)
 {
     if (!cache->root[0])
         return;
-    /* With the user's name, since one user cannot use the files of another. */
-    snprintf(setup->cache_folder, sizeof setup->cache_folder, "%s/" PROGRAMS "/%s%s%s", cache->root,
-             key_id[0] ? key_id : "insecure", setup->user[0] ? "." : "", setup->user);
-    int result = file_make_directories(setup->cache_folder, 0700);
+    /* Without a key, anybody could fetch what others have uploaded. */
+    if (key_id[0] && cache->content_limit > 0 &&
+        file_make_directories(
+            name_folder(cache, CONTENTS, key_id, setup->user, setup->content_folder), 0700) < 0)
+        setup->content_folder[0] = '\0';
+    int result = file_make_directories(
+        name_folder(cache, PROGRAMS, key_id, setup->user, setup->cache_folder), 0700);
     bool failing = result < 0 || room_at(setup->cache_folder) < ROOM_FOR_BUILDS;
     if (failing && !cache->failing)
         log_warn("compiled programs are not kept for now, as \"%s\" cannot take them: %s",
@@ -105,6 +125,13 @@ void cache_add_worker(struct cache *cache, const char *key_id, struct worker_set
     cache->failing = failing;
     if (failing)
         setup->cache_folder[0] = '\0';
+}
+
+void cache_forget_key(const struct cache *cache, const char *key_id, const char *user)
+{
+    char path[PATH_MAX];
+    if (cache->root[0])
+        tree_remove(AT_FDCWD, name_folder(cache, CONTENTS, key_id, user, path));
 }
 
 void cache_note_use(struct cache *cache)

@@ -118,7 +118,7 @@ int config_parse(struct config *config, int argc, char **argv)
         .clients = 512,
         .spares = 2,
         .cache_bytes = 1024 * MIB,
-        .worker.limits.objects = 1000000,
+        .worker.limits = {.objects = 1000000, .content_bytes = UINT64_C(4096) * MIB},
     };
     struct words words = {
         .listen = "127.0.0.1",
@@ -141,9 +141,12 @@ int config_parse(struct config *config, int argc, char **argv)
         {"user", "NAME", "who workers are, when started as root (nobody)", .text = &words.user},
         {"allow", "PATH", "more that workers may read, or a device; may be repeated",
          .text = &words.allow},
-        {"cache-dir", "FOLDER", "for compiled programs (~/.cache/eoffload/rpcd)",
+        {"cache-dir", "FOLDER", "for compiled programs and uploads (~/.cache/eoffload/rpcd)",
          .text = &config->cache_folder},
-        {"cache-size", "SIZE", "the most that they may take (1G)", .bytes = &config->cache_bytes},
+        {"cache-size", "SIZE", "the most that the programs may take (1G)",
+         .bytes = &config->cache_bytes},
+        {"content-cache-size", "SIZE", "the same for uploads that come again; 0 keeps none (4G)",
+         .bytes = &limits->content_bytes},
         {"status", "HOST:PORT", "serve /healthz and /metrics there", .text = &words.status},
         {"max-clients", "N", "clients at once (512)", .count = &config->clients},
         {"max-memory", "SIZE", "buffers and images of one client (all the device has)",

@@ -59,6 +59,11 @@ void keys_reload(struct keys *keys)
             return;
         }
     }
+    for (size_t i = 0; i < keys->ring.count; i++) {
+        if (!key_ring_find(&ring, keys->ring.keys[i].id))
+            cache_forget_key(&keys->server->cache, keys->ring.keys[i].id,
+                             keys->server->config->worker.user);
+    }
     key_ring_clear(&keys->ring);
     keys->ring = ring;
     if (files->count > 0) {

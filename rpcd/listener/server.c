@@ -190,7 +190,7 @@ int server_run(const struct config *config)
     struct error error;
     int status;
     if (keys_load(&server.keys, &server, &error) < 0 ||
-        cache_open(&server.cache, config->cache_folder, config->cache_bytes, &error) < 0) {
+        cache_open(&server.cache, config, &error) < 0) {
         status = fail(error.message);
     } else {
         workspace_sweep();

@@ -33,6 +33,7 @@ static void write_metrics(FILE *body, const struct server *server)
         {"keys", "Keys that may connect.", server->keys.ring.count},
         {"draining", "1 once told to stop.", server->state == SERVER_DRAINING},
         {"cache_bytes", "The cache's size, when last counted.", server->cache.bytes},
+        {"content_cache_bytes", "The same for kept uploads.", server->cache.content_bytes},
         {"cache_failing", "1 while compiled programs cannot be kept.", server->cache.failing},
         {"clients_total", "Clients admitted.", counters->admitted},
         {"full_refusals_total", "Clients refused at the limit.", counters->refused_full},

@@ -16,9 +16,10 @@
 static struct {
     int private_folder;
     int cache;
+    int contents;
     bool watching;
     uint64_t checked_ns;
-} storage;
+} storage = {.contents = -1};
 
 int storage_open(const struct worker_setup *setup, int folders[STORAGE_FOLDERS],
                  struct error *error)
@@ -26,11 +27,18 @@ int storage_open(const struct worker_setup *setup, int folders[STORAGE_FOLDERS],
     const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
     int own = open(setup->private_folder, flags);
     int cache = own < 0 ? -1 : open(setup->cache_folder, flags);
+    int contents = storage.contents = open(setup->content_folder, flags | O_CLOEXEC);
     if (own < 0 || (cache < 0 && (cache = dup(own)) < 0))
         return error_set(error, -errno, "cannot open \"%s\": %m", setup->private_folder);
     folders[STORAGE_PRIVATE] = own;
     folders[STORAGE_CACHE] = cache;
+    folders[STORAGE_CONTENTS] = contents < 0 ? own : contents;
     return 0;
+}
+
+int storage_contents(void)
+{
+    return storage.contents;
 }
 
 static void point_at(const char *variable, int folder, const char *below)

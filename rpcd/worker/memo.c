@@ -18,7 +18,11 @@ static cl_int create(struct session *session, const Wire__Keep *request)
     if (request->new_size > limit - session->memo_bytes)
         return session_fail(session, CL_OUT_OF_RESOURCES,
                             "a client's memos may hold only %" PRIu64 " bytes", limit);
-    uint8_t *bytes = calloc(1, (size_t)request->new_size);
+    uint8_t *bytes = request->digest.len
+                         ? contents_take(&session->contents, request->digest, request->new_size)
+                         : calloc(1, (size_t)request->new_size);
+    if (!bytes && request->digest.len)
+        return session_fail(session, CL_INVALID_VALUE, "no such content has been recalled");
     if (!bytes)
         return CL_OUT_OF_HOST_MEMORY;
     struct memo *memo = object_new(OBJECT_MEMO, sizeof *memo, destroy_memo);

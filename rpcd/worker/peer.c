@@ -92,7 +92,8 @@ void peer_come_back(struct peer *peer)
 
 static void await_for(struct peer *peer, short event, int timeout_ms)
 {
-    waiter_poll(&peer->waiter, &(struct pollfd){channel_fd(peer->channel), event, 0}, 1, timeout_ms);
+    waiter_poll(&peer->waiter, &(struct pollfd){channel_fd(peer->channel), event, 0}, 1,
+                timeout_ms);
 }
 
 /* There is no deadline here: the watch ends a worker whose client is silent. */
@@ -189,9 +190,9 @@ static size_t settle_delivery(struct peer *peer, struct delivery *delivery, ssiz
     if (outcome != -EAGAIN || delivery->is_settled)
         return settle(peer, outcome, POLLOUT);
     uint64_t now_ns = clock_now_ns();
-    delivery->is_settled =
-        pump_has_input(peer->streaming.pump) &&
-        (channel_has_backlog(peer->channel) || 2 * delivery->waited_ns > now_ns - delivery->began_ns);
+    delivery->is_settled = pump_has_input(peer->streaming.pump) &&
+                           (channel_has_backlog(peer->channel) ||
+                            2 * delivery->waited_ns > now_ns - delivery->began_ns);
     if (delivery->is_settled) {
         channel_allow_backlog(peer->channel, room_for(peer->streaming.frame_out));
     } else {

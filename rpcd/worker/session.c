@@ -34,6 +34,7 @@ void session_destroy(struct session *session)
     timeline_finish(session);
     timeline_destroy(&session->timeline);
     object_table_clear(&session->objects);
+    contents_close(&session->contents);
     arena_clear(&session->arena);
 }
 
@@ -130,6 +131,9 @@ static cl_int dispatch(struct session *session, const Wire__Command *command)
         return transfer_write(session, command->write);
     case WIRE__COMMAND__KIND_KEEP:
         return memo_keep(session, command->keep);
+    case WIRE__COMMAND__KIND_RECALL:
+        contents_recall(&session->contents, session->peer, command);
+        return CL_SUCCESS;
     case WIRE__COMMAND__KIND_READ:
         return transfer_read(session, command->read);
     case WIRE__COMMAND__KIND_COPY:
@@ -176,7 +180,7 @@ static bool has_own_answer(const Wire__Command *command)
     Wire__Command__KindCase kind = command->kind_case;
     return kind == WIRE__COMMAND__KIND_READ || kind == WIRE__COMMAND__KIND_SYNC ||
            kind == WIRE__COMMAND__KIND_BUILD || kind == WIRE__COMMAND__KIND_GET_BINARIES ||
-           kind == WIRE__COMMAND__KIND_PROBE;
+           kind == WIRE__COMMAND__KIND_PROBE || kind == WIRE__COMMAND__KIND_RECALL;
 }
 
 static void run_command(struct session *session, const Wire__Command *command)
@@ -227,6 +231,8 @@ static bool greet(struct session *session)
             MIN(MAX(hello->heartbeat_ms, SHORTEST_HEARTBEAT_MS), LONGEST_HEARTBEAT_MS);
 
     session->welcome->version = version;
+    if (session->welcome->limits->content_bytes)
+        contents_open(&session->contents, storage_contents(), session->welcome);
     Wire__Reply reply = WIRE__REPLY__INIT;
     reply.kind_case = WIRE__REPLY__KIND_WELCOME;
     reply.welcome = session->welcome;

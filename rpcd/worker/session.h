@@ -9,6 +9,7 @@
 
 #include "common/arena.h"
 #include "rpcd/worker/builder.h"
+#include "rpcd/worker/contents.h"
 #include "rpcd/worker/devices.h"
 #include "rpcd/worker/objects.h"
 #include "rpcd/worker/peer.h"
@@ -24,6 +25,7 @@ struct session {
     uint64_t memory_bytes;   /* of the buffers and images that are alive */
     uint64_t released_bytes; /* of those that unfinished commands may still hold */
     uint64_t memo_bytes;
+    struct contents contents;
     bool lost_alias; /* a sub-buffer, or an image on other memory, could not be made */
     struct timeline timeline;
     struct builder builder;

@@ -78,6 +78,26 @@ static void *open_for_writing(struct session *session, cl_command_queue queue,
                               to->offset, to->size, 0, NULL, NULL, code);
 }
 
+/* Returns whether all of the bytes came. What is to be cached takes a detour, as a mapping for
+ * writing may not be read. */
+static bool fill_write(struct session *session, const Wire__Write *request, const struct memo *memo,
+                       void *target, size_t size)
+{
+    bool is_wanted = contents_want(&session->contents, request->fingerprint, size);
+    AUTO_FREE void *copy = is_wanted && !memo ? malloc(size) : NULL;
+    if (!memo && !peer_receive_bulk(session->peer, copy ? copy : target, size))
+        return false;
+    const void *source = memo ? memo->bytes : copy;
+    if (source)
+        memcpy(target, source, size);
+    if (source && is_wanted) {
+        peer_step_away(session->peer);
+        contents_store(&session->contents, request->fingerprint, source, size);
+        peer_come_back(session->peer);
+    }
+    return true;
+}
+
 static cl_int run_write(struct session *session, const Wire__Write *request)
 {
     struct queue *queue;
@@ -95,12 +115,11 @@ static cl_int run_write(struct session *session, const Wire__Write *request)
     if (code == CL_SUCCESS)
         bytes = open_for_writing(session, queue->handle, &to, &code);
 
-    bool complete =
-        peer_receive_bulk(session->peer, code == CL_SUCCESS ? bytes : NULL, request->size);
-    if (code != CL_SUCCESS)
+    if (code != CL_SUCCESS) {
+        peer_receive_bulk(session->peer, NULL, request->size);
         return code;
-    if (memo)
-        memcpy(bytes, memo->bytes, to.size);
+    }
+    bool complete = fill_write(session, request, memo, bytes, to.size);
     struct work work = {0};
     if (is_mapped(&to)) {
         code =

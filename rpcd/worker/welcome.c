@@ -1,6 +1,7 @@
 #include "rpcd/worker/welcome.h"
 
 #include "common/file.h"
+#include "rpcd/sandbox/storage.h"
 #include "rpcd/worker/allocate.h"
 #include "rpcd/worker/info.h"
 #include "rpcd/worker/memo.h"
@@ -91,6 +92,8 @@ static Wire__Limits *state_limits(struct arena *arena, const struct devices *dev
     }
     stated->memory_bytes = MIN(stated->memory_bytes, (uint64_t)PTRDIFF_MAX);
     stated->memo_bytes = MIN(stated->memory_bytes / 4, MEMO_MOST_BYTES);
+    /* Eviction goes down to three quarters, and must leave a run's uploads whole. */
+    stated->content_bytes = storage_contents() < 0 ? 0 : limits->content_bytes / 2;
     stated->objects = limits->objects;
     stated->message_bytes = WIRE_MESSAGE_LIMIT;
     stated->client_timeout_ms = limits->client_timeout_ms;

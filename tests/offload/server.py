@@ -46,6 +46,7 @@ class Server:
         self.address = listen
         self._command = [
             *prefix, program, "--cache-dir", SHARED_CACHE, "--spares", "1",
+            "--content-cache-size", "0",  # or what a test sends would depend on earlier runs
             *(["--insecure"] if insecure else ["--key-file", self.key_file]), *flags,
         ]
         self._changes = {"POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1", **(env or {})}
