@@ -60,6 +60,7 @@ struct report {
         REPORT_READY,     /* `text` names the devices */
         REPORT_FAILED,    /* `text` says why it cannot start */
         REPORT_NO_DEVICE, /* the same, once it has loaded the drivers */
+        REPORT_WORKING,   /* a launch has finished; a few times a second at most */
         REPORT_TOTALS     /* as it ends */
     } kind;
     bool keys_readable;
@@ -68,6 +69,7 @@ struct report {
     uint64_t launches;
     uint64_t bytes_received;
     uint64_t bytes_sent;
+    bool was_abandoned; /* its client left while it had long been waiting for a launch */
 };
 
 /* Never blocks. `passed_fd` goes along unless it is -1. Returns 0 or a negative errno. */

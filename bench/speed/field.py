@@ -41,8 +41,8 @@ class Field:
     def ours(self, address: str = "") -> Contender:
         return Contender(OURS, self.rig.preloaded(address or self.rig.address, "remote"))
 
-    def server_devices(self, address: str) -> Contender:
-        return Contender(OURS, {**self.ours(address).environment, "EOFFLOAD_DEVICES": "server"})
+    def with_devices(self, devices: str, address: str) -> Contender:
+        return Contender(OURS, {**self.ours(address).environment, "EOFFLOAD_DEVICES": devices})
 
     def everyone(self) -> list[Contender]:
         return [

@@ -66,7 +66,8 @@ class Race(NamedTuple):
 
     def narrow(self, field: Field) -> bool:
         """The same race, with AVX-512 masked off at both ends."""
-        race = self._replace(title=f"{self.title}, without AVX-512", targets=[Target(OURS, 1, PEER)])
+        race = self._replace(title=f"{self.title}, without AVX-512",
+                             targets=[Target(OURS, 1, PEER)])
         with mock.patch.dict(os.environ, NO_AVX_512), field.afresh() as masked:
             return race.run(masked)
 

@@ -31,5 +31,5 @@ def keeps_pace(devices: str, contender: Contender) -> bool:
 def main(field: Field) -> bool:
     with Link(field.rig.port) as link:
         link.shape(ROUND_TRIP_MS, GIGABIT_BYTES_A_SECOND / 1e6)
-        return all([keeps_pace("server", field.server_devices(link.address)),
-                    keeps_pace("local", field.ours(link.address))])
+        return all([keeps_pace(devices, field.with_devices(devices, link.address))
+                    for devices in ("server", "local")])

@@ -30,8 +30,8 @@ def spares_later_runs(devices: str, contender: Contender, link: Link) -> bool:
 
 def main(field: Field) -> bool:
     met = True
-    for devices, choose in (("server", Field.server_devices), ("local", Field.ours)):
+    for devices in "server", "local":
         with field.afresh() as empty, Link(empty.rig.port) as link:
             link.shape(ROUND_TRIP_MS, MEGABYTES_A_SECOND)
-            met &= spares_later_runs(devices, choose(empty, link.address), link)
+            met &= spares_later_runs(devices, empty.with_devices(devices, link.address), link)
     return met

@@ -19,6 +19,9 @@
 /* For a worker to end by itself, before it is killed. */
 #define PARTING_GRACE_MS 1000
 
+/* A worker that floods its socket must not hold up the loop. */
+#define REPORTS_AT_ONCE 64
+
 #define NO_PLACE "none of /dev/shm, $TMPDIR and /var/tmp has room for builds and lets programs run"
 
 struct worker {
@@ -60,6 +63,18 @@ static void doom(struct worker *worker, uint64_t delay_ms)
     worker->doomed = true;
 }
 
+static void note_abandonment(const struct worker *worker)
+{
+    struct server *server = worker->pool->server;
+    server->counters.abandoned++;
+    server->abandonment.latest_ms = uv_now(&server->loop);
+    log_info("%s gave up on a launch", worker->client);
+    if (++server->abandonment.in_a_row == ABANDONMENTS_WHEN_STUCK)
+        log_warn("%d clients in a row have given up on a launch, so the device may be stuck; "
+                 "check its driver",
+                 ABANDONMENTS_WHEN_STUCK);
+}
+
 static void take_report(struct worker *worker, struct report *report)
 {
     struct server *server = worker->pool->server;
@@ -68,6 +83,10 @@ static void take_report(struct worker *worker, struct report *report)
         server->counters.launches += report->launches;
         server->counters.bytes_received += report->bytes_received;
         server->counters.bytes_sent += report->bytes_sent;
+        if (report->was_abandoned)
+            note_abandonment(worker);
+    } else if (report->kind == REPORT_WORKING) {
+        server->abandonment.in_a_row = 0;
     } else if (!worker->ready && report->kind == REPORT_READY) {
         worker->ready = true;
         if (!worker->doomed)
@@ -87,12 +106,12 @@ static void read_reports(struct worker *worker)
 {
     struct report report;
     int result = 0;
-    for (int kind = REPORT_READY; kind <= REPORT_TOTALS && result == 0; kind++) {
+    for (int count = 0; count < REPORTS_AT_ONCE && result == 0; count++) {
         result = control_receive(worker->control, &report, sizeof report, NULL);
         if (result == 0)
             take_report(worker, &report);
     }
-    if (result != -EAGAIN)
+    if (result < 0 && result != -EAGAIN)
         uv_poll_stop(&worker->control_poll);
 }
 

@@ -2,6 +2,7 @@
 #ifndef RPCD_LISTENER_SERVER_H
 #define RPCD_LISTENER_SERVER_H
 
+#include "rpcd/listener/abandonment.h"
 #include "rpcd/listener/admission.h"
 #include "rpcd/listener/cache.h"
 #include "rpcd/listener/config.h"
@@ -15,6 +16,7 @@ struct counters {
     uint64_t refused_full;
     uint64_t failed_handshakes;
     uint64_t worker_failures;
+    uint64_t abandoned;
     uint64_t launches; /* these three, of clients that have left */
     uint64_t bytes_received;
     uint64_t bytes_sent;
@@ -40,6 +42,7 @@ struct server {
     struct status status;
     struct caller_set parting;
     struct counters counters;
+    struct abandonment abandonment;
 };
 
 /* Serves until told to stop, and returns the exit status. */

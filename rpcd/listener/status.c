@@ -35,12 +35,15 @@ static void write_metrics(FILE *body, const struct server *server)
         {"cache_bytes", "The cache's size, when last counted.", server->cache.bytes},
         {"content_cache_bytes", "The same for kept uploads.", server->cache.content_bytes},
         {"cache_failing", "1 while compiled programs cannot be kept.", server->cache.failing},
+        {"abandoned_in_a_row", "Clients that gave up on a launch since one last finished.",
+         server->abandonment.in_a_row},
         {"clients_total", "Clients admitted.", counters->admitted},
         {"full_refusals_total", "Clients refused at the limit.", counters->refused_full},
         {"handshake_failures_total", "Handshakes that failed or ran out of time.",
          counters->failed_handshakes},
         {"worker_failures_total", "Workers that crashed or could not start.",
          counters->worker_failures},
+        {"abandoned_total", "Clients that gave up on a launch.", counters->abandoned},
         {"launches_total", "Kernels launched by clients that have left.", counters->launches},
         {"received_bytes_total", "Bytes from clients that have left.", counters->bytes_received},
         {"sent_bytes_total", "Bytes to clients that have left.", counters->bytes_sent},
@@ -61,6 +64,8 @@ static const char *health(const struct server *server)
         return "no room for builds";
     if (server->pool.failing)
         return "workers cannot start";
+    if (abandonment_shows_stuck(server->abandonment, uv_now(&server->loop)))
+        return "the device keeps being abandoned";
     return server->pool.clients + server->lobby.count < server->config->clients ? "ok" : "full";
 }
 

@@ -19,7 +19,7 @@ static struct {
     int contents;
     bool watching;
     uint64_t checked_ns;
-} storage = {.contents = -1};
+} storage = {.cache = -1, .contents = -1};
 
 int storage_open(const struct worker_setup *setup, int folders[STORAGE_FOLDERS],
                  struct error *error)
@@ -34,6 +34,11 @@ int storage_open(const struct worker_setup *setup, int folders[STORAGE_FOLDERS],
     folders[STORAGE_CACHE] = cache;
     folders[STORAGE_CONTENTS] = contents < 0 ? own : contents;
     return 0;
+}
+
+int storage_cache(void)
+{
+    return storage.cache;
 }
 
 int storage_contents(void)

@@ -23,7 +23,8 @@ int storage_open(const struct worker_setup *setup, int folders[STORAGE_FOLDERS],
 /* Points the drivers at them. The working folder is then an empty one, for headers. */
 int storage_move_in(const int folders[STORAGE_FOLDERS], struct error *error);
 
-/* The content cache's folder, or -1. */
+/* The folders of the program cache and the content cache, or -1. */
+int storage_cache(void);
 int storage_contents(void);
 
 /* Moves the drivers' cache into the private folder if it has been deleted, or its disk is nearly

@@ -1,32 +1,18 @@
 #include "rpcd/worker/compile.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "rpcd/worker/allocate.h"
+#include "rpcd/worker/binaries.h"
 #include "rpcd/worker/bundle.h"
 #include "rpcd/worker/info.h"
+#include "rpcd/worker/kept_builds.h"
 #include "rpcd/worker/signature.h"
 
 #include <string.h>
 
 #define LONGEST_LOG (4 * MIB)
 #define ARGUMENT_INFO " -cl-kernel-arg-info"
-
-static cl_program load_binaries(const struct program *program, const Wire__Build *request,
-                                cl_int *code)
-{
-    const struct devices *devices = &program->devices;
-    size_t sizes[MOST_DEVICES];
-    const uint8_t *binaries[MOST_DEVICES];
-    *code = CL_INVALID_VALUE;
-    if (request->n_binaries != devices->count)
-        return NULL;
-    for (cl_uint i = 0; i < devices->count; i++) {
-        sizes[i] = request->binaries[i].len;
-        binaries[i] = request->binaries[i].data;
-    }
-    return clCreateProgramWithBinary(program->context->handle, devices->count, devices->ids, sizes,
-                                     binaries, NULL, code);
-}
 
 /* The loader calls through the driver's table unchecked, and an older driver's ends too soon. */
 static cl_program load_il(struct program *program, const ProtobufCBinaryData *il, cl_int *code)
@@ -46,7 +32,7 @@ static cl_program load_il(struct program *program, const ProtobufCBinaryData *il
 static cl_program load(struct program *program, const Wire__Build *request, cl_int *code)
 {
     if (request->n_binaries > 0)
-        return load_binaries(program, request, code);
+        return binaries_load(program, request->binaries, request->n_binaries, code);
     if (request->il.len > 0)
         return load_il(program, &request->il, code);
     const char *source = request->source.len ? (const char *)request->source.data : "\n";
@@ -84,13 +70,12 @@ static cl_int link_inputs(struct build *build)
     return code;
 }
 
-static cl_int compile(struct program *program, const Wire__Build *request)
+static cl_int compile(struct program *program, const Wire__Build *request, const char *options)
 {
     cl_int code;
     program->handle = load(program, request, &code);
     if (code != CL_SUCCESS || request->step == WIRE__BUILD__STEP__LOAD)
         return code;
-    AUTO_FREE char *options = text_format("%s -I ." ARGUMENT_INFO, request->options);
     if (!options)
         return CL_OUT_OF_HOST_MEMORY;
     const struct devices *devices = &program->devices;
@@ -139,7 +124,7 @@ static void describe(struct program *program, Wire__Build__Step step)
         signature_list(&program->arena, program->handle, &program->devices, &built->n_kernels);
 }
 
-void build_run(struct build *build)
+static void build_afresh(struct build *build, const char *options)
 {
     struct program *program = build->program;
     const Wire__Build *request = build->request;
@@ -153,7 +138,7 @@ void build_run(struct build *build)
     else if (request->step == WIRE__BUILD__STEP__LINK)
         built->code = link_inputs(build);
     else
-        built->code = compile(program, request);
+        built->code = compile(program, request, options);
     if (request->n_headers > 0)
         bundle_clear();
 
@@ -161,6 +146,17 @@ void build_run(struct build *build)
     built->message = memcpy(allocate_in(&program->arena, length + 1, 1), error.message, length);
     if (program->handle)
         describe(program, request->step);
+}
+
+void build_run(struct build *build)
+{
+    AUTO_FREE char *options = text_format("%s -I ." ARGUMENT_INFO, build->request->options);
+    if (options && kept_build_restore(build, options))
+        return;
+    uint64_t start_ns = clock_now_ns();
+    build_afresh(build, options);
+    /* Before the answer, since a worker ends as soon as its client does. */
+    kept_build_offer(build, clock_now_ns() - start_ns);
 }
 
 void build_free(struct build *build)

@@ -12,6 +12,8 @@ struct build {
     struct program *program;
     struct program **inputs;
     size_t input_count;
+    uint64_t circumstances; /* a hash of the compiler and the devices */
+    uint64_t earlier_ns;    /* what it took in an earlier run, or 0 */
 };
 
 /* Fills in the builder's part of the program. */

@@ -237,6 +237,7 @@ static cl_int enqueue(struct session *session, struct kernel *kernel, const Wire
     code = clEnqueueNDRangeKernel(queue->handle, kernel->handle, (cl_uint)dimensions,
                                   request->n_global_offset ? offset : NULL, global,
                                   request->n_local_size ? local : NULL, 0, NULL, &work.event);
+    timeline_leave_driver(&session->timeline);
     if (code != CL_SUCCESS)
         return code;
     timeline_add(session, work);

@@ -1,11 +1,12 @@
 #include "rpcd/worker/program.h"
 
 #include "rpcd/worker/allocate.h"
+#include "rpcd/worker/binaries.h"
 #include "rpcd/worker/compile.h"
-#include "rpcd/worker/info.h"
 
 #include <errno.h>
 #include <string.h>
+#include <xxhash.h>
 
 static void destroy_program(void *object)
 {
@@ -29,6 +30,18 @@ static cl_int find_inputs(struct session *session, const Wire__Build *request, s
     return CL_SUCCESS;
 }
 
+static uint64_t circumstances_of(const struct session *session, const struct devices *devices)
+{
+    uint64_t hash = session->circumstances;
+    for (cl_uint i = 0; i < devices->count; i++) {
+        uint32_t index = 0;
+        while (session->devices->ids[index] != devices->ids[i])
+            index++;
+        hash = XXH3_64bits_withSeed(&index, sizeof index, hash);
+    }
+    return hash;
+}
+
 static cl_int prepare(struct session *session, const Wire__Build *request, struct build *build)
 {
     struct context *context;
@@ -49,6 +62,7 @@ static cl_int prepare(struct session *session, const Wire__Build *request, struc
     program->context = object_retain(context);
     program->devices = devices.count ? devices : context->devices;
     build->program = object_retain(program);
+    build->circumstances = circumstances_of(session, &program->devices);
     object_table_add(&session->objects, request->id, program);
     return CL_SUCCESS;
 }
@@ -98,39 +112,10 @@ const Wire__Kernel *program_find_kernel(const struct program *program, const cha
     return NULL;
 }
 
-/* The driver's binaries, in its own order of devices. The caller frees them. */
-struct binaries {
-    cl_uint count;
-    cl_device_id devices[MOST_DEVICES];
-    size_t sizes[MOST_DEVICES];
-    uint8_t *bytes[MOST_DEVICES];
-};
-
-static bool fetch_binaries(cl_program handle, struct binaries *all)
+static cl_int send_binaries(struct session *session, ProtobufCBinaryData *ordered, size_t count)
 {
-    const struct subject subject = {ABOUT_PROGRAM, .program = handle};
-    if (!info_get(&subject, CL_PROGRAM_NUM_DEVICES, &all->count, sizeof all->count) ||
-        !info_get(&subject, CL_PROGRAM_DEVICES, all->devices, sizeof all->devices) ||
-        !info_get(&subject, CL_PROGRAM_BINARY_SIZES, all->sizes, sizeof all->sizes))
-        return false;
-    for (cl_uint i = 0; i < all->count; i++)
-        all->bytes[i] = allocate(all->sizes[i], 1);
-    return clGetProgramInfo(handle, CL_PROGRAM_BINARIES, all->count * sizeof *all->bytes,
-                            all->bytes, NULL) == CL_SUCCESS;
-}
-
-static cl_int send_binaries(struct session *session, const struct devices *devices,
-                            const struct binaries *all)
-{
-    ProtobufCBinaryData ordered[MOST_DEVICES] = {{0}};
-    for (cl_uint i = 0; i < devices->count; i++) {
-        for (cl_uint j = 0; j < all->count; j++) {
-            if (all->devices[j] == devices->ids[i])
-                ordered[i] = (ProtobufCBinaryData){all->sizes[j], all->bytes[j]};
-        }
-    }
     Wire__Binaries binaries = WIRE__BINARIES__INIT;
-    binaries.n_binaries = devices->count;
+    binaries.n_binaries = count;
     binaries.binaries = ordered;
     Wire__Reply reply = WIRE__REPLY__INIT;
     reply.sequence = session->command->sequence;
@@ -147,12 +132,12 @@ cl_int program_get_binaries(struct session *session, const Wire__GetBinaries *re
     cl_int code = find_finished(session, request->program, &program);
     if (code != CL_SUCCESS)
         return code;
-    struct binaries all = {0};
-    if (program->handle && fetch_binaries(program->handle, &all))
-        code = send_binaries(session, &program->devices, &all);
+    struct arena arena = {0};
+    ProtobufCBinaryData binaries[MOST_DEVICES];
+    if (binaries_fetch(program, &arena, binaries))
+        code = send_binaries(session, binaries, program->devices.count);
     else
         code = session_fail(session, CL_INVALID_PROGRAM_EXECUTABLE, "the program has no binaries");
-    for (size_t i = 0; i < MOST_DEVICES; i++)
-        free(all.bytes[i]);
+    arena_clear(&arena);
     return code;
 }

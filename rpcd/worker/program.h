@@ -3,6 +3,7 @@
 #define RPCD_WORKER_PROGRAM_H
 
 #include "rpcd/worker/context.h"
+#include "wire/build_digest.h"
 
 struct program {
     struct object object;
@@ -12,6 +13,7 @@ struct program {
 
     /* The builder's, until then: */
     cl_program handle; /* NULL if none came to be */
+    struct build_digest digest;
     bool is_executable;
     Wire__Built *built;
     struct arena arena; /* holds `built` */

@@ -3,6 +3,7 @@
 #include "common/random.h"
 #include "rpcd/sandbox/storage.h"
 #include "rpcd/worker/allocate.h"
+#include "rpcd/worker/circumstances.h"
 #include "rpcd/worker/context.h"
 #include "rpcd/worker/kernel.h"
 #include "rpcd/worker/memo.h"
@@ -14,6 +15,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 #define SHORTEST_HEARTBEAT_MS 20
 #define LONGEST_HEARTBEAT_MS 10000
@@ -24,6 +26,9 @@ void session_init(struct session *session, struct peer *peer, const struct devic
     session->peer = peer;
     session->devices = devices;
     session->welcome = welcome_make(&session->arena, devices, limits);
+    const ProtobufCBinaryData *identity = &session->welcome->identity;
+    session->circumstances =
+        XXH3_64bits_withSeed(identity->data, identity->len, circumstances_hash());
     timeline_init(&session->timeline);
     builder_init(&session->builder, peer);
 }

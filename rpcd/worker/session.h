@@ -20,6 +20,7 @@ struct session {
     const struct devices *devices;
     struct arena arena; /* holds the welcome */
     Wire__Welcome *welcome;
+    uint64_t circumstances; /* a hash of the host, the devices and the compiler */
 
     struct object_table objects;
     uint64_t memory_bytes;   /* of the buffers and images that are alive */

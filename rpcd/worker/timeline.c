@@ -7,6 +7,7 @@
 
 #define MOST_STAGED_BYTES (16 * MIB)
 #define MOST_TIMES 4096
+#define TELL_WORKING_NS (250 * NS_PER_MS)
 
 void timeline_init(struct timeline *timeline)
 {
@@ -90,6 +91,27 @@ static void note_times(struct session *session, const struct work *work)
     times->ended = stamps[3];
 }
 
+static void enter_driver(struct timeline *timeline)
+{
+    if (timeline->first_suspect)
+        timeline->held_since_ns = clock_now_ns();
+}
+
+void timeline_leave_driver(struct timeline *timeline)
+{
+    timeline->held_since_ns = 0;
+}
+
+static void tell_working(struct timeline *timeline)
+{
+    uint64_t now_ns = clock_now_ns();
+    if (now_ns - timeline->told_working_ns < TELL_WORKING_NS)
+        return;
+    timeline->told_working_ns = now_ns;
+    control_send(WORKER_CONTROL_FD, &(struct report){.kind = REPORT_WORKING}, sizeof(struct report),
+                 -1);
+}
+
 static cl_int outcome_of(cl_event event)
 {
     cl_int status = CL_OUT_OF_RESOURCES;
@@ -113,6 +135,7 @@ static bool retire(struct session *session, struct work *work, bool wait_failed)
         uint64_t started = device_time(work->event, CL_PROFILING_COMMAND_START);
         uint64_t ended = device_time(work->event, CL_PROFILING_COMMAND_END);
         session->timeline.kernel_ns += started && ended > started ? ended - started : 0;
+        tell_working(&session->timeline);
     }
     clReleaseEvent(work->event);
     free(work->staging);
@@ -134,7 +157,9 @@ static void retire_oldest(struct session *session, size_t count)
     struct timeline *timeline = &session->timeline;
     timeline_flush(timeline);
     peer_step_away(session->peer);
+    enter_driver(timeline);
     bool wait_failed = clWaitForEvents(1, &work_at(timeline, count - 1)->event) != CL_SUCCESS;
+    timeline_leave_driver(timeline);
     peer_come_back(session->peer);
     bool all_well = true;
     for (size_t i = 0; i < count; i++)
@@ -178,6 +203,7 @@ void timeline_suspect(struct session *session)
     timeline->last_suspect = session->command->sequence;
     if (timeline->first_suspect == 0)
         timeline->first_suspect = session->command->sequence;
+    enter_driver(timeline);
 }
 
 void timeline_add_chore(struct session *session, struct work work)
@@ -200,7 +226,10 @@ void timeline_add(struct session *session, struct work work)
 
 void timeline_flush(struct timeline *timeline)
 {
-    if (timeline->unflushed)
-        clFlush(timeline->queue->handle);
+    if (!timeline->unflushed)
+        return;
+    enter_driver(timeline);
+    clFlush(timeline->queue->handle);
+    timeline_leave_driver(timeline);
     timeline->unflushed = false;
 }

@@ -40,6 +40,8 @@ struct timeline {
     /* The launches that a crash may be due to; the first is 0 if there are none. */
     _Atomic uint64_t first_suspect;
     _Atomic uint64_t last_suspect;
+    _Atomic uint64_t held_since_ns; /* in the driver, with a launch unfinished; or 0 */
+    uint64_t told_working_ns;
 };
 
 void timeline_init(struct timeline *timeline);
@@ -50,8 +52,9 @@ void timeline_destroy(struct timeline *timeline);
 /* Finds the current command's queue, and finishes the work of any other. */
 cl_int timeline_begin(struct session *session, struct queue **queue);
 
-/* Before a launch is enqueued, since it may crash before the call returns. */
+/* Around the enqueueing of a launch, since it may crash or hang before the call returns. */
 void timeline_suspect(struct session *session);
+void timeline_leave_driver(struct timeline *timeline);
 
 /* Both take over the event and the staging memory, and may wait for earlier work. A chore is what
  * the current command needs besides what it asked for, and has no Times. */

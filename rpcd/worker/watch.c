@@ -21,6 +21,9 @@
 /* For last words. */
 #define PATIENCE_MS 500
 
+/* A client that leaves a launch sooner has not given up on the device. */
+#define ABANDONED_AFTER_NS NS_PER_S
+
 #define OUTPUT_BACKLOG (64 * KIB)
 
 /* With this much unread, it may be our full window that keeps the client silent. */
@@ -50,8 +53,11 @@ static void die_of(int number)
 
 static void send_totals(void)
 {
+    uint64_t held_since_ns = watch.session->timeline.held_since_ns;
     struct report report = {
         .kind = REPORT_TOTALS,
+        .was_abandoned = !watch.crash_signal && held_since_ns &&
+                         clock_now_ns() - held_since_ns >= ABANDONED_AFTER_NS,
         .launches = watch.session->launches,
         .bytes_received = channel_bytes_received(watch.peer->channel),
         .bytes_sent = channel_bytes_sent(watch.peer->channel),

@@ -2,6 +2,8 @@
  * A layer that gives the driver beneath it the ways of others. Variables turn them on, and are read
  * at each call:
  *   QUIRK_REFUSE=launch|write  such an enqueue fails, as on a device that is out of memory
+ *   QUIRK_HANG_ON=N            the enqueueing of a launch of N work-items never returns
+ *   QUIRK_BUILD_MS=N           a build from source takes that much longer, and says so
  *   QUIRK_VERSION=TEXT         the device's version
  *   QUIRK_SUB_GROUP=N          it has sub-groups of that size
  *   QUIRK_SUGGEST=N            it suggests, and takes, that work-group size where none is given
@@ -34,6 +36,8 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      const cl_event *waits, cl_event *event)
 {
     const size_t suggested[] = {number("QUIRK_SUGGEST"), 1, 1};
+    while (number("QUIRK_HANG_ON") && global && global[0] == number("QUIRK_HANG_ON"))
+        pause();
     if (refuses("launch"))
         return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return below.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
@@ -54,6 +58,13 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices,
                     const char *options, void (*notify)(cl_program, void *), void *data)
 {
+    size_t source_size = 0;
+    if (getenv("QUIRK_BUILD_MS"))
+        below.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &source_size);
+    if (source_size > 1) {
+        fputs("building from source\n", stderr);
+        usleep((useconds_t)number("QUIRK_BUILD_MS") * 1000);
+    }
     char all[4096];
     snprintf(all, sizeof all, "%s%s", options ? options : "",
              number("QUIRK_NO_DENORMALS") ? " -cl-denorms-are-zero" : "");
