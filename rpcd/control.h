@@ -64,6 +64,7 @@ struct report {
         REPORT_TOTALS     /* as it ends */
     } kind;
     bool keys_readable;
+    uint64_t stamp; /* of its welcome */
     struct usable_gpus gpus;
     char text[512];
     uint64_t launches;

@@ -54,6 +54,12 @@ struct handshake *handshake_start_server(int fd, const struct key_ring *ring)
     return start(fd, true, NULL, ring);
 }
 
+void handshake_foretell(struct handshake *handshake, stamp_teller *teller, void *context)
+{
+    handshake->tls.teller = teller;
+    handshake->tls.teller_context = context;
+}
+
 /* The outcome of a send or recv that moved nothing. */
 static int stalled(ssize_t count, int event, struct error *error)
 {
@@ -175,6 +181,11 @@ const struct record_secrets *handshake_secrets(const struct handshake *handshake
 const char *handshake_key_id(const struct handshake *handshake)
 {
     return handshake->tls.key.id;
+}
+
+uint64_t handshake_stamp(const struct handshake *handshake)
+{
+    return handshake->tls.stamp;
 }
 
 int handshake_export_key(const struct handshake *handshake, struct key *key)

@@ -8,8 +8,7 @@
 #ifndef WIRE_HANDSHAKE_H
 #define WIRE_HANDSHAKE_H
 
-#include "wire/key.h"
-#include "wire/record.h"
+#include "wire/tls.h"
 
 struct handshake;
 
@@ -17,6 +16,9 @@ struct handshake;
  * is copied; the ring must last. They return NULL when out of memory. */
 struct handshake *handshake_start_client(int fd, const struct key *key);
 struct handshake *handshake_start_server(int fd, const struct key_ring *ring);
+
+/* Has a server tell its client the stamp of the Welcome, a round trip ahead of that. */
+void handshake_foretell(struct handshake *handshake, stamp_teller *teller, void *context);
 
 /*
  * Goes as far as it can. Returns 0 when done, POLLIN or POLLOUT to be called again once the socket
@@ -31,6 +33,9 @@ const struct record_secrets *handshake_secrets(const struct handshake *handshake
 
 /* Once done: the id of the key that both ends proved to hold, or "". */
 const char *handshake_key_id(const struct handshake *handshake);
+
+/* Once a client's is done: the stamp that the server has foretold, or 0. */
+uint64_t handshake_stamp(const struct handshake *handshake);
 
 /* Once a TLS handshake is done: a new key that only its two ends know. Returns 0 or -EIO. */
 int handshake_export_key(const struct handshake *handshake, struct key *key);

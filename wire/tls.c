@@ -3,6 +3,7 @@
 #include "wire/channel.h"
 #include "wire/crypto.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -15,6 +16,11 @@
 /* Only suites with SHA-256, to which the key is bound. */
 #define AES_FIRST "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256"
 #define CHACHA_FIRST "TLS_CHACHA20_POLY1305_SHA256:TLS_AES_128_GCM_SHA256"
+
+/* From the range for private use. */
+#define STAMP_EXTENSION 0xff45
+#define STAMP_MESSAGES \
+    (SSL_EXT_TLS1_3_ONLY | SSL_EXT_CLIENT_HELLO | SSL_EXT_TLS1_3_ENCRYPTED_EXTENSIONS)
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static SSL_CTX *context;
@@ -113,6 +119,29 @@ static void note_secret(const SSL *ssl, const char *line)
     tls->secrets_seen += crypto_from_hex(strrchr(line, ' ') + 1, secret, RECORD_SECRET_SIZE);
 }
 
+/* A client asks with an empty one. Returns whether to send it. */
+static int put_stamp(SSL *ssl, UNUSED unsigned type, UNUSED unsigned message,
+                     const unsigned char **bytes, size_t *size, UNUSED X509 *certificate,
+                     UNUSED size_t depth, UNUSED int *alert, UNUSED void *argument)
+{
+    struct tls *tls = SSL_get_app_data(ssl);
+    if (tls->teller && SSL_session_reused(ssl))
+        tls->stamp = htole64(tls->teller(tls->teller_context, tls->key.id));
+    *bytes = (const unsigned char *)&tls->stamp;
+    *size = tls->ring ? sizeof tls->stamp : 0;
+    return !tls->ring || tls->stamp;
+}
+
+static int take_stamp(SSL *ssl, UNUSED unsigned type, UNUSED unsigned message,
+                      const unsigned char *bytes, size_t size, UNUSED X509 *certificate,
+                      UNUSED size_t depth, UNUSED int *alert, UNUSED void *argument)
+{
+    struct tls *tls = SSL_get_app_data(ssl);
+    if (!tls->ring && size == sizeof tls->stamp)
+        tls->stamp = le64toh(*(uint64_t *)memcpy(&tls->stamp, bytes, size));
+    return 1;
+}
+
 static void make_context(void)
 {
     if (!crypto_init())
@@ -121,7 +150,9 @@ static void make_context(void)
     SSL_CTX *made = SSL_CTX_new(TLS_method());
     if (!socket_method || !made || !SSL_CTX_set_min_proto_version(made, TLS1_3_VERSION) ||
         !SSL_CTX_set_ciphersuites(made, cpu_has_aes() ? AES_FIRST : CHACHA_FIRST) ||
-        !SSL_CTX_set1_groups_list(made, "X25519")) {
+        !SSL_CTX_set1_groups_list(made, "X25519") ||
+        !SSL_CTX_add_custom_ext(made, STAMP_EXTENSION, STAMP_MESSAGES, put_stamp, NULL, NULL,
+                                take_stamp, NULL)) {
         SSL_CTX_free(made);
         return;
     }

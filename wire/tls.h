@@ -5,11 +5,17 @@
 #include "wire/key.h"
 #include "wire/record.h"
 
+/* Returns the stamp of the Welcome that a client with this key is about to get, or 0. */
+typedef uint64_t stamp_teller(void *context, const char *key_id);
+
 struct tls {
     int fd;
     const struct key_ring *ring; /* a server's keys; NULL in a client */
     struct key key;              /* a client's key, or the one that a server's client chose */
     struct record_secrets secrets;
+    stamp_teller *teller; /* a server's, or NULL */
+    void *teller_context;
+    uint64_t stamp; /* what a client was told, or 0 */
     unsigned secrets_seen;
     int socket_error;
     bool holds_reads; /* act as if nothing had arrived, so that the owner can look first */

@@ -81,6 +81,15 @@ static void forget_arrival(void *member, bool overdue)
     handshake_free(arrival->handshake);
 }
 
+/* Not to a client that may be turned away, which should go on to its next address. */
+static uint64_t foretell_stamp(void *context, const char *key_id)
+{
+    const struct server *server = context;
+    size_t expected =
+        server->pool.clients + server->lobby.count + server->admission.handshakes.count;
+    return expected <= server->config->clients ? pool_next_stamp(&server->pool, key_id) : 0;
+}
+
 static void on_accept(struct port *port, int fd, const struct sockaddr *peer)
 {
     struct admission *admission = CONTAINER_OF(port, struct admission, port);
@@ -92,7 +101,9 @@ static void on_accept(struct port *port, int fd, const struct sockaddr *peer)
     keys_add_new(&server->keys);
     arrival->handshake =
         handshake_start_server(fd, server->config->key_files.count ? &server->keys.ring : NULL);
-    if (!arrival->handshake)
+    if (arrival->handshake)
+        handshake_foretell(arrival->handshake, foretell_stamp, server);
+    else
         caller_close(&arrival->caller);
 }
 

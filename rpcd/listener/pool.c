@@ -30,6 +30,7 @@ struct worker {
     char key_id[KEY_ID_LENGTH + 1];
     char client[ADDRESS_TEXT_SIZE];
     bool ready;
+    uint64_t stamp; /* of its welcome, once it is ready */
     bool explained; /* it has said why it failed */
     bool doomed;
 
@@ -89,6 +90,7 @@ static void take_report(struct worker *worker, struct report *report)
         server->abandonment.in_a_row = 0;
     } else if (!worker->ready && report->kind == REPORT_READY) {
         worker->ready = true;
+        worker->stamp = report->stamp;
         if (!worker->doomed)
             uv_timer_stop(&worker->deadline);
         worker->pool->loading--;
@@ -320,15 +322,24 @@ void pool_restock(struct pool *pool)
     }
 }
 
-bool pool_can_take(const struct pool *pool, const char *key_id)
+static struct worker *find_spare(const struct pool *pool, const char *key_id)
 {
-    if (pool->loading < pool->most_loading)
-        return true;
     list_for_each (struct worker, worker, &pool->workers, node) {
         if (is_spare(worker) && strcmp(worker->key_id, key_id) == 0)
-            return true;
+            return worker;
     }
-    return false;
+    return NULL;
+}
+
+bool pool_can_take(const struct pool *pool, const char *key_id)
+{
+    return pool->loading < pool->most_loading || find_spare(pool, key_id);
+}
+
+uint64_t pool_next_stamp(const struct pool *pool, const char *key_id)
+{
+    const struct worker *spare = find_spare(pool, key_id);
+    return spare ? spare->stamp : 0;
 }
 
 struct worker *pool_take(struct pool *pool, const char *key_id, struct error *error)
@@ -339,12 +350,9 @@ struct worker *pool_take(struct pool *pool, const char *key_id, struct error *er
         uv_timer_get_due_in(&pool->restock) > RESTOCK_DELAY_MS)
         uv_timer_start(&pool->restock, on_restock, RESTOCK_DELAY_MS, 0);
 
-    list_for_each (struct worker, worker, &pool->workers, node) {
-        if (!is_spare(worker) || strcmp(worker->key_id, key_id) != 0)
-            continue;
-        if (workspace_is_usable(&worker->workspace))
-            return worker;
-        doom(worker, 0);
+    for (struct worker *spare; (spare = find_spare(pool, key_id)); doom(spare, 0)) {
+        if (workspace_is_usable(&spare->workspace))
+            return spare;
     }
     return start_worker(pool, key_id, error);
 }

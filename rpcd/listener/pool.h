@@ -39,6 +39,9 @@ void pool_restock(struct pool *pool);
 /* Whether there is a spare for this key, or few enough workers are starting to add one. */
 bool pool_can_take(const struct pool *pool, const char *key_id);
 
+/* The stamp of the spare that pool_take would return, if that is ready; else 0. */
+uint64_t pool_next_stamp(const struct pool *pool, const char *key_id);
+
 /* Returns a spare or a new worker for pool_assign, or NULL. */
 struct worker *pool_take(struct pool *pool, const char *key_id, struct error *error);
 

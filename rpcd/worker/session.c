@@ -29,6 +29,7 @@ void session_init(struct session *session, struct peer *peer, const struct devic
     const ProtobufCBinaryData *identity = &session->welcome->identity;
     session->circumstances =
         XXH3_64bits_withSeed(identity->data, identity->len, circumstances_hash());
+    welcome_stamp(session->welcome, session->circumstances);
     timeline_init(&session->timeline);
     builder_init(&session->builder, peer);
 }

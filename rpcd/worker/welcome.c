@@ -121,3 +121,28 @@ Wire__Welcome *welcome_make(struct arena *arena, const struct devices *devices,
     }
     return welcome;
 }
+
+/* A processor's rate is read afresh by each worker. */
+static void swap_clock_rates(Wire__Welcome *welcome, uint64_t rates[MOST_DEVICES])
+{
+    for (size_t i = 0; i < welcome->n_devices; i++) {
+        for (size_t j = 0; j < welcome->devices[i]->n_info; j++) {
+            Wire__Info *info = welcome->devices[i]->info[j];
+            if (info->name != CL_DEVICE_MAX_CLOCK_FREQUENCY || info->n_numbers == 0)
+                continue;
+            uint64_t stated = info->numbers[0];
+            info->numbers[0] = rates[i];
+            rates[i] = stated;
+        }
+    }
+}
+
+void welcome_stamp(Wire__Welcome *welcome, uint64_t circumstances)
+{
+    uint64_t rates[MOST_DEVICES] = {0};
+    swap_clock_rates(welcome, rates);
+    AUTO_FREE uint8_t *packed = allocate(wire__welcome__get_packed_size(welcome), 1);
+    size_t size = wire__welcome__pack(welcome, packed);
+    welcome->stamp = XXH3_64bits_withSeed(packed, size, circumstances) | 1;
+    swap_clock_rates(welcome, rates);
+}

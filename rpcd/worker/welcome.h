@@ -11,4 +11,6 @@
 Wire__Welcome *welcome_make(struct arena *arena, const struct devices *devices,
                             const struct limits *limits);
 
+void welcome_stamp(Wire__Welcome *welcome, uint64_t circumstances);
+
 #endif

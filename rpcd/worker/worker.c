@@ -85,6 +85,7 @@ noreturn void worker_run(char **arguments)
 
     struct report report = {
         .kind = REPORT_READY,
+        .stamp = session.welcome->stamp,
         .keys_readable = sandbox_exposes(paths.hidden),
         .gpus = list_gpus(),
     };

@@ -35,6 +35,11 @@ static void step(struct end *end)
         end->result = handshake_step(end->handshake, &end->error);
 }
 
+static uint64_t stamp_for_the_second_key(UNUSED void *context, const char *key_id)
+{
+    return strcmp(key_id, keys[1].id) == 0 ? 0x0102030405060708 : 0;
+}
+
 /* Two steps each: the client must be done after one round trip. */
 static void shake(struct end *client, const struct key *key, struct end *server,
                   const struct key_ring *server_ring)
@@ -42,6 +47,7 @@ static void shake(struct end *client, const struct key *key, struct end *server,
     connect_ends(client, server);
     client->handshake = handshake_start_client(client->fd, key);
     server->handshake = handshake_start_server(server->fd, server_ring);
+    handshake_foretell(server->handshake, stamp_for_the_second_key, NULL);
     for (int i = 0; i < 2; i++) {
         step(client);
         step(server);
@@ -63,6 +69,7 @@ TEST(both_ends_agree_on_the_key_and_the_secrets)
     assert_int_equal(client.result, 0);
     assert_int_equal(server.result, 0);
     assert_string_equal(handshake_key_id(server.handshake), keys[1].id);
+    assert_int_equal(handshake_stamp(client.handshake), 0x0102030405060708);
     const struct record_secrets *ours = handshake_secrets(client.handshake);
     const struct record_secrets *theirs = handshake_secrets(server.handshake);
     assert_memory_equal(ours->send, theirs->receive, RECORD_SECRET_SIZE);
