@@ -1,4 +1,4 @@
-"""`make demo`: the four workloads on a weakened client, natively and through the library."""
+"""`make demo`: four workloads and ffmpeg on a weakened client, natively and through the library."""
 
 import json
 import subprocess
@@ -6,10 +6,13 @@ import sys
 import time
 from typing import Any, NamedTuple
 
+from bench.apps.client import POCL, Client
+from bench.apps.programs import nlmeans
 from bench.link import BUILD, Link
-from bench.rig import WEAK_CLIENT, WEAK_CLIENT_WORDS, Environment, Rig, server_words
+from bench.rig import WEAK_CLIENT, WEAK_CLIENT_WORDS, Environment, Rig, inherited, server_words
 
 ROUNDS = 8
+FRAME = "128x96"
 
 
 class Network(NamedTuple):
@@ -29,7 +32,7 @@ CASES = [
     ("matmul", 16, WIFI),
 ]
 HEADINGS = ["program", "network", "native", "eoffload", "speed-up", "on server", "results"]
-ROW = "{:<13} {:<9} {:>7} {:>9} {:>9} {:>10}  {}"
+ROW = "{:<14} {:<9} {:>7} {:>9} {:>9} {:>10}  {}"
 
 
 def run(name: str, size: int, rounds: int, environment: Environment) -> dict[str, Any]:
@@ -51,20 +54,42 @@ def compare(rig: Rig, link: Link, name: str, size: int, network: Network) -> Non
     link.shape(network.round_trip_ms, network.megabytes_a_second)
     native = run(name, size, ROUNDS, rig.native())
     ours = run(name, size, ROUNDS, rig.preloaded(link.address))
-    print(ROW.format(
-        f"{name} {size}", network.name, f"{native['seconds']:.2f} s", f"{ours['seconds']:.2f} s",
-        f"{native['seconds'] / ours['seconds']:.1f}x", f"{ours['rounds_on_server']} of {ROUNDS}",
-        "identical" if ours["checksum"] == native["checksum"] else "right, but rounded otherwise",
-    ), flush=True)
+    show(f"{name} {size}", network, native["seconds"], ours["seconds"],
+         f"{ours['rounds_on_server']} of {ROUNDS}", ours["checksum"] == native["checksum"])
+
+
+def compare_ffmpeg(rig: Rig, link: Link, network: Network) -> None:
+    client = Client(nlmeans(FRAME, ROUNDS), rig.folder / "ffmpeg", {**POCL, **WEAK_CLIENT})
+    link.preset("loopback")
+    client.run("remote", rig.preloaded(link.address, "remote"))
+    client.restore("native")
+
+    link.shape(network.round_trip_ms, network.megabytes_a_second)
+    native = client.run("native", inherited())
+    ours = client.run("auto", rig.preloaded(link.address))
+    if fault := native.fault or ours.fault:
+        sys.exit(f"ffmpeg {fault}")
+    show("ffmpeg nlmeans", network, native.seconds, ours.seconds,
+         f"{ours.launches_remote / (ours.launches_remote + ours.launches_local):.0%}",
+         ours.is_identical)
+
+
+def show(program: str, network: Network, native_s: float, ours_s: float, on_server: str,
+         is_identical: bool) -> None:
+    print(ROW.format(program, network.name, f"{native_s:.2f} s", f"{ours_s:.2f} s",
+                     f"{native_s / ours_s:.1f}x", on_server,
+                     "identical" if is_identical else "right, but rounded otherwise"), flush=True)
 
 
 def main() -> int:
-    print(f"Each program runs {ROUNDS} rounds and checks them. The scheduler starts with no state.")
+    print(f"Each workload runs {ROUNDS} rounds and checks them, and ffmpeg denoises {ROUNDS} "
+          f"frames of {FRAME}.\nThe scheduler starts with no state.")
     print("Times are of the whole process, with the drivers' caches warm.\n")
     print(ROW.format(*HEADINGS))
     with Rig() as rig, Link(rig.port) as link:
         for case in CASES:
             compare(rig, link, *case)
+        compare_ffmpeg(rig, link, ETHERNET)
     print(f"\nStand-ins\n  client    {WEAK_CLIENT_WORDS}\n  server    {server_words()}")
     for network in (ETHERNET, WIFI):
         print(f"  {network.name:<9} a relay on loopback: round trip {network.round_trip_ms} ms, "

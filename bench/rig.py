@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Optional, Sequence
 
 from bench.link import BUILD
 
@@ -20,21 +21,28 @@ def server_words() -> str:
     return f"a real rpcd with TLS, on this machine's own driver ({os.cpu_count()} cores)"
 
 
+def inherited() -> Environment:
+    return {name: value for name, value in os.environ.items() if not name.startswith("EOFFLOAD_")}
+
+
 class Rig:
     """Use it in a `with`. It reads none of the user's settings, and leaves no files."""
 
-    def __init__(self, insecure: bool = False, any_driver: bool = False) -> None:
-        """With `any_driver`, a layer marks the server's kernels, and workers are this user."""
+    def __init__(self, insecure: bool = False, any_driver: bool = False,
+                 driver: Optional[Environment] = None, flags: Sequence[str] = ()) -> None:
+        """With `any_driver`, a layer marks the server's kernels, and workers are this user.
+        `driver` and `flags` are added to rpcd's environment and command line."""
         self._temporary = tempfile.TemporaryDirectory(prefix="eoffload-")
         self.folder = Path(self._temporary.name)
         self._key = str(self.folder / "key")
         subprocess.run([BUILD / "eoffload", "keygen", self._key], check=True, capture_output=True)
         self._access = {"EOFFLOAD_INSECURE": "1"} if insecure else {"EOFFLOAD_KEY_FILE": self._key}
         self._rpcd = subprocess.Popen(
-            [str(BUILD / "rpcd"), "--listen", "127.0.0.1:0",
+            [str(BUILD / "rpcd"), "--listen", "127.0.0.1:0", *flags,
              *(["--insecure"] if insecure else ["--key-file", self._key]),
              *(["--user", getpass.getuser()] if any_driver else [])],
-            env={**self.native(), **(MARK_BY_LAYER if any_driver else MARK_ON_POCL)},
+            env={**self.native(), **(MARK_BY_LAYER if any_driver else MARK_ON_POCL),
+                 **(driver or {})},
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
         )
         assert self._rpcd.stdout
@@ -58,9 +66,7 @@ class Rig:
         self._temporary.cleanup()
 
     def native(self) -> Environment:
-        inherited = {name: value for name, value in os.environ.items()
-                     if not name.startswith("EOFFLOAD_")}
-        return {**inherited, "XDG_CONFIG_HOME": str(self.folder / "config"),
+        return {**inherited(), "XDG_CONFIG_HOME": str(self.folder / "config"),
                 "XDG_CACHE_HOME": str(self.folder / "cache")}
 
     def preloaded(self, address: str, policy: str = "auto") -> Environment:

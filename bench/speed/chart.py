@@ -3,6 +3,7 @@
 import statistics
 from pathlib import Path
 
+from bench.chart import save
 from bench.speed.field import INSECURE, OURS, PEER, Samples
 
 COLOURS = {OURS: "#0b62a4", INSECURE: "#6fb1e0", PEER: "#d9822b"}
@@ -10,7 +11,6 @@ OTHERS = "#a0a0a0"
 
 
 def draw(races: dict[str, Samples], caption: str, path: Path) -> None:
-    import matplotlib
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 0.5 + 1.5 * len(races)), layout="constrained")
@@ -29,5 +29,4 @@ def draw(races: dict[str, Samples], caption: str, path: Path) -> None:
         axes.invert_yaxis()
         axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.supxlabel(f"Medians and quartiles; shorter is better.\n{caption}", fontsize="small")
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "eoffload"}):
-        figure.savefig(path, metadata={"Date": None, "Creator": None})
+    save(figure, path)
