@@ -229,11 +229,16 @@ static void note_decimal_marks(struct table *table, const struct record *row)
     }
 }
 
+static void warn_of_summary(const struct table *table, size_t row)
+{
+    log_warn("%s, line %zu: leaving this row out, as it sums up the others", table->path,
+             table_row_line(table, row));
+}
+
 void table_drop_summaries(struct table *table, size_t first)
 {
     for (size_t row = first; row < table->records.count; row++)
-        log_warn("%s, line %zu: leaving this row out, as it sums up the others", table->path,
-                 table_row_line(table, row));
+        warn_of_summary(table, row);
     table->records.count = MIN(table->records.count, first);
 }
 
@@ -256,6 +261,10 @@ static int keep_rows(struct table *table, size_t header_index, struct error *err
     }
     records->count = kept;
     table_drop_summaries(table, table_count_data_rows(table));
+    if (table_starts_with_summary(table)) {
+        warn_of_summary(table, 0);
+        memmove(records->items, records->items + 1, --records->count * sizeof *records->items);
+    }
     return 0;
 }
 

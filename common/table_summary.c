@@ -23,7 +23,7 @@ struct column_sums {
     size_t count;
 };
 
-/* Of the first `rows` rows. */
+/* Of the rows before number `rows`. */
 struct sums {
     struct column_sums columns[MOST_COLUMNS_TRIED];
     int indexes[MOST_COLUMNS_TRIED];
@@ -127,16 +127,32 @@ static bool summaries_start_here(const struct table *table, const struct sums *s
     return has_proof;
 }
 
+static struct sums start_sums(const struct table *table, size_t row)
+{
+    struct sums sums = {.rows = row};
+    for (int column = 0; row < table_row_count(table) && column < table_column_count(table) &&
+                         sums.column_count < MOST_COLUMNS_TRIED;
+         column++) {
+        if (table_number(table, row, column, &(double){0}, NULL) == 0)
+            sums.indexes[sums.column_count++] = column;
+    }
+    return sums;
+}
+
+bool table_starts_with_summary(const struct table *table)
+{
+    if (table_row_count(table) <= FEWEST_ROWS || !has_summary_label(table, 0))
+        return false;
+    struct sums sums = start_sums(table, 1);
+    while (sums.rows < table_row_count(table))
+        add_next_row(table, &sums);
+    return is_summary(table, 0, &sums);
+}
+
 size_t table_count_data_rows(const struct table *table)
 {
     size_t rows = table_row_count(table);
-    struct sums sums = {0};
-    for (int column = 0;
-         rows > 0 && column < table_column_count(table) && sums.column_count < MOST_COLUMNS_TRIED;
-         column++) {
-        if (table_number(table, 0, column, &(double){0}, NULL) == 0)
-            sums.indexes[sums.column_count++] = column;
-    }
+    struct sums sums = start_sums(table, 0);
     while (sums.rows < rows &&
            !(rows - sums.rows <= MOST_SUMMARIES && summaries_start_here(table, &sums)))
         add_next_row(table, &sums);

@@ -1,4 +1,4 @@
-/* Telling the rows of totals and averages at the foot of a table from its data. */
+/* Telling the rows of totals and averages at the foot or the head of a table from its data. */
 #ifndef COMMON_TABLE_SUMMARY_H
 #define COMMON_TABLE_SUMMARY_H
 
@@ -6,6 +6,9 @@
 
 /* How many rows come before the summaries, which are known by their numbers under any label. */
 size_t table_count_data_rows(const struct table *table);
+
+/* Whether the first row sums up all the others, by both its label and its numbers. */
+bool table_starts_with_summary(const struct table *table);
 
 /* Whether this is a word such as "Average" or "Summe". It proves little: a program may be so
  * called. */

@@ -62,6 +62,8 @@ static const struct alias {
 } aliases[] = {
     {"duration_s", "duration_sec", 1},   {"duration_s", "duration_seconds", 1},
     {"duration_s", "duration_ms", 1e-3}, {"duration_s", "duration_min", 60},
+    {"duration_s", "time_s", 1},         {"duration_s", "time_ms", 1e-3},
+    {"duration_s", "runtime_s", 1},      {"duration_s", "runtime_ms", 1e-3},
     {"joules", "joules_j", 1},           {"joules", "energy_j", 1},
     {"joules", "energy_joules", 1},      {"joules", "energy_kj", 1e3},
     {"joules", "energy_wh", 3600},       {"cpu_seconds", "cpu_s", 1},

@@ -77,6 +77,18 @@ TEST(a_row_of_totals_is_no_data)
     table_free(named);
 }
 
+TEST(a_first_row_of_totals_is_known_by_label_and_numbers)
+{
+    struct table *totalled = parse("name,run_time\nTotal,7.5\na,1.5\nb,2\nc,4\n");
+    struct table *named = parse("name,run_time\nsum,3\na,1.5\nb,2\nc,4\n");
+    assert_int_equal(table_row_count(totalled), 3);
+    assert_string_equal(table_text(totalled, 0, 0), "a");
+    assert_int_equal(table_row_line(totalled, 2), 5);
+    assert_int_equal(table_row_count(named), 4);
+    table_free(totalled);
+    table_free(named);
+}
+
 TEST(summaries_are_known_by_their_numbers)
 {
     static const struct {
@@ -199,6 +211,7 @@ int main(void)
         cmocka_unit_test(a_doubtful_mark_follows_the_other_numbers),
         cmocka_unit_test(a_counts_doubtful_mark_groups_thousands),
         cmocka_unit_test(a_row_of_totals_is_no_data),
+        cmocka_unit_test(a_first_row_of_totals_is_known_by_label_and_numbers),
         cmocka_unit_test(summaries_are_known_by_their_numbers),
         cmocka_unit_test(windows_bytes_stay_in_labels_and_group_digits),
         cmocka_unit_test(faults_name_their_place),

@@ -95,8 +95,9 @@ def test_a_last_version_with_a_name_is_a_run(tmp_path):
     assert json.loads((tmp_path / "model").read_text())["rows"] == len(ROWS)
 
 
-def test_a_header_may_have_none_of_our_own_names(tmp_path):
-    (tmp_path / "t").write_text("Duration (ms);mmap\n60000;5\n")
+@pytest.mark.parametrize("heading", ["Duration (ms)", "Time [ms]"])
+def test_a_header_may_have_none_of_our_own_names(heading, tmp_path):
+    (tmp_path / "t").write_text(f"{heading};mmap\n60000;5\n")
     (tmp_path / "u").write_text("duration_s,mmap\n60,5\n")
     given, plain = (energy_json("predict", tmp_path / name)[0]["joules"] for name in "tu")
     assert given == plain
