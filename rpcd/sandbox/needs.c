@@ -5,8 +5,10 @@
 #include "rpcd/sandbox/landlock.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <libgen.h>
+#include <paths.h>
 #include <string.h>
 
 static const char *const system_folders[] = {
@@ -145,4 +147,21 @@ void needs_allow(int rules, char *const *hidden)
     visit_variable(&needs, "OPENCL_LAYERS", ":", allow_library);
     visit_variable(&needs, "LD_PRELOAD", ": ", allow_library);
     visit_variable(&needs, "LD_LIBRARY_PATH", ":;", allow_library_folder);
+}
+
+void needs_trim_search_path(void)
+{
+    const char *value = getenv("PATH");
+    AUTO_FREE char *list = value ? strdup(value) : NULL;
+    AUTO_FREE char *trimmed = malloc((list ? strlen(list) + 1 : 0) + sizeof _PATH_DEFPATH);
+    if (!trimmed)
+        return;
+    char *end = trimmed;
+    for (char *rest = list, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_CLOSE int fd = folder[0] == '/' ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+        if (fd >= 0)
+            end = stpcpy(stpcpy(end, folder), ":");
+    }
+    memcpy(end, _PATH_DEFPATH, sizeof _PATH_DEFPATH);
+    setenv("PATH", trimmed, 1);
 }

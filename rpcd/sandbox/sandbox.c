@@ -153,7 +153,10 @@ int sandbox_enter(const struct worker_setup *setup, const struct sandbox_paths *
         result = become(&account, error);
     if (result == 0)
         result = renounce_privileges(error);
-    return result < 0 ? result : storage_move_in(folders, error);
+    if (result < 0)
+        return result;
+    needs_trim_search_path();
+    return storage_move_in(folders, error);
 }
 
 bool sandbox_exposes(char *const *hidden)

@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import os
 import re
+import shutil
 import signal
 
 import pytest
@@ -13,6 +14,7 @@ from tests.offload.server import Server, wait_until, write_key
 from tests.rpcd.client import CONTEXT, HEARTBEAT, Client, Failed
 from tests.rpcd.kernels import check_work, crash_worker, start_spinning
 from tests.rpcd.processes import AS_KEY_OWNER, has_ended, resident_bytes, status_of, writable_memory
+from tests.rpcd.test_storage import build, check_launch
 
 MIB = 2**20
 
@@ -102,6 +104,16 @@ def test_a_worker_reads_only_what_is_allowed_even_of_its_own_users_files(tmp_pat
         for path in (tmp_path / "diary.h", server.key_file, foreign,
                      f"/proc/{server.process.pid}/environ"):
             assert "Permission denied" in log_of_including(path)
+
+
+@pytest.mark.unsanitized
+def test_a_linker_in_a_home_is_passed_over(tmp_path):
+    (tmp_path / "bin").mkdir()
+    shutil.copy(shutil.which("ld"), tmp_path / "bin")
+    with Server(tmp_path / "server", *AS_KEY_OWNER, "--cache-dir", tmp_path / "cache",
+                env={"HOME": tmp_path, "PATH": tmp_path / "bin"}) as server, \
+            Client(server.address, server.key_file) as client:
+        check_launch(client, build(client, 7), 7)
 
 
 def test_what_a_worker_starts_ends_with_it_and_with_a_killed_rpcd(tmp_path):
