@@ -396,7 +396,7 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
                                      const size_t *sizes, const unsigned char **binaries,
                                      cl_int *statuses, cl_int *code)
 {
-    return make(context, code);
+    return clCreateProgramWithIL(context, binaries[0], sizes[0], code);
 }
 
 cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size, cl_int *code)
