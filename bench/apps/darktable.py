@@ -18,8 +18,9 @@ EDITS = [
     ("bilat", 3, struct.pack("<i4f", 1, 0.5, 0.5, 0.25, 0.5)),  # local contrast, by Laplacians
 ]
 
+# It would switch OpenCL off for being no faster than its own code, but cannot override a --conf.
 COMMAND = ("darktable-cli", "photo.jpg", "edits.xmp", "result.ppm", "--core", "--library",
-           ":memory:")
+           ":memory:", "--conf", "opencl=TRUE", "--conf", "opencl_device_priority=*/*/*/+0/*")
 
 
 def attributes(**values: object) -> dict[str, str]:
@@ -58,5 +59,4 @@ def furnish(home: Path, drivers: list[Environment]) -> None:
     write_edits(home / "edits.xmp")
     settings = home / ".config/darktable/darktablerc"
     settings.parent.mkdir(parents=True, exist_ok=True)
-    settings.write_text("opencl=TRUE\nopencl_device_priority=*/*/*/+0/*\n"
-                        + "".join(map(enabling, drivers)))
+    settings.write_text("".join(map(enabling, drivers)))

@@ -8,7 +8,7 @@ from bench.link import Link
 from bench.quota import Quota
 from bench.rig import Environment, Rig, inherited
 
-HOPELESS = 4  # times native, at which a run of policy auto is stopped
+HOPELESS = 8  # times native, at which a run of policy auto is stopped
 
 
 class Race:

@@ -1,6 +1,7 @@
 """A row is a program, a server and a link: its runs, and what the targets make of them."""
 
 from collections import defaultdict
+from math import inf
 from statistics import median
 from typing import NamedTuple
 
@@ -39,9 +40,8 @@ class Row:
         return median(run.seconds for run in self.runs[contender])
 
     def best(self) -> float:
-        """A forced run is stopped only once it has taken as long as native."""
-        return min(self.seconds(name) for name in (NATIVE, *FORCED)
-                   if name in self.runs and not any(run.fault for run in self.runs[name]))
+        return min(median(inf if run.stopped or run.fault else run.seconds for run in runs)
+                   for name, runs in self.runs.items() if name not in AUTO)
 
     def faults(self) -> list[str]:
         return sorted({f"{name} {run.fault}" for name, runs in self.runs.items() for run in runs

@@ -32,6 +32,10 @@ def test_a_run_that_failed_sets_no_pace_and_fails_its_row():
     assert (row.best(), row.met(), row.faults()) == (5, False, ["devices left no result"])
 
 
+def test_a_run_that_was_stopped_sets_no_pace():
+    assert row_of(remote=Run(1, stopped=True)).best() == 6
+
+
 @pytest.mark.parametrize("values, agrees", [
     ([100, -100.1], True), ([100, 100], False), ([100], False), ([100, float("nan")], False)])
 def test_results_may_differ_by_rounding_alone(values, agrees):
