@@ -98,7 +98,7 @@ def main() -> int:
     with make_quota(CPU_SHARE) as quota, steady_machine():
         for row in measure(arguments, quota):
             for target in row.targets():
-                verdict(f"{target.what}: {target.ratio:.2f} (at most {target.limit:.2f})",
+                verdict(f"{target.what}: {target.ratio:.3f} (at most {target.limit:.2f})",
                         target.met)
             for fault in row.faults():
                 verdict(fault, False)

@@ -15,8 +15,8 @@ HEIGHT = 0.27
 
 def draw(rows: list[Row], caption: str, path: Path) -> None:
     panels = [list(group) for _, group in groupby(rows, lambda row: row.setting.program)]
-    figure = Figure(figsize=(8, 1.2 + 0.35 * len(panels) + 0.45 * len(rows)), layout="constrained")
-    grid = figure.subplots(len(panels), sharex=True, squeeze=False,
+    figure = Figure(figsize=(8, 1.2 + 0.55 * len(panels) + 0.45 * len(rows)), layout="constrained")
+    grid = figure.subplots(len(panels), squeeze=False,
                            height_ratios=[len(panel) for panel in panels])
     for axes, panel in zip(grid.flat, panels):
         ratios = [[seconds / row.seconds(NATIVE)

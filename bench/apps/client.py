@@ -21,6 +21,9 @@ DRIVERS = {
     "intel": {"OCL_ICD_VENDORS": str(INTEL / "etc/OpenCL/vendors"),
               "LD_LIBRARY_PATH": str(INTEL / "first")},
 }
+# HOME alone would not do: hashcat takes the home from the user's account.
+HOME = {"HOME": "", "XDG_CACHE_HOME": ".cache", "XDG_CONFIG_HOME": ".config",
+        "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state"}
 PATIENCE_S = 1800
 
 
@@ -83,11 +86,9 @@ class Client:
         return count(run, report) if "LD_PRELOAD" in environment and not run.fault else run
 
     def _environment(self, environment: Environment, report: Path) -> Environment:
-        outside = {name: value for name, value in environment.items()
-                   if not name.startswith("XDG_")}
-        return {**outside, "POCL_MAX_PTHREAD_COUNT": "1", **self._driver,
-                **self._program.environment, "HOME": str(self._home),
-                "EOFFLOAD_REPORT": str(report)}
+        return {**environment, "POCL_MAX_PTHREAD_COUNT": "1", **self._driver,
+                **self._program.environment, "EOFFLOAD_REPORT": str(report),
+                **{name: str(self._home / folder) for name, folder in HOME.items()}}
 
     def _judge(self, seconds: float, status: int, result: Path) -> Run:
         if status != 0:

@@ -19,18 +19,20 @@ class Race:
     def rows(self, settings: list[Setting]) -> Iterator[Row]:
         """The settings differ only in their link. Forced runs stand for second runs, so their
         server has built the program, and has no upload of it yet."""
-        driver = DRIVERS[settings[0].server]
+        server = settings[0].server
+        driver = DRIVERS[server]
         with Rig(driver=driver, flags=("--content-cache-size", "0")) as rig, Link(rig.port) as link:
             forced = {name: {**rig.preloaded(link.address), **changes}
                       for name, changes in self._forced.items()}
+            warm_ups = {}
             for name, environment in forced.items():
                 self._client.restore(NATIVE)
-                self._client.run(f"{settings[0].server}-{name}-warm-up", environment)
+                warm_ups[name] = self._client.run(f"{server}-{name}-warm-up", environment)
                 self._client.save(name)
             for setting in settings:
                 print(f"\n== {' '.join(setting)}", flush=True)
                 shape(link, setting)
-                row = Row(setting)
+                row = Row(setting, warm_ups)
                 self._time_natively(row)
                 for _ in range(self._turns):
                     self._time_auto(row, driver)

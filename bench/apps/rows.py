@@ -32,8 +32,8 @@ class Target(NamedTuple):
 
 
 class Row:
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
+    def __init__(self, setting: Setting, warm_ups: dict[str, Run]) -> None:
+        self.setting, self._warm_ups = setting, warm_ups
         self.runs: dict[str, list[Run]] = defaultdict(list)
 
     def seconds(self, contender: str) -> float:
@@ -44,8 +44,10 @@ class Row:
                    for name, runs in self.runs.items() if name not in AUTO)
 
     def faults(self) -> list[str]:
-        return sorted({f"{name} {run.fault}" for name, runs in self.runs.items() for run in runs
-                       if run.fault})
+        """A run that is stopped leaves no result, so those of the untimed ones count too."""
+        runs = [*self._warm_ups.items(),
+                *((name, run) for name, runs in self.runs.items() for run in runs)]
+        return sorted({f"{name} {run.fault}" for name, run in runs if run.fault})
 
     def targets(self) -> list[Target]:
         native = self.seconds(NATIVE)

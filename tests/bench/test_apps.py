@@ -11,8 +11,8 @@ from bench.apps.rows import Row, Setting
 GOOD = {"native": 10, "first": 10.9, "second": 5.7, "third": 10.4, "remote": 5, "devices": 6}
 
 
-def row_of(**changes):
-    row = Row(Setting("program", "server", "link"))
+def row_of(warm_up=Run(1), **changes):
+    row = Row(Setting("program", "server", "link"), {"remote": warm_up})
     for name, run in {**GOOD, **changes}.items():
         row.runs[name].append(run if isinstance(run, Run) else Run(run))
     return row
@@ -30,6 +30,7 @@ def test_each_target_can_be_missed_alone(changes, missed):
 def test_a_run_that_failed_sets_no_pace_and_fails_its_row():
     row = row_of(devices=Run(1, fault="left no result"))
     assert (row.best(), row.met(), row.faults()) == (5, False, ["devices left no result"])
+    assert not row_of(warm_up=Run(1, fault="gave another result")).met()
 
 
 def test_a_run_that_was_stopped_sets_no_pace():
