@@ -7,7 +7,7 @@ CLI_ARCHIVES += $(LIBOFFLOAD_MODEL)
 CLI_ARCHIVES += $(LIBHWCTL)
 CLI_ARCHIVES += $(LIBWIRE) $(BUILD)/lib/libpairing.a
 CLI_LIBS += $(WIRE_LIBS) -lavahi-client -lavahi-common
-CLI_ARCHIVES += $(LIBFPS_MODEL) $(BUILD)/lib/libpredictor-fps-training.a $(BUILD)/lib/libchromium.a
+CLI_ARCHIVES += $(LIBFPS_MODEL) $(BUILD)/lib/libpredictor-fps-training.a $(BUILD)/lib/libbrowser.a
 CLI_LIBS += -llapacke -llinear
 
 PRODUCTS += $(BUILD)/eoffload

@@ -1,12 +1,12 @@
 /* eoffload browse */
 #include "cli/browser/fps.h"
-#include "cli/browser/launch.h"
 #include "cli/browser/summary.h"
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "common/text.h"
 #include "hwctl/sense/power.h"
+#include "preload/browser/collector/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>

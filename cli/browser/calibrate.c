@@ -1,16 +1,16 @@
 /* eoffload fps calibrate */
 #include "cli/browser/fps.h"
-#include "cli/browser/launch.h"
 #include "cli/command.h"
+#include "common/embed.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "predictor/fps/targets.h"
+#include "preload/browser/collector/launch.h"
 
 #include <errno.h>
+#include <string.h>
 
-static const char trial_page[] = {
-#include "cli/browser/trial.html.inc"
-};
+EMBED(trial_page, "cli/browser/trial.html");
 
 static const double rates_px_s[] = {300, 1500};
 
@@ -70,7 +70,7 @@ static int calibrate(struct browser *browser, const char *program, char *const *
     if (status < 0)
         return status;
     AUTO_FREE char *path = text_format("%s/trial.html", browser->folder);
-    if (!path || file_write_atomic(path, trial_page, sizeof trial_page, 0600) < 0)
+    if (!path || file_write_atomic(path, trial_page, strlen(trial_page), 0600) < 0)
         return error_set(error, -EIO, "cannot write to \"%s\"", browser->folder);
     status = browser_launch(browser, program, flags, error);
     if (status == 0)

@@ -1,10 +1,10 @@
 #include "cli/browser/fps.h"
 
-#include "cli/browser/launch.h"
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "predictor/fps/model_file.h"
 #include "predictor/fps/targets.h"
+#include "preload/browser/collector/launch.h"
 
 #include <string.h>
 

@@ -1,1 +1,1 @@
-GENERATED += $(BUILD)/gen/cli/browser/trial.html.inc
+$(BUILD)/obj/cli/browser/calibrate.o: cli/browser/trial.html

@@ -1,13 +1,13 @@
 /* eoffload fps predict */
-#include "chromium/placement.h"
 #include "cli/browser/fps.h"
-#include "cli/browser/launch.h"
 #include "cli/command.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "predictor/fps/model_file.h"
 #include "predictor/fps/search.h"
 #include "predictor/fps/targets.h"
+#include "preload/browser/collector/launch.h"
+#include "preload/browser/placement.h"
 
 #include <errno.h>
 #include <math.h>

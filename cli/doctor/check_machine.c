@@ -1,9 +1,9 @@
-#include "cli/browser/launch.h"
 #include "cli/doctor/checks.h"
 #include "common/text.h"
 #include "hwctl/hwctl.h"
 #include "hwctl/sense/counter.h"
 #include "hwctl/sense/power.h"
+#include "preload/browser/collector/launch.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,3 @@
-#include "chromium/placement.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/probe.h"
 #include "common/progress.h"
@@ -7,6 +6,7 @@
 #include "predictor/fps/model_file.h"
 #include "predictor/fps/policy.h"
 #include "predictor/fps/targets.h"
+#include "preload/browser/placement.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,10 +2,10 @@
 #ifndef PRELOAD_BROWSER_CONFIG_H
 #define PRELOAD_BROWSER_CONFIG_H
 
-#include "chromium/placement.h"
 #include "predictor/fps/model.h"
 #include "predictor/fps/policy.h"
 #include "predictor/fps/targets.h"
+#include "preload/browser/placement.h"
 
 struct browser_config {
     struct settings *settings;

@@ -3,10 +3,10 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/thread.h"
+#include "preload/browser/chromium/watcher.h"
 #include "preload/browser/feed.h"
 #include "preload/browser/report.h"
 #include "preload/browser/steering.h"
-#include "preload/browser/watcher.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,6 +1,7 @@
-BROWSER_ARCHIVES := $(BUILD)/lib/libbrowser.a $(BUILD)/lib/libchromium.a $(LIBFPS_MODEL) \
-	$(LIBHWCTL) $(LIBCOMMON)
-$(eval $(call archive,$(BUILD)/lib/libbrowser.a,$(call objects,preload/browser/*.c)))
+BROWSER_ARCHIVES := $(BUILD)/lib/libbrowser.a $(LIBFPS_MODEL) $(LIBHWCTL) $(LIBCOMMON)
+$(eval $(call archive,$(BUILD)/lib/libbrowser.a,\
+	$(call objects,$(addprefix preload/browser/,*.c chromium/*.c collector/*.c))))
+$(BUILD)/obj/preload/browser/chromium/page.o: preload/browser/chromium/features.js
 
 PRODUCTS += $(BUILD)/libeoffload-browser.so
 INSTALL_LIB += $(BUILD)/libeoffload-browser.so

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
-#include "preload/browser/watcher.h"
+#include "preload/browser/chromium/watcher.h"
 
 #include <math.h>
 #include <string.h>

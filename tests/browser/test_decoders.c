@@ -1,5 +1,5 @@
 #include "common/random.h"
-#include "preload/browser/arguments.h"
+#include "preload/browser/chromium/arguments.h"
 #include "preload/browser/wayland.h"
 #include "preload/browser/x11.h"
 #include "tests/unit.h"

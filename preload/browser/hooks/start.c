@@ -1,11 +1,11 @@
 /* Hooks on the start and the end of a process. Only Chromium's own processes are touched. */
-#include "chromium/devtools.h"
 #include "common/log.h"
-#include "preload/browser/arguments.h"
+#include "preload/browser/chromium/arguments.h"
+#include "preload/browser/chromium/devtools.h"
+#include "preload/browser/chromium/watcher.h"
 #include "preload/browser/controller.h"
 #include "preload/browser/feed.h"
 #include "preload/browser/hooks/next.h"
-#include "preload/browser/watcher.h"
 
 #include <dlfcn.h>
 #include <errno.h>

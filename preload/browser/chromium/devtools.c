@@ -1,4 +1,4 @@
-#include "chromium/devtools.h"
+#include "preload/browser/chromium/devtools.h"
 
 #include "common/array.h"
 #include "common/clock.h"

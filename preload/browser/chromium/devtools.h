@@ -1,6 +1,6 @@
 /* A client for Chromium's DevTools pipe. For one thread at a time. */
-#ifndef CHROMIUM_DEVTOOLS_H
-#define CHROMIUM_DEVTOOLS_H
+#ifndef PRELOAD_BROWSER_CHROMIUM_DEVTOOLS_H
+#define PRELOAD_BROWSER_CHROMIUM_DEVTOOLS_H
 
 #include <jansson.h>
 

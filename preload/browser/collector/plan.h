@@ -1,6 +1,6 @@
 /* Which pages to collect from, and which samples to take on each. The same on every run. */
-#ifndef CLI_BROWSER_PLAN_H
-#define CLI_BROWSER_PLAN_H
+#ifndef PRELOAD_BROWSER_COLLECTOR_PLAN_H
+#define PRELOAD_BROWSER_COLLECTOR_PLAN_H
 
 #include "predictor/fps/samples.h"
 

@@ -1,4 +1,4 @@
-#include "chromium/processes.h"
+#include "preload/browser/processes.h"
 
 #include "common/file.h"
 #include "common/macros.h"

@@ -1,6 +1,6 @@
 /* Holds a Chromium at a setting through hwctl. Functions that can fail return a negative errno. */
-#ifndef CHROMIUM_PLACEMENT_H
-#define CHROMIUM_PLACEMENT_H
+#ifndef PRELOAD_BROWSER_PLACEMENT_H
+#define PRELOAD_BROWSER_PLACEMENT_H
 
 #include "common/settings.h"
 #include "hwctl/hwctl.h"

@@ -1,9 +1,9 @@
 /* Plays a gesture of a given rate on a touch screen. */
-#ifndef CLI_BROWSER_REPLAY_H
-#define CLI_BROWSER_REPLAY_H
+#ifndef PRELOAD_BROWSER_COLLECTOR_REPLAY_H
+#define PRELOAD_BROWSER_COLLECTOR_REPLAY_H
 
-#include "cli/browser/touch.h"
 #include "predictor/fps/gesture.h"
+#include "preload/browser/collector/touch.h"
 
 #include <stdint.h>
 

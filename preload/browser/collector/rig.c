@@ -1,6 +1,5 @@
-#include "cli/browser/rig.h"
+#include "preload/browser/collector/rig.h"
 
-#include "cli/child.h"
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -32,8 +31,6 @@ static int observe_browser(struct rig *rig, struct error *error)
     if (!rig->gesture_log || setenv("EOFFLOAD_GESTURE_LOG", path, 1) < 0 ||
         setenv("EOFFLOAD_BROWSER_POLICY", "observe", 1) < 0)
         return error_set(error, -errno, "cannot make a gesture log: %s", strerror(errno));
-    if (child_preload("libeoffload-browser.so") < 0)
-        return error_set(error, -ENOENT, "frames cannot be counted without the library");
     return 0;
 }
 

@@ -2,13 +2,13 @@
  * Measures one gesture at one setting: a browser that the library only observes, a touch screen and
  * a lease. Functions that can fail return 0 or a negative errno.
  */
-#ifndef CLI_BROWSER_RIG_H
-#define CLI_BROWSER_RIG_H
+#ifndef PRELOAD_BROWSER_COLLECTOR_RIG_H
+#define PRELOAD_BROWSER_COLLECTOR_RIG_H
 
-#include "chromium/placement.h"
-#include "cli/browser/launch.h"
-#include "cli/browser/replay.h"
 #include "predictor/fps/samples.h"
+#include "preload/browser/collector/launch.h"
+#include "preload/browser/collector/replay.h"
+#include "preload/browser/placement.h"
 
 struct rig {
     struct placement *placement;
@@ -18,7 +18,7 @@ struct rig {
     FILE *gesture_log;
 };
 
-/* It is to be closed after a failure too. */
+/* The library must be in LD_PRELOAD. It is to be closed after a failure too. */
 int rig_open(struct rig *rig, struct placement *placement, const char *touch_path,
              const char *program, char *const *flags, struct error *error);
 void rig_close(struct rig *rig);

@@ -1,4 +1,4 @@
-#include "cli/browser/plan.h"
+#include "preload/browser/collector/plan.h"
 
 #include "common/log.h"
 #include "common/random.h"

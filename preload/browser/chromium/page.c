@@ -1,5 +1,6 @@
-#include "chromium/page.h"
+#include "preload/browser/chromium/page.h"
 
+#include "common/embed.h"
 #include "common/json.h"
 #include "common/macros.h"
 
@@ -7,9 +8,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-static const char features_script[] = {
-#include "chromium/features.js.inc"
-    0};
+EMBED(features_script, "preload/browser/chromium/features.js");
 
 /* Only a tab knows whether it is in front, and all that it shares with its page is the URL. */
 static bool is_in_front(const json_t *target, const json_t *targets)

@@ -1,8 +1,8 @@
 /* One tab's page, seen through DevTools. Failures are explained by devtools_message(). */
-#ifndef CHROMIUM_PAGE_H
-#define CHROMIUM_PAGE_H
+#ifndef PRELOAD_BROWSER_CHROMIUM_PAGE_H
+#define PRELOAD_BROWSER_CHROMIUM_PAGE_H
 
-#include "chromium/devtools.h"
+#include "preload/browser/chromium/devtools.h"
 
 /* With `devtools` set and the rest zeroed, it is attached to nothing. */
 struct page {

@@ -2,11 +2,11 @@
  * A Chromium of our own, with an empty profile and no network, driven through DevTools. Functions
  * that can fail return 0 or a negative errno.
  */
-#ifndef CLI_BROWSER_LAUNCH_H
-#define CLI_BROWSER_LAUNCH_H
+#ifndef PRELOAD_BROWSER_COLLECTOR_LAUNCH_H
+#define PRELOAD_BROWSER_COLLECTOR_LAUNCH_H
 
-#include "chromium/page.h"
 #include "common/error.h"
+#include "preload/browser/chromium/page.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

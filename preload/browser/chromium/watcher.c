@@ -1,9 +1,9 @@
-#include "preload/browser/watcher.h"
+#include "preload/browser/chromium/watcher.h"
 
-#include "chromium/page.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/thread.h"
+#include "preload/browser/chromium/page.h"
 #include "preload/browser/feed.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "cli/browser/touch.h"
+#include "preload/browser/collector/touch.h"
 
 #include "common/file.h"
 

@@ -1,6 +1,5 @@
-#include "cli/browser/launch.h"
+#include "preload/browser/collector/launch.h"
 
-#include "cli/child.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
@@ -84,7 +83,9 @@ static _Noreturn void become_browser(const char *folder, const char *program, ch
     memcpy(argv + count + ARRAY_SIZE(own_flags), flags, flag_count * sizeof *flags);
     /* Ctrl-C is for us, who then close the pipe. */
     setpgid(0, 0);
-    child_exec((char *const *)argv);
+    execvp(program, (char *const *)argv);
+    dprintf(STDERR_FILENO, "cannot run it: %s\n", strerror(errno));
+    _exit(127);
 }
 
 /* Without a display, Chromium's last words are that it exits; the ones before say why. */

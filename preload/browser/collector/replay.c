@@ -1,4 +1,4 @@
-#include "cli/browser/replay.h"
+#include "preload/browser/collector/replay.h"
 
 #include "common/clock.h"
 

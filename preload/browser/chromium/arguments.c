@@ -1,7 +1,7 @@
-#include "preload/browser/arguments.h"
+#include "preload/browser/chromium/arguments.h"
 
-#include "chromium/devtools.h"
 #include "common/text.h"
+#include "preload/browser/chromium/devtools.h"
 
 #include <string.h>
 

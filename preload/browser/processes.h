@@ -1,6 +1,6 @@
 /* The processes of a running Chromium. */
-#ifndef CHROMIUM_PROCESSES_H
-#define CHROMIUM_PROCESSES_H
+#ifndef PRELOAD_BROWSER_PROCESSES_H
+#define PRELOAD_BROWSER_PROCESSES_H
 
 #include <stdbool.h>
 #include <sys/types.h>

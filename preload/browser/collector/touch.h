@@ -1,6 +1,6 @@
 /* A virtual touch screen, whose events take the same way into the browser as a finger's. */
-#ifndef CLI_BROWSER_TOUCH_H
-#define CLI_BROWSER_TOUCH_H
+#ifndef PRELOAD_BROWSER_COLLECTOR_TOUCH_H
+#define PRELOAD_BROWSER_COLLECTOR_TOUCH_H
 
 #include "common/error.h"
 

@@ -1,8 +1,8 @@
-#include "chromium/placement.h"
+#include "preload/browser/placement.h"
 
-#include "chromium/processes.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "preload/browser/processes.h"
 
 #include <errno.h>
 #include <string.h>
