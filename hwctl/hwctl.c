@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "hwctl/connection.h"
 #include "hwctl/cpus.h"
+#include "hwctl/sysfs.h"
 #include "hwctl/threads.h"
 #include "hwctl/topology.h"
 
@@ -14,10 +15,11 @@
 struct hwctl {
     char *sysfs;
     struct topology topology;
-    int socket;  /* -1 until hwctld is first needed */
-    pid_t owner; /* the process whose lease this is */
-    bool holds;  /* something was set since the last release */
-    bool lost;   /* and then hwctld went away */
+    int socket;           /* -1 until hwctld is first needed */
+    pid_t owner;          /* the process whose lease this is */
+    bool holds;           /* something was set since the last release */
+    bool lost;            /* and then hwctld went away */
+    struct request terms; /* for each new connection; zeroed if there are none */
     struct error error;
 };
 
@@ -128,7 +130,8 @@ static int call(struct hwctl *hwctl, struct request *request)
     if (fd < 0)
         return fd;
     hwctl->socket = fd;
-    return call_connected(hwctl, request);
+    int result = hwctl->terms.operation ? call_connected(hwctl, &hwctl->terms) : 0;
+    return result < 0 ? result : call_connected(hwctl, request);
 }
 
 static int reject_number(struct hwctl *hwctl, size_t cluster)
@@ -151,6 +154,38 @@ static int call_on_cluster(struct hwctl *hwctl, size_t cluster, struct request r
 int hwctl_method(struct hwctl *hwctl, size_t cluster)
 {
     return call_on_cluster(hwctl, cluster, (struct request){.operation = OPERATION_METHOD});
+}
+
+int hwctl_limits(struct hwctl *hwctl, size_t cluster, uint32_t *min_khz, uint32_t *max_khz)
+{
+    if (cluster >= hwctl->topology.count)
+        return reject_number(hwctl, cluster);
+    const struct cluster *found = &hwctl->topology.clusters[cluster];
+    uint32_t least = found->view.max_khz, most = 0;
+    for (size_t i = 0; i < hwctl->topology.domains.count; i++) {
+        const struct domain *domain = &hwctl->topology.domains.items[i];
+        if (!cpus_overlap(&domain->cpus, &found->cpus))
+            continue;
+        struct sysfs_path folder;
+        sysfs_path(&folder, "%s/" SYSFS_CPU_FOLDER "/%s", hwctl->sysfs, domain->folder);
+        uint32_t low = domain->min_khz, high = domain->max_khz;
+        sysfs_read_u32(folder.text, "scaling_min_freq", &low);
+        sysfs_read_u32(folder.text, "scaling_max_freq", &high);
+        least = MIN(least, low);
+        most = MAX(most, high);
+    }
+    *min_khz = MIN(least, most);
+    *max_khz = most;
+    return 0;
+}
+
+int hwctl_set_terms(struct hwctl *hwctl, int lapse_ms, unsigned flags)
+{
+    struct request terms = {.operation = OPERATION_TERMS, .id = lapse_ms, .max_khz = flags};
+    int result = call(hwctl, &terms);
+    if (result == 0)
+        hwctl->terms = terms;
+    return result;
 }
 
 static int reject_frequency(struct hwctl *hwctl, const struct hwctl_cluster *cluster, uint32_t khz)

@@ -65,6 +65,17 @@ int hwctl_refresh(struct hwctl *hwctl);
  * why. It reaches hwctld, so calling it early takes those milliseconds off the first setting. */
 int hwctl_method(struct hwctl *hwctl, size_t cluster);
 
+/* Gives the limits in force, such as a user's cap; the widest, if the cluster's CPUs differ. They
+ * are 0 without cpufreq. */
+int hwctl_limits(struct hwctl *hwctl, size_t cluster, uint32_t *min_khz, uint32_t *max_khz);
+
+/* A frequency outside the limits that were found is moved to the nearer one. */
+#define HWCTL_WITHIN_LIMITS 1U
+
+/* Applies to all that the handle sets from now on. Unless `lapse_ms` is 0, hwctld puts everything
+ * back once that long has passed without a call, so a holder that is stopped holds nothing. */
+int hwctl_set_terms(struct hwctl *hwctl, int lapse_ms, unsigned flags);
+
 /*
  * Holds the cluster between two frequencies, usually equal; where the hardware has steps, they are
  * rounded up to one. Two zeros let go of this cluster. Returns the enum hwctl_method used, or fails
@@ -81,7 +92,8 @@ int hwctl_set_frequency(struct hwctl *hwctl, size_t cluster, uint32_t min_khz, u
 int hwctl_pin_process(struct hwctl *hwctl, pid_t process, size_t cluster);
 int hwctl_pin_thread(struct hwctl *hwctl, pid_t thread, size_t cluster);
 
-/* Returns 0 if the lease still holds all that it set, or -ESTALE. */
+/* Renews the lease. Returns 0 if it still holds all that it set, -ETIME if it has lapsed since the
+ * last release, or -ESTALE. */
 int hwctl_check(struct hwctl *hwctl);
 
 /* Puts everything back. The handle can be used again at once. */

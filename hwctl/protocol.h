@@ -27,7 +27,8 @@ enum operation {
     OPERATION_RESTORE,
     /* id: a row, from 0, of all that is held. The result is its holder's process, or 0 after the
      * last. The message is JSON: cpus, min_khz and max_khz, or else pins. */
-    OPERATION_LIST
+    OPERATION_LIST,
+    OPERATION_TERMS /* id: as hwctl_set_terms() takes `lapse_ms`; max_khz: its `flags` */
 };
 
 /* Bounds on the scheduler's idea of a thread's load, where 1024 is the fastest CPU flat out. */

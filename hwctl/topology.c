@@ -224,6 +224,10 @@ int topology_find(const char *sysfs, struct topology *topology, struct error *er
     int result = machine_read(sysfs, &machine, error);
     if (result == 0 && classify(machine, &found) < 0)
         result = error_set(error, -ENOMEM, "out of memory");
+    if (result == 0) {
+        found.domains = machine->domains;
+        machine->domains = (struct domains){0};
+    }
     machine_free(machine);
     if (result == 0)
         *topology = found;
@@ -239,5 +243,6 @@ void topology_clear(struct topology *topology)
         free(topology->clusters[i].steps.khz);
     }
     free(topology->clusters);
+    domains_clear(&topology->domains);
     *topology = (struct topology){0};
 }

@@ -20,6 +20,7 @@ struct cluster {
 struct topology {
     struct cluster *clusters; /* slowest first */
     size_t count;
+    struct domains domains;
 };
 
 /* Returns 0, or a negative errno with `topology` untouched. */

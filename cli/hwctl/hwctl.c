@@ -2,7 +2,6 @@
 
 #include "cli/command.h"
 #include "cli/commands.h"
-#include "common/settings.h"
 
 int board_use(int (*act)(const struct board *board, void *context), void *context)
 {
@@ -10,7 +9,7 @@ int board_use(int (*act)(const struct board *board, void *context), void *contex
     if (!settings)
         return STATUS_FAILED;
     const char *sysfs = settings_get(settings, SETTING_SYSFS);
-    struct board board = {.sysfs = sysfs ? sysfs : "/sys"};
+    struct board board = {.settings = settings, .sysfs = sysfs ? sysfs : "/sys"};
     int status = hwctl_open(board.sysfs, &board.hwctl) < 0
                      ? command_fail("%s", hwctl_message(board.hwctl))
                      : act(&board, context);

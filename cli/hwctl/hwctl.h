@@ -2,12 +2,14 @@
 #ifndef CLI_HWCTL_HWCTL_H
 #define CLI_HWCTL_HWCTL_H
 
+#include "common/settings.h"
 #include "hwctl/hwctl.h"
 
 #include <sched.h>
 
 /* What a command works on. */
 struct board {
+    const struct settings *settings;
     const char *sysfs;
     struct hwctl *hwctl;
 };

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/hwctl/hwctl.h"
+#include "cli/status/status.h"
 #include "hwctl/cpus.h"
 #include "hwctl/sysfs.h"
 
@@ -21,17 +22,21 @@ static int print_json(const struct board *board, UNUSED void *context)
     const struct hwctl_cluster *cluster;
     for (size_t i = 0; (cluster = hwctl_cluster(board->hwctl, i)); i++) {
         int method = hwctl_method(board->hwctl, i);
+        uint32_t least, most;
+        hwctl_limits(board->hwctl, i, &least, &most);
         json_t *item = json_pack(
-            "{s:s, s:o, s:I, s:I, s:o, s:I, s:I, s:s?}", "name", cluster->name, "cpus",
+            "{s:s, s:o, s:I, s:I, s:o, s:I, s:I, s:s?, s:I, s:I}", "name", cluster->name, "cpus",
             number_list(cluster->cpus, cluster->cpu_count), "min_khz", (json_int_t)cluster->min_khz,
             "max_khz", (json_int_t)cluster->max_khz, "steps_khz",
             number_list(cluster->steps_khz, cluster->step_count), "capacity",
             (json_int_t)cluster->capacity, "frequency_domains", (json_int_t)cluster->domain_count,
-            "method", method < 0 ? NULL : board_method_name((enum hwctl_method)method));
+            "method", method < 0 ? NULL : board_method_name((enum hwctl_method)method),
+            "limit_min_khz", (json_int_t)least, "limit_max_khz", (json_int_t)most);
         if (json_array_append_new(clusters, item) < 0)
             json_decref(TAKE(clusters));
     }
-    return command_print_json(stdout, json_pack("{s:o}", "clusters", clusters));
+    return command_print_json(stdout, json_pack("{s:o, s:o}", "clusters", clusters, "leases",
+                                                status_leases(board->settings)));
 }
 
 static const char *format_cpus(const struct hwctl_cluster *cluster, struct cpus_text *text)
@@ -69,7 +74,9 @@ static void print_note(struct hwctl *hwctl, size_t index)
         printf("%s steps, MHz:", cluster->name);
         for (size_t i = 0; i < cluster->step_count; i++)
             printf(" %.7g", cluster->steps_khz[i] / 1e3);
-        putchar('\n');
+        uint32_t least, most;
+        hwctl_limits(hwctl, index, &least, &most);
+        printf("\n%s limits now: %.7g to %.7g MHz\n", cluster->name, least / 1e3, most / 1e3);
     }
     int method = hwctl_method(hwctl, index);
     if (method < 0)
@@ -101,6 +108,9 @@ static int print_table(const struct board *board, UNUSED void *context)
     for (size_t i = 0; i < hwctl_cluster_count(board->hwctl); i++)
         print_note(board->hwctl, i);
     print_offline(board->sysfs);
+    putchar('\n');
+    json_auto_t *leases = status_leases(board->settings);
+    status_print_leases(leases);
     return STATUS_DONE;
 }
 
@@ -109,7 +119,8 @@ int hwctl_show_main(int argc, char **argv)
     bool json = false;
     const struct options options = {
         .command = "eoffload hwctl show",
-        .description = "Lists the CPU clusters, slowest first, and how a frequency would be held.",
+        .description = "Lists the CPU clusters, slowest first, their present limits, how a "
+                       "frequency would be held,\nand the leases with their holders.",
         .flags = (const struct flag[]){{"json", NULL, "print JSON", .is_set = &json}, {0}},
     };
     int status = options_parse(&options, &argc, argv);

@@ -70,6 +70,11 @@ static void print_part(const char *title, const json_t *list, void (*print)(cons
         print_line("%s", if_empty);
 }
 
+void status_print_leases(const json_t *leases)
+{
+    print_part("Leases", leases, print_lease, "none");
+}
+
 static int show(const struct settings *settings, json_t *servers, bool json, bool clears)
 {
     json_auto_t *programs = status_programs(), *leases = status_leases(settings);
@@ -80,7 +85,7 @@ static int show(const struct settings *settings, json_t *servers, bool json, boo
         fputs(CLEAR_SCREEN, stdout);
     print_part("Servers", servers, print_server, "none; run eoffload invite on the host");
     print_part("Programs offloading", programs, print_program, "none");
-    print_part("Leases", leases, print_lease, "none");
+    status_print_leases(leases);
     return STATUS_DONE;
 }
 

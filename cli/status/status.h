@@ -15,6 +15,8 @@ json_t *status_programs(void);
 /* From whichever hwctld is running and admits us. None is started. */
 json_t *status_leases(const struct settings *settings);
 
+void status_print_leases(const json_t *leases);
+
 /* A JSON string, which is empty if the process has gone. */
 json_t *status_program_name(int pid);
 

@@ -191,14 +191,14 @@ static int restore_unheld(const cpu_set_t *numbers, struct error *error)
     return failure ? failure : restored;
 }
 
-static int check_conflicts(const cpu_set_t *held, const cpu_set_t *numbers, struct range range,
+static int check_conflicts(const cpu_set_t *held, const cpu_set_t *numbers, struct wish wish,
                            struct error *error)
 {
     cpus_for_each (number, numbers) {
         const struct policy *policy = policies[number];
         bool shared = policy->holders > (CPU_ISSET(number, held) ? 1U : 0U);
         struct cpus_text cpus;
-        if (shared && !policy_is_held_at(policy, range))
+        if (shared && !policy_is_held_at(policy, wish))
             return error_set(error, -EBUSY,
                              "another lease holds CPUs %.100s at %u to %u kHz; wait for it, or end "
                              "it with \"eoffload hwctl restore\"",
@@ -208,19 +208,19 @@ static int check_conflicts(const cpu_set_t *held, const cpu_set_t *numbers, stru
     return 0;
 }
 
-static void roll_back(const cpu_set_t *touched, const struct range *before)
+static void roll_back(const cpu_set_t *touched, const struct range *before, bool within_limits)
 {
     cpus_for_each (number, touched) {
         if (policies[number]->holders > 0)
-            policy_apply(policies[number], before[number], NULL);
+            policy_apply(policies[number], (struct wish){before[number], within_limits}, NULL);
     }
     restore_unheld(touched, NULL);
 }
 
-int frequency_set(cpu_set_t *held, const cpu_set_t *cpus, struct range range, struct error *error)
+int frequency_set(cpu_set_t *held, const cpu_set_t *cpus, struct wish wish, struct error *error)
 {
     cpu_set_t numbers = policies_of(cpus), touched, applied;
-    int result = check_conflicts(held, &numbers, range, error);
+    int result = check_conflicts(held, &numbers, wish, error);
     if (result < 0)
         return result;
     result = lock_for_writing(error);
@@ -233,14 +233,14 @@ int frequency_set(cpu_set_t *held, const cpu_set_t *cpus, struct range range, st
             break;
         before[number] = policies[number]->wanted;
         CPU_SET(number, &touched);
-        result = policy_apply(policies[number], range, error);
+        result = policy_apply(policies[number], wish, error);
         if (result == 0)
             CPU_SET(number, &applied);
         else if (policy_is_offline(result))
             result = 0;
     }
     if (result < 0 || CPU_COUNT(&applied) == 0) {
-        roll_back(&touched, before);
+        roll_back(&touched, before, wish.within_limits);
         return result < 0 ? result : -ENXIO;
     }
     cpus_for_each (number, &touched) {

@@ -6,7 +6,7 @@
 #define HWCTL_DAEMON_FREQUENCY_H
 
 #include "common/error.h"
-#include "hwctl/daemon/limits.h"
+#include "hwctl/daemon/policy.h"
 
 #include <sched.h>
 
@@ -19,7 +19,7 @@ void frequency_stop(void);
 int frequency_method(const cpu_set_t *cpus, struct error *error);
 
 /* Sets every online policy of these CPUs, or none. Call frequency_method() first. */
-int frequency_set(cpu_set_t *held, const cpu_set_t *cpus, struct range range, struct error *error);
+int frequency_set(cpu_set_t *held, const cpu_set_t *cpus, struct wish wish, struct error *error);
 
 /* Takes the first policy out of `held`, with all that are set to the same range, and gives their
  * CPUs. Returns false if there is none. */

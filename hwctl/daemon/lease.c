@@ -1,5 +1,6 @@
 #include "hwctl/daemon/lease.h"
 
+#include "common/clock.h"
 #include "common/list.h"
 #include "hwctl/cpus.h"
 #include "hwctl/daemon/frequency.h"
@@ -21,6 +22,10 @@ struct lease {
     pid_t process;
     bool greeted;
     bool revoked; /* by a restore, since the holder last released it */
+    bool lapsed;  /* likewise */
+    bool within_limits;
+    uint64_t term_ns;  /* 0 if it never lapses */
+    uint64_t lapse_ns; /* when it will; 0 while it holds nothing */
     cpu_set_t policies;
     struct clamped_cluster clamped[MOST_CLAMPED_CLUSTERS];
     size_t clamped_count;
@@ -57,6 +62,7 @@ static int undo(struct lease *lease, int *count, struct error *error)
 {
     *count += CPU_COUNT(&lease->policies) + pinning_release(lease);
     lease->clamped_count = 0;
+    lease->lapse_ns = 0;
     return frequency_release(&lease->policies, NULL, error);
 }
 
@@ -67,6 +73,26 @@ void lease_free(struct lease *lease)
     undo(lease, &(int){0}, NULL);
     list_remove(&lease->link);
     free(lease);
+}
+
+uint64_t leases_next_lapse_ns(void)
+{
+    uint64_t next_ns = UINT64_MAX;
+    list_for_each (struct lease, lease, &leases, link) {
+        if (lease->lapse_ns)
+            next_ns = MIN(next_ns, lease->lapse_ns);
+    }
+    return next_ns;
+}
+
+void leases_lapse(void)
+{
+    list_for_each (struct lease, lease, &leases, link) {
+        if (lease->lapse_ns && lease->lapse_ns <= clock_now_ns()) {
+            undo(lease, &(int){0}, NULL);
+            lease->lapsed = true;
+        }
+    }
 }
 
 static struct clamped_cluster *find_clamped(struct lease *lease, const cpu_set_t *cpus)
@@ -109,8 +135,9 @@ static int set_frequency(struct lease *lease, const struct request *request, str
     if (lets_go)
         result = frequency_release(&lease->policies, cpus, error);
     else if (method == HWCTL_CPUFREQ)
-        result = frequency_set(&lease->policies, cpus,
-                               (struct range){{request->min_khz, request->max_khz}}, error);
+        result = frequency_set(
+            &lease->policies, cpus,
+            (struct wish){{{request->min_khz, request->max_khz}}, lease->within_limits}, error);
     if (result == 0 && method == HWCTL_UCLAMP)
         result = set_clamp(lease, cpus, lets_go ? NULL : &request->clamp, error);
     return result < 0 ? result : method;
@@ -129,12 +156,29 @@ static int report_revoked(struct error *error)
     return error_set(error, -ESTALE, "\"eoffload hwctl restore\" has ended this setting");
 }
 
+static int check(const struct lease *lease, struct error *error)
+{
+    if (lease->lapsed)
+        return error_set(error, -ETIME, "the lease was not renewed in time, and has lapsed");
+    return lease->revoked ? report_revoked(error) : frequency_check(&lease->policies, error);
+}
+
+static int set_terms(struct lease *lease, const struct request *request, struct error *error)
+{
+    if (request->id < 0 || request->max_khz & ~HWCTL_WITHIN_LIMITS)
+        return error_set(error, -EINVAL, "a lease cannot lapse after %d ms with the flags %#x",
+                         request->id, request->max_khz);
+    lease->term_ns = (uint64_t)request->id * NS_PER_MS;
+    lease->within_limits = request->max_khz & HWCTL_WITHIN_LIMITS;
+    return 0;
+}
+
 static int release(struct lease *lease, struct error *error)
 {
     int result = undo(lease, &(int){0}, error);
     if (result == 0 && lease->revoked)
         result = report_revoked(error);
-    lease->revoked = false;
+    lease->revoked = lease->lapsed = false;
     return result;
 }
 
@@ -186,7 +230,7 @@ static int greet(struct lease *lease, const struct request *request, struct erro
     return 0;
 }
 
-int lease_serve(struct lease *lease, const struct request *request, struct error *error)
+static int obey(struct lease *lease, const struct request *request, struct error *error)
 {
     if (request->operation == OPERATION_HELLO)
         return greet(lease, request, error);
@@ -201,7 +245,9 @@ int lease_serve(struct lease *lease, const struct request *request, struct error
     case OPERATION_PIN_THREAD:
         return pin(lease, request, error);
     case OPERATION_CHECK:
-        return lease->revoked ? report_revoked(error) : frequency_check(&lease->policies, error);
+        return check(lease, error);
+    case OPERATION_TERMS:
+        return set_terms(lease, request, error);
     case OPERATION_RELEASE:
         return release(lease, error);
     case OPERATION_RESTORE:
@@ -212,4 +258,12 @@ int lease_serve(struct lease *lease, const struct request *request, struct error
         return error_set(error, -EOPNOTSUPP, "this hwctld has no operation %u; upgrade it",
                          request->operation);
     }
+}
+
+int lease_serve(struct lease *lease, const struct request *request, struct error *error)
+{
+    int result = obey(lease, request, error);
+    bool holds = CPU_COUNT(&lease->policies) > 0 || pinning_count(lease) > 0;
+    lease->lapse_ns = holds && lease->term_ns ? clock_now_ns() + lease->term_ns : 0;
+    return result;
 }

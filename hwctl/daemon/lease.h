@@ -14,6 +14,12 @@ void leases_start(const char *sysfs);
 /* Call once every lease has been freed. */
 void leases_stop(void);
 
+/* When leases_lapse() is next due, on the monotonic clock, or UINT64_MAX. */
+uint64_t leases_next_lapse_ns(void);
+
+/* Puts back what is held by leases that were not renewed in time. */
+void leases_lapse(void);
+
 /* `user` and `process` are as the kernel vouches for them. Returns NULL if memory runs out. */
 struct lease *lease_new(uid_t user, pid_t process);
 

@@ -10,6 +10,9 @@
 #define SHORTEST_PAUSE_NS (50 * NS_PER_US)
 #define LONGEST_PAUSE_NS (10 * NS_PER_MS)
 
+/* The kernel's own default request, FREQ_QOS_MAX_DEFAULT_VALUE. */
+#define NO_LIMIT_KHZ INT32_MAX
+
 const char *const limit_file_names[SIDE_COUNT] = {"scaling_min_freq", "scaling_max_freq"};
 
 static enum side opposite(enum side side)
@@ -176,6 +179,21 @@ int limits_write(struct limits *limits, struct range range)
     enum side first = raising ? SIDE_MAX : SIDE_MIN, second = opposite(first);
     int result = write_side(limits, first, range.khz[first]);
     return result < 0 ? result : write_side(limits, second, range.khz[second]);
+}
+
+int limits_lift(struct limits *limits)
+{
+    if (limits->is_plain_file)
+        return 0;
+    const char *name = limit_file_names[SIDE_MAX];
+    uint32_t reading = 0;
+    /* A driver that refuses this keeps the hardware's maximum, which is as good as it has. */
+    if (sysfs_write_u32(limits->folder, name, NO_LIMIT_KHZ) == 0)
+        read_side(limits, SIDE_MAX, &reading);
+    limits->is_plain_file = reading == NO_LIMIT_KHZ;
+    return limits->is_plain_file
+               ? sysfs_write_u32(limits->folder, name, limits->sides[SIDE_MAX].request)
+               : 0;
 }
 
 void limits_await(struct limits *limits, uint64_t deadline_ns)

@@ -41,6 +41,7 @@ struct limits {
     char *folder;
     struct range hardware;
     struct limit sides[SIDE_COUNT];
+    bool is_plain_file; /* and so shows whatever is written, as the kernel does not */
 };
 
 extern const char *const limit_file_names[SIDE_COUNT];
@@ -59,6 +60,10 @@ int limits_observe(struct limits *limits, struct range reading, bool foreign[SID
 
 /* Writes the sides that change. After a failure, one of them may have been written. */
 int limits_write(struct limits *limits, struct range range);
+
+/* Replaces a request for the hardware's maximum with none at all. They read the same, but the
+ * hardware's maximum rises when turbo comes back on. */
+int limits_lift(struct limits *limits);
 
 /* Waits, not past `deadline_ns`, until a read no longer shows a replaced request. */
 void limits_await(struct limits *limits, uint64_t deadline_ns);

@@ -45,9 +45,9 @@ int pinning_recover(void)
     return pinning_release(NULL);
 }
 
-/* Sets `*own` to the lease's pin of these threads, if it has one. */
+/* Finds the lease's pin of these threads, and that of the whole process around one thread. */
 static int find_pin(const void *lease, struct threads threads, pid_t process, struct pin **own,
-                    struct error *error)
+                    struct pin **around, struct error *error)
 {
     list_for_each (struct pin, pin, &pins, link) {
         bool overlaps =
@@ -62,6 +62,8 @@ static int find_pin(const void *lease, struct threads threads, pid_t process, st
         else if (pin->threads.id == threads.id &&
                  pin->threads.whole_process == threads.whole_process)
             *own = pin;
+        else if (pin->threads.whole_process)
+            *around = pin;
     }
     return 0;
 }
@@ -124,8 +126,9 @@ int pinning_pin(const void *lease, uid_t user, struct threads threads, const cpu
     if (threads.whole_process)
         threads.id = owner.process;
 
-    struct pin *pin = NULL;
-    if ((result = find_pin(lease, threads, owner.process, &pin, error)) < 0)
+    struct pin *pin = NULL, *around = NULL;
+    if ((result = find_pin(lease, threads, owner.process, &pin, &around, error)) < 0 ||
+        (around && (result = pin_expect(around, cpus, clamp, error)) < 0))
         return result;
     if (pin)
         return move_pin(pin, cpus, clamp, error);

@@ -29,14 +29,17 @@ void policy_free(struct policy *policy)
     free(policy);
 }
 
-static int save(const struct policy *policy, struct error *error)
+static int set_original(struct policy *policy, struct range original, struct error *error)
 {
+    policy->original = original;
+    policy->had_no_limit = original.khz[SIDE_MAX] >= policy->limits.hardware.khz[SIDE_MAX];
     struct cpus_text cpus;
     return records_put(POLICY_RECORD, policy->number,
-                       json_pack("{s:s, s:s, s:I, s:I}", "folder", policy->domain.folder, "cpus",
-                                 cpus_format(&policy->domain.cpus, &cpus), "min_khz",
+                       json_pack("{s:s, s:s, s:I, s:I, s:b}", "folder", policy->domain.folder,
+                                 "cpus", cpus_format(&policy->domain.cpus, &cpus), "min_khz",
                                  (json_int_t)policy->original.khz[SIDE_MIN], "max_khz",
-                                 (json_int_t)policy->original.khz[SIDE_MAX]),
+                                 (json_int_t)policy->original.khz[SIDE_MAX], "no_limit",
+                                 policy->had_no_limit),
                        error);
 }
 
@@ -53,6 +56,7 @@ struct policy *policy_from_record(const char *cpu_folder, json_t *record)
     struct policy *policy = policy_new(cpu_folder, &domain);
     if (policy) {
         policy->original = (struct range){{(uint32_t)min_khz, (uint32_t)max_khz}};
+        policy->had_no_limit = json_is_true(json_object_get(record, "no_limit"));
         policy->changed = true;
     }
     return policy;
@@ -89,27 +93,28 @@ static int acquire(struct policy *policy, struct error *error)
     if (result < 0)
         return explain(policy, "read", result, error);
     limits->hardware = (struct range){{policy->domain.min_khz, policy->domain.max_khz}};
-    if (!knows_requests(policy)) {
+    if (!knows_requests(policy))
         limits->sides[SIDE_MIN].request = limits->hardware.khz[SIDE_MIN];
+    if (!knows_requests(policy) || policy->had_no_limit)
         limits->sides[SIDE_MAX].request = limits->hardware.khz[SIDE_MAX];
-    }
 
     /* Observing may write, so the best guess goes on record first. */
     struct range guess = in_flight ? limits_requested(limits) : reading;
-    policy->original = guess;
-    if ((result = save(policy, error)) < 0)
+    if ((result = set_original(policy, guess, error)) < 0)
         return result;
     policy->changed = true;
     bool foreign[SIDE_COUNT];
     if ((result = limits_observe(limits, reading, foreign)) < 0)
         return explain(policy, "write", result, error);
-    policy->original = limits_requested(limits);
-    return memcmp(&guess, &policy->original, sizeof guess) == 0 ? 0 : save(policy, error);
+    struct range found = limits_requested(limits);
+    return memcmp(&guess, &found, sizeof guess) == 0 ? 0 : set_original(policy, found, error);
 }
 
 static int write_originals(struct policy *policy, struct error *error)
 {
     int result = limits_write(&policy->limits, policy->original);
+    if (result == 0 && policy->had_no_limit)
+        result = limits_lift(&policy->limits);
     if (result < 0)
         return explain(policy, "restore", result, error);
     policy->changed = false;
@@ -136,7 +141,7 @@ static int notice_others(struct policy *policy, struct error *error)
     }
     policy->overwritten = policy->holders > 0;
     log_warn("another program has overwritten the limits in %s", policy->limits.folder);
-    save(policy, NULL);
+    set_original(policy, policy->original, NULL);
     return write_originals(policy, error);
 }
 
@@ -151,19 +156,25 @@ int policy_check(struct policy *policy, struct error *error)
                      policy->limits.folder);
 }
 
-static struct range round_up(const struct policy *policy, struct range range)
+static struct range grant(const struct policy *policy, struct wish wish)
 {
-    return (struct range){{domain_round_up(&policy->domain, range.khz[SIDE_MIN]),
-                           domain_round_up(&policy->domain, range.khz[SIDE_MAX])}};
+    const uint32_t *found = policy->original.khz;
+    struct range granted;
+    for (enum side side = SIDE_MIN; side < SIDE_COUNT; side++) {
+        uint32_t khz = domain_round_up(&policy->domain, wish.range.khz[side]);
+        granted.khz[side] =
+            wish.within_limits ? MIN(MAX(khz, found[SIDE_MIN]), found[SIDE_MAX]) : khz;
+    }
+    return granted;
 }
 
-bool policy_is_held_at(const struct policy *policy, struct range range)
+bool policy_is_held_at(const struct policy *policy, struct wish wish)
 {
-    struct range rounded = round_up(policy, range);
-    return memcmp(&rounded, &policy->wanted, sizeof rounded) == 0;
+    struct range granted = grant(policy, wish);
+    return memcmp(&granted, &policy->wanted, sizeof granted) == 0;
 }
 
-int policy_apply(struct policy *policy, struct range range, struct error *error)
+int policy_apply(struct policy *policy, struct wish wish, struct error *error)
 {
     int result = policy->holders > 0 ? policy_check(policy, error) : 0;
     if (result == 0 && policy->changed && policy->holders == 0)
@@ -172,7 +183,7 @@ int policy_apply(struct policy *policy, struct range range, struct error *error)
         result = acquire(policy, error);
     if (result < 0)
         return result;
-    policy->wanted = round_up(policy, range);
+    policy->wanted = grant(policy, wish);
     return explain(policy, "write", limits_write(&policy->limits, policy->wanted), error);
 }
 

@@ -13,12 +13,19 @@
 
 #define POLICY_RECORD "policy"
 
+/* What a lease asks for. */
+struct wish {
+    struct range range;
+    bool within_limits; /* of the policy's `original` */
+};
+
 struct policy {
     unsigned number; /* its first CPU */
     const char *cpu_folder;
     struct domain domain;
     struct limits limits;
     struct range original;
+    bool had_no_limit; /* the original maximum was only the hardware's, which may yet rise */
     struct range wanted;
     unsigned holders;
     bool changed;     /* `original` is on record, and has yet to be written back */
@@ -34,11 +41,11 @@ struct policy *policy_from_record(const char *cpu_folder, json_t *record);
 /* Accepts NULL. */
 void policy_free(struct policy *policy);
 
-/* Says whether `range` comes to the same steps as what the policy is held at. */
-bool policy_is_held_at(const struct policy *policy, struct range range);
+/* Says whether `wish` comes to the same steps as what the policy is held at. */
+bool policy_is_held_at(const struct policy *policy, struct wish wish);
 
 /* Records the originals if it is the first change, and writes the range, rounded to steps. */
-int policy_apply(struct policy *policy, struct range range, struct error *error);
+int policy_apply(struct policy *policy, struct wish wish, struct error *error);
 
 /* Returns -ESTALE if another program has written a limit, and then leaves the policy to it. */
 int policy_check(struct policy *policy, struct error *error);

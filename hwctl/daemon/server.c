@@ -1,5 +1,6 @@
 #include "hwctl/daemon/server.h"
 
+#include "common/clock.h"
 #include "common/list.h"
 #include "common/log.h"
 #include "hwctl/daemon/frequency.h"
@@ -86,13 +87,17 @@ static void plan_ahead(struct server *server)
     bool has_chores = frequency_has_work();
     list_for_each (struct client, client, &server->clients, link)
         has_chores |= client->pidfd < 0;
+    uint64_t lapse_ns = leases_next_lapse_ns(), now_ns = clock_now_ns();
+    uint64_t due_ms = lapse_ns > now_ns ? (lapse_ns - now_ns) / NS_PER_MS + 1 : 0;
+    due_ms = has_chores ? MIN(due_ms, CHORES_MS) : due_ms;
+    has_chores |= lapse_ns != UINT64_MAX;
     if (!has_chores && server->options->on_demand && list_empty(&server->clients))
         stop(server);
     else if (!has_chores)
         uv_timer_stop(&server->chores);
     else if (!uv_is_active((uv_handle_t *)&server->chores) ||
-             uv_timer_get_due_in(&server->chores) > CHORES_MS)
-        uv_timer_start(&server->chores, do_chores, CHORES_MS, 0);
+             uv_timer_get_due_in(&server->chores) > due_ms)
+        uv_timer_start(&server->chores, do_chores, due_ms, 0);
 }
 
 static bool holder_lives(const struct client *client)
@@ -109,6 +114,7 @@ static void do_chores(uv_timer_t *timer)
         if (client->pidfd < 0 && !holder_lives(client))
             drop_client(client);
     }
+    leases_lapse();
     if (frequency_awaits_cpus())
         frequency_retry(NULL);
     plan_ahead(server);

@@ -63,6 +63,8 @@ static int obey(struct hwctl *hwctl, const char *verb, const long *numbers)
         return hwctl_method(hwctl, cluster);
     if (strcmp(verb, "slow_down") == 0)
         return hwctl_slow_down(hwctl);
+    if (strcmp(verb, "terms") == 0)
+        return hwctl_set_terms(hwctl, (int)numbers[0], (unsigned)numbers[1]);
     if (strcmp(verb, "check") == 0)
         return hwctl_check(hwctl);
     if (strcmp(verb, "release") == 0)

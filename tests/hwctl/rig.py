@@ -15,6 +15,8 @@ from tests.hwctl.trees import make_tree, policy_folder, read_limits, two_cluster
 
 PINNING, UCLAMP, CPUFREQ = range(3)
 LITTLE, BIG = range(2)
+WITHIN_LIMITS = 1
+NO_LIMIT = 2**31 - 1
 
 
 def eventually(probe, expected, seconds=30):
@@ -143,7 +145,9 @@ class Rig:
         (folder / f"scaling_{side}_freq").write_text(f"{khz}\n")
 
     def requests(self):
-        return [read_limits(self.tree, policy) for policy in self.policies]
+        """A request for no limit counts as one for the hardware's maximum."""
+        return [tuple(max(policy.steps) if khz == NO_LIMIT else khz
+                      for khz in read_limits(self.tree, policy)) for policy in self.policies]
 
     def in_force(self):
         return [read_limits(self.sysfs, policy) for policy in self.policies]

@@ -141,7 +141,8 @@ def test_a_machine_without_cpufreq_is_told_what_works(tmp_path):
     shutil.rmtree(make_tree(tmp_path, per_cpu([0, 1], 1000)) / CPU_FOLDER / "cpufreq")
     assert clusters(tmp_path) == [{
         "name": "uniform", "cpus": [0, 1], "min_khz": 0, "max_khz": 0, "steps_khz": [],
-        "capacity": 1024, "frequency_domains": 0, "method": "pinning"}]
+        "capacity": 1024, "frequency_domains": 0, "method": "pinning", "limit_min_khz": 0,
+        "limit_max_khz": 0}]
     assert "pinning works, but frequencies cannot be set" in show(tmp_path).stdout
 
 

@@ -1,12 +1,13 @@
 """Leases on a FUSE tree that behaves like the kernel."""
 
 import errno
+import json
 import random
 import time
 
 import pytest
 
-from tests.hwctl.rig import BIG, CPUFREQ, LITTLE, eventually
+from tests.hwctl.rig import BIG, CPUFREQ, LITTLE, NO_LIMIT, WITHIN_LIMITS, eventually
 from tests.hwctl.trees import BIG_STEPS, LITTLE_STEPS, Policy
 
 # Big has a policy for each CPU, and one of those has been limited by the machine's owner.
@@ -85,7 +86,7 @@ def test_only_changes_are_written_and_in_a_safe_order(board):
         (400_000, 400_000, []),
         (900_000, 1_000_000, ["max 1000000", "min 1000000"]),
         (600_000, 1_000_000, ["min 600000"]),
-        (0, 0, ["max 1400000", "min 200000"]),
+        (0, 0, ["max 1400000", "min 200000", f"max {NO_LIMIT}"]),
     ]:
         assert holder.frequency(LITTLE, least, most) == CPUFREQ
         assert board.take_writes() == [f"policy0 {write}" for write in writes]
@@ -241,6 +242,58 @@ def test_a_cluster_that_has_gone_offline_is_refused(board):
     assert "offline" in holder.message
     board.steer(0, offline="")
     holder.hold(LITTLE, 400_000)
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_turbo_comes_back_after_a_lease_that_began_without_it(board, killed):
+    holder = board.holder()
+    for _ in range(2):
+        board.steer(0, cpuinfo_max_freq=1_000_000)
+        holder.hold(LITTLE, 400_000)
+        if killed:
+            board.kill_daemon()
+            board.start_daemon()
+        holder.release()
+        assert board.in_force()[0] == (200_000, 1_000_000)
+        board.steer(0, cpuinfo_max_freq=1_400_000)
+        assert board.in_force() == FOUND
+
+
+def test_a_lease_within_limits_keeps_to_each_policys_own(board):
+    holder = board.holder()
+    board.overwrite(1, "max", 1_100_000)
+    assert holder.terms(0, WITHIN_LIMITS) == 0
+    for khz, first, second in [(2_000_000, 1_100_000, 1_600_000), (200_000, 200_000, 600_000)]:
+        holder.hold(BIG, khz)
+        assert board.requests()[1:] == [(first, first), (second, second)]
+    holder.close()
+    assert board.requests()[1:] == [(200_000, 1_100_000), FOUND[2]]
+
+
+def test_a_lease_that_is_not_renewed_lapses_even_under_a_new_hwctld(board):
+    holder = board.holder()
+    assert holder.terms(-1, 0) == holder.terms(1, 2) == -errno.EINVAL
+    assert holder.terms(300, 0) == 0
+    board.kill_daemon()
+    board.start_daemon().take_writes()
+    holder.hold(LITTLE, 400_000)
+    eventually(board.requests, FOUND)
+    assert "policy0 max 400000" in board.take_writes()
+    assert holder.check() == -errno.ETIME
+    assert holder.release() == holder.check() == 0
+
+
+def test_show_names_leases_holders_and_limits(board):
+    holder = board.holder()
+    holder.hold(LITTLE, 400_000)
+    shown = json.loads(board.command("show", "--json").stdout)
+    assert shown["leases"] == [{"cpus": "0-1", "min_khz": 400_000, "max_khz": 400_000,
+                                "pid": holder.pid, "program": "holder"}]
+    assert [(one["limit_min_khz"], one["limit_max_khz"]) for one in shown["clusters"]] == \
+        held(little=400_000)[:2]
+    text = board.command("show").stdout
+    assert "little limits now: 400 to 400 MHz" in text
+    assert f"holder ({holder.pid})  CPUs 0-1 at 400 to 400 MHz" in text
 
 
 def test_the_selftest_can_fail(board):
