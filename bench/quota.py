@@ -51,6 +51,11 @@ class Quota:
     def add(self, pid: int) -> None:
         (self._folder / "cgroup.procs").write_text(str(pid))
 
+    def add_thread(self, thread: int) -> None:
+        if not (self._folder / "tasks").exists():
+            raise OSError("a quota on single threads needs the CPU controller of cgroup v1")
+        (self._folder / "tasks").write_text(str(thread))
+
     def set(self, share: Optional[float]) -> None:
         """All its processes together get this share of one core, at most 1; None is no limit."""
         period = round(QUOTA_US / (share or 1))

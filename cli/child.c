@@ -76,6 +76,20 @@ int child_run(char *const *argv)
     return child_exit_status(status);
 }
 
+char *child_find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return strdup(name);
+    const char *path = getenv("PATH");
+    AUTO_FREE char *folders = strdup(path ? path : "");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *candidate = text_format("%s/%s", *folder ? folder : ".", name);
+        if (candidate && access(candidate, X_OK) == 0)
+            return TAKE(candidate);
+    }
+    return NULL;
+}
+
 char *child_find_library(const char *name)
 {
     static const char *const folders[] = {".", "../lib", "../libexec/eoffload"};

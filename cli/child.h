@@ -21,6 +21,9 @@ bool child_did_not_start(int status);
 /* Starts the program, forwards signals to it, waits, and returns its exit status. */
 int child_run(char *const *argv);
 
+/* Returns the malloc'd path that child_exec would run, or NULL. */
+char *child_find_program(const char *name);
+
 /* Returns the malloc'd path of our library or helper `name`, beside this program or in ../lib or
  * ../libexec/eoffload, or NULL. */
 char *child_find_library(const char *name);

@@ -15,7 +15,7 @@ static const struct command commands[] = {
     {"doctor", "check the set-up, and say how to mend it", doctor_main},
     {"report", "explain a run, in the terminal or as a page", report_main},
     {"offload", "compare schedulers on recorded decisions", offload_main},
-    {"browse", "run Chromium at the cheapest setting that holds your FPS", browse_main},
+    {"browse", "run a browser at the cheapest setting that holds your FPS", browse_main},
     {"fps", "collect samples for the browser, train its model, and calibrate", fps_main},
     {"energy", "estimate a program's joules, and compare versions", energy_main},
     {"hwctl", "show CPU clusters; run a command on one, at a frequency", hwctl_main},

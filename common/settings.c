@@ -39,14 +39,13 @@ struct settings {
 
 enum {
     RANK_SYSTEM_FILE = 0,
-    RANK_USER_FILE = 2,
-    RANK_ENVIRONMENT = 4,
-    RANK_PROGRAM_BONUS = 1
+    RANK_USER_FILE = 1 + SETTINGS_MOST_SECTIONS,
+    RANK_ENVIRONMENT = 2 * RANK_USER_FILE
 };
 
 struct reader {
     struct settings *settings;
-    const char *program;
+    const char *const *sections;
     int rank; /* of the file being read */
     struct first_fault fault;
 };
@@ -124,9 +123,10 @@ static int take_pair(void *context, const struct inifile_pair *pair, struct erro
     if (!settings_is_general(pair->section)) {
         const char *program = basename(pair->section);
         int result = list_program(reader->settings, program, error);
-        if (result < 0 || !text_same_name(program, reader->program))
+        int place = text_find_name(reader->sections, program);
+        if (result < 0 || place < 0)
             return result;
-        rank += RANK_PROGRAM_BONUS;
+        rank += 1 + place;
     }
     char *origin = text_format("%s:%d: %s", pair->path, pair->line, pair->name);
     return store(&reader->settings->values[setting],
@@ -159,11 +159,11 @@ static void read_environment(struct reader *reader)
     }
 }
 
-int settings_load_files(const char *program, struct settings **settings, struct error *error)
+static int load_files(const char *const *sections, struct settings **settings, struct error *error)
 {
     if (!(*settings = calloc(1, sizeof **settings)))
         return lack_memory(error);
-    struct reader reader = {.settings = *settings, .program = program, .fault.error = error};
+    struct reader reader = {.settings = *settings, .sections = sections, .fault.error = error};
     read_file(&reader, SYSTEM_FILE, RANK_SYSTEM_FILE);
     AUTO_FREE char *user_file = file_user_path(USER_CONFIG, SETTINGS_FILE);
     if (user_file)
@@ -171,10 +171,21 @@ int settings_load_files(const char *program, struct settings **settings, struct 
     return reader.fault.result;
 }
 
+int settings_load_files(const char *program, struct settings **settings, struct error *error)
+{
+    return load_files((const char *[]){program, NULL}, settings, error);
+}
+
 int settings_load(const char *program, struct settings **settings, struct error *error)
 {
+    return settings_load_sections((const char *[]){program, NULL}, settings, error);
+}
+
+int settings_load_sections(const char *const *sections, struct settings **settings,
+                           struct error *error)
+{
     struct reader reader = {.fault.error = error};
-    first_fault_note(&reader.fault, settings_load_files(program, settings, error));
+    first_fault_note(&reader.fault, load_files(sections, settings, error));
     if (!(reader.settings = *settings))
         return reader.fault.result;
     read_environment(&reader);
@@ -192,7 +203,8 @@ int settings_parse(const char *program, const char *path, const char *text,
     AUTO_FREE char *copy = strdup(text);
     if (!(*settings = copy ? calloc(1, sizeof **settings) : NULL))
         return lack_memory(error);
-    struct reader reader = {.settings = *settings, .program = program, .rank = RANK_USER_FILE};
+    struct reader reader = {
+        .settings = *settings, .sections = (const char *[]){program, NULL}, .rank = RANK_USER_FILE};
     return inifile_parse(path, copy, take_pair, &reader, error);
 }
 

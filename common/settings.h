@@ -59,6 +59,12 @@ struct settings;
  */
 int settings_load(const char *program, struct settings **settings, struct error *error);
 
+/* As settings_load, for a program that answers to several sections. A later one wins; NULL ends
+ * them. */
+#define SETTINGS_MOST_SECTIONS 3
+int settings_load_sections(const char *const *sections, struct settings **settings,
+                           struct error *error);
+
 /* As settings_load, but reads only the files. */
 int settings_load_files(const char *program, struct settings **settings, struct error *error);
 

@@ -2,7 +2,7 @@
 A stand-in for an Exynos 5422 board, on two of this machine's CPUs. Needs root.
 
 The product sees a sysfs tree and sets frequencies there as it would on the board. A thread here
-turns the setting into a CPU quota on Chromium's renderers, and prices their CPU time.
+turns the setting into a CPU quota on whatever draws the page, and prices its CPU time.
 As a program, it runs a command on the board as an unprivileged user.
 """
 
@@ -16,13 +16,15 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator, Optional, Protocol
+from typing import Any, Optional, Protocol
 
+from bench.browser.processes import Drawer, drawers
 from bench.quota import Quota
 
 # The share of one host CPU that stands for the Cortex-A15 at 2 GHz.
 TOP_SHARE = 1 / 3
 TICK_S = 0.005
+ACCOUNTING_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -68,37 +70,16 @@ def hand_over(folder: Path) -> None:
         os.chown(path, owner["user"], owner["group"], follow_symlinks=False)
 
 
-def descendants(pid: int) -> Iterator[int]:
-    try:
-        children = [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children")
-                    for child in path.read_text().split()]
-    except OSError:
-        return
-    for child in children:
-        yield child
-        yield from descendants(child)
-
-
-def process_type(pid: int) -> str:
-    """Chromium's name for the process, such as "renderer"; "" if it has none."""
-    try:
-        words = Path(f"/proc/{pid}/cmdline").read_text(errors="replace").replace("\0", " ").split()
-    except OSError:
-        return ""
-    return next((word[7:] for word in words if word.startswith("--type=")), "")
-
-
-def cpu_seconds(pid: int) -> Optional[float]:
-    try:
-        return time.clock_gettime(~pid << 3 | 2)  # what clock_getcpuclockid(3) returns
-    except OSError:
-        return None
-
-
 class Tree:
-    """The board's sysfs tree, and its table of operating points."""
+    """
+    The board's sysfs tree, and its table of operating points. The board has a /proc/stat too, so
+    that the host's other programs do not count as its own.
+    """
 
     def __init__(self, folder: Path) -> None:
+        self.stat = folder / "proc/stat"
+        self.stat.parent.mkdir()
+        self.stat.write_text("cpu  0 0 0 0 0 0 0\n")
         self.root = folder / "sys"
         self.points = folder / "operating-points.csv"
         allowed = sorted(os.sched_getaffinity(0))
@@ -165,71 +146,82 @@ class Board:
         self.setting: Optional[Setting] = None
         self.busy_s = 0.0
         self.joules = 0.0
-        self.renderers: dict[int, float] = {}  # their CPU time when last seen
+        self.drawers: dict[Drawer, float] = {}  # their CPU time when last seen
+        self.lock = threading.Lock()
         self.quota = Quota()
         self.stopping = threading.Event()
-        self.threads = [threading.Thread(target=job) for job in (self.regulate, self.adopt)]
+        self.thread = threading.Thread(target=self.regulate)
 
     def __enter__(self) -> "Board":
-        for thread in self.threads:
-            thread.start()
+        self.thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stopping.set()
-        for thread in self.threads:
-            thread.join()
+        self.thread.join()
         self.quota.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def environment(self) -> dict[str, str]:
         return {**self.tree.environment(), "HOME": str(self.folder)}
 
-    def adopt(self) -> None:
-        """Has a thread of its own, as moving a process to a cgroup can take long."""
-        while not self.stopping.wait(0.25):
-            for pid in descendants(os.getpid()):
-                if pid not in self.renderers and process_type(pid) == "renderer":
-                    try:
-                        self.quota.add(pid)
-                    except ProcessLookupError:
-                        continue
-                    self.renderers[pid] = cpu_seconds(pid) or 0
-
-    def account(self) -> None:
-        for pid, before in list(self.renderers.items()):
-            now = cpu_seconds(pid)
-            if now is None:
-                del self.renderers[pid]
+    def adopt(self, ancestor: int) -> None:
+        """Puts a browser's new drawers under the quota, which can take long."""
+        for drawer in set(drawers(ancestor)) - set(self.drawers):
+            try:
+                if drawer.thread:
+                    self.quota.add_thread(drawer.thread)
+                else:
+                    self.quota.add(drawer.pid)
+            except ProcessLookupError:
                 continue
-            self.renderers[pid] = now
-            if self.setting:
-                busy_s = (now - before) / (self.setting.speed * TOP_SHARE)
-                self.busy_s += busy_s
-                self.joules += busy_s * self.setting.watts
+            with self.lock:
+                self.drawers[drawer] = drawer.cpu_seconds() or 0
+
+    def account(self) -> float:
+        """Returns the joules so far."""
+        with self.lock:
+            for drawer, before in list(self.drawers.items()):
+                now = drawer.cpu_seconds()
+                if now is None:
+                    del self.drawers[drawer]
+                    continue
+                self.drawers[drawer] = now
+                if self.setting:
+                    busy_s = (now - before) / (self.setting.speed * TOP_SHARE)
+                    self.busy_s += busy_s
+                    self.joules += busy_s * self.setting.watts
+            return self.joules
 
     def regulate(self) -> None:
         misses = 0
+        accounted = 0.0
         while not self.stopping.wait(TICK_S):
-            self.account()
             governor = self.governor
             setting = self.tree.held()
             # A lease that changes its frequency moves one limit after the other.
             misses = 0 if setting else misses + 1
             if misses == 1:
                 continue
+            if governor and time.monotonic() > accounted + ACCOUNTING_S:
+                self.account()
+                accounted = time.monotonic()
             if governor:
-                chosen = governor.choose(time.monotonic(), self.busy_s)
+                chosen = governor.choose(accounted, self.busy_s)
                 setting = setting or chosen
             if setting != self.setting:
+                self.account()
                 self.setting = setting
                 self.quota.set(setting.speed * TOP_SHARE if setting else None)
 
 
 def main(command: list[str]) -> int:
-    with Board() as board:
-        environment = {**os.environ, **board.environment()}
-        return subprocess.run(command, env=environment, **unprivileged()).returncode
+    with Board() as board, subprocess.Popen(command, env={**os.environ, **board.environment()},
+                                            **unprivileged()) as process:
+        while process.poll() is None:
+            board.adopt(process.pid)
+            time.sleep(0.25)
+        return process.returncode
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ Point = tuple[float, float]
 
 class Display:
     environment: dict[str, str]
-    flags: list[str]
+    protocol: str
     fingers = 0
     moved = 0.0  # just before the last movement was sent, on the monotonic clock
 
@@ -47,7 +47,7 @@ class X11(Display):
         assert self.server.stdout
         name, touch, pointer = self.server.stdout.readline().split()
         self.environment = {"DISPLAY": name}
-        self.flags = ["--ozone-platform=x11"]
+        self.protocol = "x11"
         self.touch_device, self.pointer = self.connect(touch), self.connect(pointer)
         self.xdotool = subprocess.Popen(["xdotool", "-"], env={**os.environ, **self.environment},
                                         stdin=subprocess.PIPE, text=True)
@@ -86,8 +86,16 @@ class X11(Display):
     def point_at(self, point: Point) -> None:
         self.tell(f"mousemove {point[0]} {point[1]}")
 
-    def hold_control(self, held: bool) -> None:
-        self.tell("keydown ctrl" if held else "keyup ctrl")
+    def button(self, down: bool) -> None:
+        self.tell("mousedown 1" if down else "mouseup 1")
+
+    def key(self, code: int, down: bool) -> None:
+        """`code` is the kernel's."""
+        self.tell(f"{'keydown' if down else 'keyup'} {code + 8}")
+
+    def touchpad_pinch(self, phase: int, scale: float) -> None:
+        body = struct.pack("HHI6d", 27 + phase, 2, 0, 0, 0, 0, 0, scale, 0)
+        self.pointer.sendall(struct.pack("II", 8 + len(body), 7) + body)
 
     def close(self) -> None:
         self.xdotool.communicate(timeout=60)

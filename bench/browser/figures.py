@@ -6,9 +6,9 @@ from pathlib import Path
 
 import matplotlib.figure
 
-from bench.browser.trial import TARGET_FPS, Result
+from bench.browser.trial import OURS, TARGET_FPS, Result
 
-OURS = "eoffload"
+MOST_VIOLATION_PERCENT = 2
 PAPER_SAVING = 0.476
 
 
@@ -43,9 +43,10 @@ def summarise(results: list[Result]) -> dict[str, Row]:
     return rows
 
 
-def print_table(rows: dict[str, Row]) -> None:
-    print(f"\nTarget {TARGET_FPS} FPS. Energy is modelled, on a CPU quota that stands for an "
-          "Exynos 5422.\n\n| policy | FPS | QoS violation | renderer's energy, of the oracle's "
+def print_table(browser: str, rows: dict[str, Row]) -> None:
+    print(f"\n{browser}, target {TARGET_FPS} FPS. Energy is modelled, on a CPU quota that stands "
+          "for an Exynos 5422.\n\n"
+          "| policy | FPS | QoS violation | renderer's energy, of the oracle's "
           "| saving over interactive | the same, all processes |\n|---|---|---|---|---|---|")
     for name, row in rows.items():
         print(f"| {name} | {row.fps:.1f} | {row.violation:.1%} | {row.of_oracle:.2f} "
@@ -58,17 +59,22 @@ def check(name: str, value: float, limit: float) -> bool:
     return value <= limit
 
 
-def check_targets(results: list[Result], rows: dict[str, Row], costs: dict[str, float],
-                  error_percent: float) -> bool:
-    ours = [one for one in results if one["policy"] == OURS]
-    print("The slowest change of setting in a gesture, through hwctld: median "
-          f"{statistics.median(one['change_us'] for one in ours) / 1000:.1f} ms")
+def check_browser(results: list[Result], rows: dict[str, Row]) -> bool:
+    def median_ms(field: str) -> float:
+        return float(statistics.median(one[field] for one in results
+                                       if one["policy"] == OURS and one["changes"]) / 1000)
+
     return all([
-        check("FPS error on unseen pages in %", error_percent, 15),
         check("energy, of the oracle's", rows[OURS].of_oracle, 1.1),
-        check("QoS violation in %", 100 * rows[OURS].violation, 5),
-        check("a gesture's slowest decision in the browser, median ms",
-              statistics.median(one["decision_us"] for one in ours) / 1000, 1),
+        check("QoS violation in %", 100 * rows[OURS].violation, MOST_VIOLATION_PERCENT),
+        check("a gesture's slowest change of setting, median ms", median_ms("change_us"), 2),
+        check("a gesture's slowest decision, median ms", median_ms("decision_us"), 1),
+    ])
+
+
+def check_common(costs: dict[str, float], error_percent: float) -> bool:
+    return all([
+        check("a trained model's FPS error on unseen pages in %", error_percent, 15),
         *(check(f"{name} hook, microseconds an event", ns / 1000, 1) for name, ns in costs.items()),
     ])
 
@@ -79,7 +85,7 @@ def plot(rows: dict[str, Row], path: Path) -> None:
     axes = figure.subplots()
     for (name, row), marker in zip(rows.items(), "oDs*^vP"):
         axes.scatter(100 * row.violation, row.of_interactive, label=name, marker=marker, s=70)
-    axes.axvline(5, color="grey", linestyle=":", label="target")
+    axes.axvline(MOST_VIOLATION_PERCENT, color="grey", linestyle=":", label="target")
     axes.set(xlabel="QoS violation (%)", ylabel="modelled renderer energy (interactive = 1)",
              title="Unseen pages on an emulated Exynos 5422", ylim=(0, None))
     axes.grid(alpha=0.3)

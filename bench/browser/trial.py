@@ -1,17 +1,19 @@
 """Runs the gestures of one page under every policy, on the stand-in board."""
 
+import contextlib
 import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
-from bench.browser.board import (CLUSTERS, TOP_SHARE, Board, Governor, cpu_seconds,
-                                 descendants, process_type)
-from bench.browser.chromium import Chromium, wait_for
+from bench.browser.board import CLUSTERS, TOP_SHARE, Board, Governor
+from bench.browser.browsers import Browser, wait_for
 from bench.browser.display import X11, stroke
 from bench.browser.governors import Fixed, Interactive, Ondemand
+from bench.browser.processes import descendants, drawers, process_type, threads
 
+OURS = "eoffload"
 TARGET_FPS = 30
 SECONDS = 1.5
 REPEATS = 2
@@ -29,61 +31,50 @@ class Trial:
     board: Board
     display: X11
     products: Path
-    model: Path
+    family: type[Browser]
     page: Path
     rates: dict[str, int]
 
-    def open(self, policy: str, model: str) -> Chromium:
-        self.board.governor = None
-        browser = Chromium(self.products, self.display, [self.page.resolve().as_uri()], {
-            **self.board.tree.environment(), "EOFFLOAD_BROWSER_POLICY": policy,
-            "EOFFLOAD_FPS_MODEL": model, "EOFFLOAD_MIN_FPS": str(TARGET_FPS),
-            "EOFFLOAD_LOG": "info"})
-        time.sleep(1.5)
-        wait_for(lambda: self.is_ready(browser, model != "none"), f"{self.page} to settle")
-        return browser
+    @contextlib.contextmanager
+    def open(self, **settings: str) -> Iterator[Browser]:
+        environment = {**self.board.tree.environment(), **settings}
+        with self.family(self.products, self.display, [self.page.resolve().as_uri()],
+                         environment) as browser:
+            browser.settle()
+            yield browser
+            browser.quit()
 
-    def is_ready(self, browser: Chromium, needs_features: bool) -> bool:
-        before = self.cpu_seconds(browser)
-        time.sleep(0.3)
-        idle = self.cpu_seconds(browser) - before < 0.06 and bool(self.board.renderers)
-        return idle and (not needs_features or any("features" in m for m in browser.messages()))
+    def others_cpu_seconds(self, browser: Browser) -> float:
+        return browser.cpu_seconds() - sum(one.cpu_seconds() or 0
+                                           for one in drawers(browser.process.pid))
 
-    @staticmethod
-    def helpers(browser: Chromium) -> dict[int, str]:
-        return {pid: process_type(pid)
-                for pid in [browser.process.pid, *descendants(browser.process.pid)]}
+    def separate(self, browser: Browser) -> None:
+        """Gives the drawers a host CPU of their own, as a lease does."""
+        root = browser.process.pid
+        drawing = {thread for drawer in drawers(root) for thread in drawer.threads()}
+        for pid in [root, *descendants(root)]:
+            for thread in threads(pid) if process_type(pid) not in ("zygote", "forkserver") else []:
+                with contextlib.suppress(ProcessLookupError):
+                    os.sched_setaffinity(
+                        thread, {self.board.tree.cpus["big" if thread in drawing else "little"]})
 
-    def cpu_seconds(self, browser: Chromium, leave_out: str = "zygote") -> float:
-        return sum(cpu_seconds(pid) or 0 for pid, kind in self.helpers(browser).items()
-                   if kind != leave_out)
-
-    def separate(self, browser: Chromium) -> None:
-        """Gives the renderers a host CPU of their own, as a lease does."""
-        for pid, kind in self.helpers(browser).items():
-            cpu = self.board.tree.cpus["big" if kind == "renderer" else "little"]
-            for thread in Path(f"/proc/{pid}/task").glob("*"):
-                try:
-                    os.sched_setaffinity(int(thread.name), {cpu})
-                except ProcessLookupError:
-                    pass
-
-    def measure(self, browser: Chromium, policy: str, kind: str, governor: Governor,
+    def measure(self, browser: Browser, policy: str, kind: str, governor: Governor,
                 hertz: int = 120) -> Result:
+        self.board.adopt(browser.process.pid)
         self.board.governor = governor
         time.sleep(0.1)
-        others = self.cpu_seconds(browser, leave_out="renderer")
-        joules = self.board.joules
+        others = self.others_cpu_seconds(browser)
+        joules = self.board.account()
         stroke(self.display, kind, self.rates[kind], SECONDS, hertz)
-        joules = self.board.joules - joules
-        others = self.cpu_seconds(browser, leave_out="renderer") - others
+        joules = self.board.account() - joules
+        others = self.others_cpu_seconds(browser) - others
         self.board.governor = None
         gesture = max(browser.await_gestures(), key=lambda one: one["seconds"])
-        return {**gesture, "page": self.page.stem, "policy": policy, "joules": joules,
-                "other_joules": others * OTHER_WATTS,
+        return {**gesture, "browser": self.family.program, "page": self.page.stem, "policy": policy,
+                "joules": joules, "other_joules": others * OTHER_WATTS,
                 "violation": max(0, 1 - gesture["fps"] / TARGET_FPS)}
 
-    def find_oracle(self, browser: Chromium, kind: str) -> Result:
+    def find_oracle(self, browser: Browser, kind: str) -> Result:
         """
         As in the paper, the cheapest of the measured fixed settings that held the target. Only the
         ones near it are tried. The oracle keeps its lucky runs, so noise counts against the others.
@@ -105,24 +96,32 @@ class Trial:
 
     def run_others(self) -> list[Result]:
         results = []
-        with self.open("observe", "none") as browser:
+        with self.open(EOFFLOAD_BROWSER_POLICY="observe") as browser:
             self.separate(browser)
             for kind in self.rates:
-                for _ in range(REPEATS):
-                    results += [
-                        self.measure(browser, "interactive", kind, Interactive()),
-                        self.measure(browser, "ondemand", kind, Ondemand()),
-                        self.measure(browser, "event dropping", kind, Interactive(), TARGET_FPS),
-                    ]
-                results.append(self.find_oracle(browser, kind))
+                results += [
+                    self.measure(browser, "interactive", kind, Interactive()),
+                    self.measure(browser, "ondemand", kind, Ondemand()),
+                    self.measure(browser, "event dropping", kind, Interactive(), TARGET_FPS),
+                    self.find_oracle(browser, kind),
+                ]
         return results
 
-    def run(self) -> list[Result]:
+    def play(self, browser: Browser, name: str) -> list[Result]:
+        return [self.measure(browser, name, kind, Interactive())
+                for kind in self.rates for _ in range(REPEATS)]
+
+    def run_self_taught(self, state: Path) -> list[Result]:
+        """Under default settings. Only `state` lasts from one page's browser to the next."""
+        with self.open(XDG_STATE_HOME=str(state)) as browser:
+            return self.play(browser, OURS)
+
+    def run_trained(self, model: Path) -> list[Result]:
         results = []
-        for name, policy, model in [("eoffload", "auto", str(self.model)),
-                                    ("eoffload, no model", "auto", "none"),
-                                    ("paper's open loop", "paper", str(self.model))]:
-            with self.open(policy, model) as browser:
-                results += [self.measure(browser, name, kind, Interactive())
-                            for kind in self.rates for _ in range(REPEATS)]
-        return results + self.run_others()
+        for name, policy in [("eoffload, trained", "auto"), ("paper's open loop", "paper")]:
+            with self.open(EOFFLOAD_BROWSER_POLICY=policy, EOFFLOAD_FPS_MODEL=str(model),
+                           EOFFLOAD_LOG="info") as browser:
+                wait_for(lambda: any("features" in line for line in browser.messages()),
+                         "the page's features")
+                results += self.play(browser, name)
+        return results

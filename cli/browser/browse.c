@@ -1,5 +1,6 @@
 /* eoffload browse */
 #include "cli/browser/fps.h"
+#include "cli/browser/silence.h"
 #include "cli/browser/summary.h"
 #include "cli/child.h"
 #include "cli/command.h"
@@ -7,6 +8,7 @@
 #include "common/text.h"
 #include "hwctl/sense/power.h"
 #include "preload/browser/collector/launch.h"
+#include "preload/browser/milestones.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,16 +54,14 @@ static void print_outcome(const struct visit *visit, json_t *report)
     }
     if (report)
         browser_summary_print(stderr, report);
-    else
-        fputs("browser: no report; it showed no window of its own, or was killed\n", stderr);
     if (measured)
         fprintf(stderr, "measured by %s: %.1f J in %.1f s\n", power_meter_source(visit->meter),
                 reading.joules, reading.seconds);
 }
 
-/* Opens the report at its end, and names it for the browser. Where the user wants none, it is a
- * file without a name, which nothing can leave behind. */
-static FILE *open_report(const char *path)
+/* Opens a file at its end, and names it for the browser in a variable. Without a path, it is a file
+ * without a name, which nothing can leave behind. */
+static FILE *open_for_browser(const char *variable, const char *path)
 {
     AUTO_FCLOSE FILE *file = path ? fopen(path, "a+e") : tmpfile();
     if (!file || fcntl(fileno(file), F_SETFD, FD_CLOEXEC) < 0)
@@ -69,27 +69,36 @@ static FILE *open_report(const char *path)
     fseeko(file, 0, SEEK_END);
     AUTO_FREE char *name =
         path ? strdup(path) : text_format("/proc/%d/fd/%d", getpid(), fileno(file));
-    return name && setenv("EOFFLOAD_REPORT", name, 1) == 0 ? TAKE(file) : NULL;
+    return name && setenv(variable, name, 1) == 0 ? TAKE(file) : NULL;
 }
 
 static int browse(const struct visit *visit, char *const *argv)
 {
-    AUTO_FCLOSE FILE *reports = open_report(visit->report_path);
+    AUTO_FCLOSE FILE *reports = open_for_browser("EOFFLOAD_REPORT", visit->report_path);
     if (!reports)
         return command_fail("cannot write the report \"%s\": %s",
                             visit->report_path ? visit->report_path : P_tmpdir, strerror(errno));
+    AUTO_FCLOSE FILE *milestones = open_for_browser(MILESTONES_VARIABLE, NULL);
+    if (!milestones)
+        return command_fail("cannot make a file in %s: %s", P_tmpdir, strerror(errno));
     if (child_preload("libeoffload-browser.so") < 0)
         return STATUS_FAILED;
     int status = child_run(argv);
+    if (child_did_not_start(status))
+        return status;
+    char reached[256];
+    reached[fread(reached, 1, sizeof reached - 1, milestones)] = '\0';
     json_auto_t *report = read_report(reports);
-    if (!child_did_not_start(status))
-        print_outcome(visit, report);
+    bool shown = report && strchr(reached, MILESTONE_SHOWN);
+    if (!shown)
+        browser_explain_silence(argv[0], reached, status);
+    print_outcome(visit, shown || visit->json ? report : NULL);
     return status;
 }
 
 static int browse_with_settings(struct visit visit, bool measure, char *const *argv)
 {
-    struct settings *settings = fps_load_settings();
+    struct settings *settings = fps_load_settings(argv[0]);
     if (!settings)
         return STATUS_FAILED;
     if (!visit.report_path)
@@ -104,17 +113,29 @@ static int browse_with_settings(struct visit visit, bool measure, char *const *a
     return status;
 }
 
+static const char *const browsers[] = {DEFAULT_BROWSER, "chromium-browser", "chrome",
+                                       "firefox-esr",   "firefox",          NULL};
+
 /* `eoffload browse -- chromium URL` is as likely as `eoffload browse -- URL`. */
 static bool names_browser(const char *word)
 {
-    static const char *const names[] = {"chromium", "chromium-browser", "chrome", NULL};
     return word && word[0] != '-' && !strchr(word, ':') &&
-           text_find_name(names, basename(word)) >= 0;
+           text_find_name(browsers, basename(word)) >= 0;
+}
+
+static const char *installed_browser(void)
+{
+    for (size_t i = 0; browsers[i]; i++) {
+        AUTO_FREE char *path = child_find_program(browsers[i]);
+        if (path)
+            return browsers[i];
+    }
+    return DEFAULT_BROWSER;
 }
 
 int browse_main(int argc, char **argv)
 {
-    const char *program = DEFAULT_BROWSER;
+    const char *program = installed_browser();
     const char *min_fps = NULL;
     const char *model = NULL;
     struct visit visit = {0};
@@ -124,13 +145,14 @@ int browse_main(int argc, char **argv)
         {"model", "FILE", "the FPS model, or none", .text = &model},
         {"report", "FILE", "also append the report there", .text = &visit.report_path},
         {"measure", NULL, "read the machine's power sensor meanwhile", .is_set = &measure},
-        {"browser", "PROGRAM", "the Chromium to run (" DEFAULT_BROWSER ")", .text = &program},
+        {"browser", "PROGRAM", "a Chromium or a Firefox (" DEFAULT_BROWSER ", if installed)",
+         .text = &program},
         {"json", NULL, "print the report as one line of JSON", .is_set = &visit.json},
         {0},
     };
     const struct options options = {"eoffload browse",
-                                    "[-- CHROMIUM-ARGUMENT...]",
-                                    "Runs Chromium, and gives each scroll and pinch the cheapest "
+                                    "[-- BROWSER-ARGUMENT...]",
+                                    "Runs a browser, and gives each scroll and pinch the cheapest "
                                     "cluster and frequency that holds\n"
                                     "your frame rate. Prints a summary when the browser has ended.",
                                     flags,

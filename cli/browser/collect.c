@@ -28,7 +28,7 @@ static int run(struct collection *collection, bool json)
 {
     if (child_preload("libeoffload-browser.so") < 0)
         return STATUS_FAILED;
-    struct settings *settings = fps_load_settings();
+    struct settings *settings = fps_load_settings(collection->program);
     if (!settings)
         return STATUS_FAILED;
     struct error error;

@@ -5,6 +5,7 @@
 #include "predictor/fps/model_file.h"
 #include "predictor/fps/targets.h"
 #include "preload/browser/collector/launch.h"
+#include "preload/browser/family.h"
 
 #include <string.h>
 
@@ -17,16 +18,28 @@ static const struct command commands[] = {
     {0},
 };
 
-struct settings *fps_load_settings(void)
+struct settings *fps_load_settings(const char *program)
 {
-    return command_load_settings(DEFAULT_BROWSER);
+    const char *name = basename(program);
+    struct settings *settings;
+    struct error error;
+    if (family_load_settings(family_of_name(name), name, &settings, &error) == 0) {
+        static bool warned;
+        if (!warned)
+            settings_warn_of_variables();
+        warned = true;
+        return settings;
+    }
+    command_fail("%s", error.message);
+    settings_free(settings);
+    return NULL;
 }
 
 char *fps_choose_model_path(const char *given)
 {
     if (given)
         return strdup(given);
-    struct settings *settings = fps_load_settings();
+    struct settings *settings = fps_load_settings(DEFAULT_BROWSER);
     char *path = settings ? fps_model_path(settings) : NULL;
     if (settings && !path)
         command_fail("the settings name no model file; give one, or set EOFFLOAD_FPS_MODEL");

@@ -12,7 +12,7 @@ int fps_predict_main(int argc, char **argv);
 int fps_calibrate_main(int argc, char **argv);
 
 /* Returns the settings that the browser would have, or NULL after saying why not. */
-struct settings *fps_load_settings(void);
+struct settings *fps_load_settings(const char *program);
 
 /* Returns the malloc'd path of the model: `given`, or else the browser's; or NULL after saying why.
  */

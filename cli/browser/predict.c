@@ -145,7 +145,7 @@ int fps_predict_main(int argc, char **argv)
     question.page_path = argv[0];
     AUTO_FREE char *model_path = fps_choose_model_path(question.model_path);
     question.model_path = model_path;
-    struct settings *settings = model_path ? fps_load_settings() : NULL;
+    struct settings *settings = model_path ? fps_load_settings(question.program) : NULL;
     status = settings ? answer(&question, settings) : STATUS_FAILED;
     settings_free(settings);
     return status;

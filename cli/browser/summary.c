@@ -10,9 +10,10 @@
 struct totals {
     size_t count;
     double rate_px_s;
-    size_t drawn; /* gestures with a frame rate, over which the next two are summed */
+    size_t drawn; /* gestures that had frames to draw, over which the next two are summed */
     double fps;
     double violation;
+    double stalled_s;
     json_t *settings; /* counts by name */
 };
 
@@ -21,7 +22,8 @@ static void add_gesture(struct totals *totals, const json_t *gesture)
     totals->count++;
     totals->rate_px_s += json_number_at(gesture, "rate_px_s");
     double fps = json_number_at(gesture, "fps");
-    if (fps > 0) {
+    totals->stalled_s += json_number_at(gesture, "stalled_s");
+    if (fps > 0 || json_number_at(gesture, "stalled_s") > 0) {
         totals->drawn++;
         totals->fps += fps;
         totals->violation += fmax(0, 1 - fps / json_number_at(gesture, "target_fps"));
@@ -44,6 +46,8 @@ static void print_totals(FILE *stream, const char *kind, const struct totals *to
         fprintf(stream, ", %.0f FPS, %.1f%% short of the target",
                 totals->fps / (double)totals->drawn,
                 100 * totals->violation / (double)totals->drawn);
+    if (totals->stalled_s > 0)
+        fprintf(stream, ", stalled for %.1f s", totals->stalled_s);
     fputc('\n', stream);
     const char *name;
     const json_t *count;

@@ -1,3 +1,4 @@
+#include "cli/child.h"
 #include "cli/doctor/checks.h"
 #include "common/text.h"
 #include "hwctl/hwctl.h"
@@ -100,21 +101,9 @@ static void check_ebpf(struct findings *findings)
                      "run as root for speed; otherwise ptrace counts them", "%s", error.message);
 }
 
-static char *find_on_path(const char *name)
-{
-    const char *path = getenv("PATH");
-    AUTO_FREE char *folders = strdup(path ? path : "");
-    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-        AUTO_FREE char *candidate = text_format("%s/%s", *folder ? folder : ".", name);
-        if (candidate && access(candidate, X_OK) == 0)
-            return TAKE(candidate);
-    }
-    return NULL;
-}
-
 static void check_chromium(struct findings *findings)
 {
-    AUTO_FREE char *browser = find_on_path(DEFAULT_BROWSER);
+    AUTO_FREE char *browser = child_find_program(DEFAULT_BROWSER);
     if (browser)
         findings_add(findings, "chromium", VERDICT_OK, NULL, "%s", browser);
     else

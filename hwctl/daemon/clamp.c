@@ -1,19 +1,10 @@
 #include "hwctl/daemon/clamp.h"
 
+#include "hwctl/scheduling.h"
+
 #include <errno.h>
 #include <linux/sched.h>
 #include <sys/syscall.h>
-
-/* The kernel's struct sched_attr, whose header clashes with glibc's <sched.h>. */
-struct scheduling {
-    uint32_t size;
-    uint32_t policy;
-    uint64_t flags;
-    int32_t nice;
-    uint32_t priority;
-    uint64_t runtime, deadline, period;
-    struct clamp clamp;
-};
 
 static int get_clamp(pid_t thread, struct clamp *clamp)
 {

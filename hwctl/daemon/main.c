@@ -6,6 +6,7 @@
 #include "hwctl/daemon/records.h"
 #include "hwctl/daemon/server.h"
 #include "hwctl/runtime.h"
+#include "hwctl/scheduling.h"
 #include "hwctl/sysfs.h"
 
 #include <errno.h>
@@ -140,6 +141,7 @@ int main(int argc, char **argv)
         return options_wrong_call(&options, "there is no group \"%s\"", group_name);
 
     umask(022);
+    scheduling_be_prompt();
     signal(SIGPIPE, SIG_IGN);
     log_set_prefix("hwctld");
     /* Whoever has started us on demand takes our first line for the verdict, and reads no more. */

@@ -158,7 +158,7 @@ static int clamp_thread(pid_t thread, void *context)
     return result < 0 ? result : 1;
 }
 
-int pin_expect(struct pin *pin, const cpu_set_t *cpus, bool clamps, struct error *error)
+static int record_intent(struct pin *pin, const cpu_set_t *cpus, bool clamps, struct error *error)
 {
     size_t set = 0, sets_before = pin->set_count;
     while (set < pin->set_count && !CPU_EQUAL(&pin->sets[set], cpus))
@@ -184,7 +184,7 @@ int pin_expect(struct pin *pin, const cpu_set_t *cpus, bool clamps, struct error
 int pin_apply(struct pin *pin, const cpu_set_t *cpus, const struct clamp *clamp,
               struct error *error)
 {
-    int result = pin_expect(pin, cpus, clamp != NULL, error);
+    int result = record_intent(pin, cpus, clamp != NULL, error);
     if (result < 0)
         return result;
     result = process_act_as(pin->user);

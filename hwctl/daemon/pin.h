@@ -54,10 +54,6 @@ int pin_survey(struct pin *pin);
 int pin_apply(struct pin *pin, const cpu_set_t *cpus, const struct clamp *clamp,
               struct error *error);
 
-/* Notes that some of the threads are about to get these CPUs through a pin of their own, so that
- * the threads which those start are put back too. Returns 0 or a negative errno. */
-int pin_expect(struct pin *pin, const cpu_set_t *cpus, bool clamps, struct error *error);
-
 /* Whether a thread on `cpus` may have them from this pin. */
 bool pin_may_explain(const struct pin *pin, const cpu_set_t *cpus);
 

@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <string.h>
 
 #define MOST_PINS_A_LEASE 1024
 #define MOST_GENERATIONS 64
@@ -35,6 +36,9 @@ static int recover_pin(json_t *record)
     struct pin *pin = pin_from_record(record);
     if (!pin)
         return -EINVAL;
+    struct process_owner owner = {0};
+    process_read_owner(pin->threads.id, &owner);
+    pin->process = owner.process;
     insert(pin);
     return 0;
 }
@@ -45,9 +49,9 @@ int pinning_recover(void)
     return pinning_release(NULL);
 }
 
-/* Finds the lease's pin of these threads, and that of the whole process around one thread. */
+/* Sets `*own` to the lease's pin of these threads, if it has one. */
 static int find_pin(const void *lease, struct threads threads, pid_t process, struct pin **own,
-                    struct pin **around, struct error *error)
+                    struct error *error)
 {
     list_for_each (struct pin, pin, &pins, link) {
         bool overlaps =
@@ -62,8 +66,6 @@ static int find_pin(const void *lease, struct threads threads, pid_t process, st
         else if (pin->threads.id == threads.id &&
                  pin->threads.whole_process == threads.whole_process)
             *own = pin;
-        else if (pin->threads.whole_process)
-            *around = pin;
     }
     return 0;
 }
@@ -126,9 +128,8 @@ int pinning_pin(const void *lease, uid_t user, struct threads threads, const cpu
     if (threads.whole_process)
         threads.id = owner.process;
 
-    struct pin *pin = NULL, *around = NULL;
-    if ((result = find_pin(lease, threads, owner.process, &pin, &around, error)) < 0 ||
-        (around && (result = pin_expect(around, cpus, clamp, error)) < 0))
+    struct pin *pin = NULL;
+    if ((result = find_pin(lease, threads, owner.process, &pin, error)) < 0)
         return result;
     if (pin)
         return move_pin(pin, cpus, clamp, error);
@@ -180,12 +181,42 @@ static void undo_inherited(const void *lease, pid_t process, uint64_t first_tick
         if (process_read_birth(ancestor, &birth) < 0 || birth.ticks < first_ticks)
             return;
         list_for_each (struct pin, pin, &pins, link) {
-            if (pin->lease == lease && pin->threads.whole_process &&
-                pin->threads.id == birth.parent && birth.ticks >= pin->pinned_ticks &&
-                process_read_owner(process, &owner) == 0 && process_belongs_to(&owner, pin->user))
+            if (pin->lease == lease && pin->process == birth.parent &&
+                birth.ticks >= pin->pinned_ticks && process_read_owner(process, &owner) == 0 &&
+                process_belongs_to(&owner, pin->user))
                 pin_undo(pin, (struct threads){process, true});
         }
     }
+}
+
+/* A thread that a pinned thread has started. */
+static int undo_offspring(pid_t thread, void *context)
+{
+    const struct pin *pin = context;
+    cpu_set_t cpus;
+    struct process_birth birth;
+    if (sched_getaffinity(thread, sizeof cpus, &cpus) < 0 || !pin_may_explain(pin, &cpus))
+        return 0;
+    list_for_each (struct pin, other, &pins, link) {
+        if (other->threads.id == thread)
+            return 0;
+    }
+    if (process_read_birth(thread, &birth) == 0 && birth.ticks >= pin->pinned_ticks)
+        pin_undo(pin, (struct threads){thread, false});
+    return 0;
+}
+
+/* Several threads with one set of CPUs need only one search. */
+static bool has_older_twin(const struct pin *pin)
+{
+    list_for_each (struct pin, other, &pins, link) {
+        if (other->lease == pin->lease && other->process == pin->process &&
+            other->number < pin->number && !other->threads.whole_process &&
+            other->set_count == pin->set_count &&
+            memcmp(other->sets, pin->sets, pin->set_count * sizeof *pin->sets) == 0)
+            return true;
+    }
+    return false;
 }
 
 static void undo_descendants(const void *lease, uint64_t first_ticks)
@@ -212,8 +243,9 @@ int pinning_release(const void *lease)
             continue;
         pin_undo(pin, pin->threads);
         count++;
-        if (pin->threads.whole_process)
-            first_ticks = pin->pinned_ticks;
+        first_ticks = pin->pinned_ticks;
+        if (!pin->threads.whole_process && !has_older_twin(pin))
+            threads_visit((struct threads){pin->process, true}, undo_offspring, pin);
     }
     if (first_ticks != UINT64_MAX)
         undo_descendants(lease, first_ticks);

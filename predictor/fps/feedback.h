@@ -1,32 +1,50 @@
 /*
- * Corrects predictions with measured frame rates. Below the display's limit, FPS is about
- * proportional to speed, so one measurement says something about every setting. A model's
- * predictions count as an earlier measurement, and fade as later ones come in.
+ * Learns from measured frame rates which setting a gesture needs. Below the display's limit, FPS is
+ * about proportional to speed, so all that there is to know is their ratio, the yield. Its
+ * logarithm is a sum of three: what is usual, how this page differs, and how this gesture does.
  */
 #ifndef PREDICTOR_FPS_FEEDBACK_H
 #define PREDICTOR_FPS_FEEDBACK_H
 
-#include "predictor/fps/machine.h"
+#include "predictor/fps/experience.h"
 
 #include <stdbool.h>
 
-/* For one kind of gesture. Zeroed, it knows nothing. Weights are in seconds of measurement. */
+/* Zeroed, it knows nothing. */
 struct fps_feedback {
-    double fps_per_speed;
-    double measured_weight;
-    double predicted_weight;
+    struct fps_experience usual;
+    struct fps_experience page; /* all under the first cluster: a heavy page is heavy on any */
+    struct fps_attempt {
+        enum fps_way way;
+        bool modelled;
+        double base[FPS_MOST_CLUSTERS];     /* from `usual`, or from a model */
+        double expected[FPS_MOST_CLUSTERS]; /* with the page's part */
+        struct fps_belief correction;
+        struct fps_belief measured[FPS_MOST_CLUSTERS];
+    } attempt; /* the present gesture */
 };
 
-/* A gesture starts. Earlier ones still count, though for less, and hardly at all on another page.
- */
-void fps_feedback_begin(struct fps_feedback *feedback, bool same_page);
+void fps_feedback_turn_page(struct fps_feedback *feedback);
 
-/* `fps` was measured for `seconds` at the setting's speed. */
-void fps_feedback_add(struct fps_feedback *feedback, double speed, double fps, double seconds,
-                      double target);
+/* Starts a gesture. Call fps_feedback_expect next. */
+void fps_feedback_begin(struct fps_feedback *feedback, enum fps_way way);
 
-/* Returns the setting to use. `predicted` has a monotonic value for each setting, or is NULL. */
+/* Sets the gesture's rate. `predicted` is a model's monotonic FPS for each setting, or NULL. */
+void fps_feedback_expect(struct fps_feedback *feedback, const struct fps_machine *machine,
+                         double rate_px_s, const double *predicted, double target);
+
+/* `fps` was measured for `seconds` at the setting. */
+void fps_feedback_add(struct fps_feedback *feedback, const struct fps_setting *setting, double fps,
+                      double seconds, double target);
+
+/* The setting may have been far too slow to measure. This bears only on the present gesture. */
+void fps_feedback_doubt(struct fps_feedback *feedback);
+
+/* Returns the cheapest setting that should give `fps`, or else the fastest. */
 size_t fps_feedback_choose(const struct fps_feedback *feedback, const struct fps_machine *machine,
-                           const double *predicted, double target);
+                           double fps);
+
+/* Keeps what the gesture has shown, and returns whether there was anything. */
+bool fps_feedback_remember(struct fps_feedback *feedback, double rate_px_s);
 
 #endif

@@ -29,7 +29,7 @@ int fps_machine_add_cluster(struct fps_machine *machine, const char *name, unsig
         machine->settings[machine->setting_count++] = (struct fps_setting){
             machine->cluster_count, khz, top_speed * share, guess_power(top_speed, share)};
     }
-    machine->cluster_count++;
+    fps_machine_limit(machine, machine->cluster_count++, 0, UINT32_MAX);
     return 0;
 }
 
@@ -107,12 +107,26 @@ int fps_machine_read_power(struct fps_machine *machine, const char *path, struct
     return 0;
 }
 
+void fps_machine_limit(struct fps_machine *machine, size_t cluster, uint32_t min_khz,
+                       uint32_t max_khz)
+{
+    struct fps_cluster *limited = &machine->clusters[cluster];
+    size_t first = limited->first_setting, last = first + limited->setting_count - 1;
+    while (last > first && machine->settings[last].khz > max_khz)
+        last--;
+    while (first < last && machine->settings[first].khz < min_khz)
+        first++;
+    limited->first_allowed = first;
+    limited->last_allowed = last;
+}
+
 size_t fps_machine_fastest(const struct fps_machine *machine)
 {
-    size_t fastest = 0;
-    for (size_t i = 1; i < machine->setting_count; i++) {
-        if (machine->settings[i].speed > machine->settings[fastest].speed)
-            fastest = i;
+    size_t fastest = machine->clusters[0].last_allowed;
+    for (size_t i = 1; i < machine->cluster_count; i++) {
+        size_t top = machine->clusters[i].last_allowed;
+        if (machine->settings[top].speed > machine->settings[fastest].speed)
+            fastest = top;
     }
     return fastest;
 }

@@ -25,6 +25,7 @@ struct fps_machine {
         unsigned first_cpu;
         size_t first_setting;
         size_t setting_count;
+        size_t first_allowed, last_allowed; /* of the settings */
     } clusters[FPS_MOST_CLUSTERS];
     size_t cluster_count;
     struct fps_setting settings[FPS_MOST_SETTINGS];
@@ -40,6 +41,11 @@ int fps_machine_add_cluster(struct fps_machine *machine, const char *name, unsig
  * cluster. Returns 0 or a negative errno; on failure the machine is unchanged. */
 int fps_machine_read_power(struct fps_machine *machine, const char *path, struct error *error);
 
+/* Allows only the cluster's settings within these limits or, if there is none, one beside them. */
+void fps_machine_limit(struct fps_machine *machine, size_t cluster, uint32_t min_khz,
+                       uint32_t max_khz);
+
+/* Of those that are allowed. */
 size_t fps_machine_fastest(const struct fps_machine *machine);
 
 #endif

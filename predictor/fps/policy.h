@@ -3,7 +3,7 @@
 #define PREDICTOR_FPS_POLICY_H
 
 enum browser_policy {
-    POLICY_AUTO,    /* the model if there is one, corrected by measured FPS */
+    POLICY_AUTO,    /* experience, or a model if there is one, corrected by measured FPS */
     POLICY_PAPER,   /* the model alone */
     POLICY_OBSERVE, /* only measures */
 };

@@ -37,8 +37,8 @@ size_t fps_search(const struct fps_machine *machine, const double *fps, double t
 {
     const struct fps_setting *best = NULL;
     for (size_t i = 0; i < machine->cluster_count; i++) {
-        size_t begin = machine->clusters[i].first_setting;
-        size_t end = begin + machine->clusters[i].setting_count;
+        size_t begin = machine->clusters[i].first_allowed;
+        size_t end = machine->clusters[i].last_allowed + 1;
         /* The lowest frequency need not be the cheapest: voltage tables have dips. */
         for (size_t j = first_reaching(fps, begin, end, target); j < end; j++) {
             if (!best || machine->settings[j].power < best->power)

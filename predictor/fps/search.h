@@ -1,4 +1,4 @@
-/* Finds the cheapest setting that is predicted to hold a frame rate. */
+/* Finds the cheapest allowed setting that is predicted to hold a frame rate. */
 #ifndef PREDICTOR_FPS_SEARCH_H
 #define PREDICTOR_FPS_SEARCH_H
 

@@ -8,7 +8,10 @@
 /* Having trained no model is normal, unless the settings call for one. */
 static int load_model(struct browser_config *config, struct error *error)
 {
-    AUTO_FREE char *path = fps_model_path(config->settings);
+    /* The model in the state folder was trained in Chromium. */
+    bool wanted = config->family == FAMILY_CHROMIUM || config->policy == POLICY_PAPER ||
+                  settings_get(config->settings, SETTING_FPS_MODEL);
+    AUTO_FREE char *path = wanted ? fps_model_path(config->settings) : NULL;
     if (!path)
         return config->policy == POLICY_PAPER
                    ? error_set(error, -ENOENT, "the policy \"paper\" needs a model")
@@ -39,6 +42,9 @@ static int prepare_control(struct browser_config *config, struct error *error)
         status = placement_check(&config->placement, error);
     if (status < 0)
         return status;
+    status = hwctl_set_terms(config->placement.hwctl, CONFIG_LAPSE_MS, HWCTL_WITHIN_LIMITS);
+    if (status < 0)
+        return error_set(error, status, "%s", hwctl_message(config->placement.hwctl));
     status = load_model(config, error);
     if (status < 0 && policy == POLICY_AUTO) {
         log_warn("%s; going by measured FPS alone", error->message);
@@ -47,10 +53,11 @@ static int prepare_control(struct browser_config *config, struct error *error)
     return status;
 }
 
-int browser_config_load(struct browser_config *config, const char *program)
+int browser_config_load(struct browser_config *config, enum family family, const char *program)
 {
     struct error error;
-    int status = settings_load(program, &config->settings, &error);
+    config->family = family;
+    int status = family_load_settings(family, program, &config->settings, &error);
     if (!config->settings)
         return -ENOMEM;
     settings_warn_of_variables();

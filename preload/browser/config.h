@@ -7,7 +7,11 @@
 #include "predictor/fps/targets.h"
 #include "preload/browser/placement.h"
 
+/* A lease lapses this long after it was last renewed. */
+#define CONFIG_LAPSE_MS 600
+
 struct browser_config {
+    enum family family;
     struct settings *settings;
     enum browser_policy policy;
     struct fps_targets targets;
@@ -16,6 +20,6 @@ struct browser_config {
 };
 
 /* Does without whatever is unusable, and says so. Returns 0 or -ENOMEM. */
-int browser_config_load(struct browser_config *config, const char *program);
+int browser_config_load(struct browser_config *config, enum family family, const char *program);
 
 #endif

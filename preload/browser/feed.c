@@ -85,18 +85,19 @@ bool feed_read(struct event *event)
     struct source *source = take_frame ? &frames : &input;
     source->has_next = false;
     *event = source->next;
-    /* The GPU process is trusted with nothing but the time of a frame, and not a future one. */
+    /* The GPU process is trusted with nothing but a frame's size and time, and not a future one. */
     if (take_frame)
-        *event = (struct event){
-            .type = EVENT_FRAME, .id = event->id, .time_ns = MIN(event->time_ns, clock_now_ns())};
+        *event = (struct event){.type = EVENT_FRAME,
+                                .id = event->id,
+                                .x = event->x,
+                                .time_ns = MIN(event->time_ns, clock_now_ns())};
     return true;
 }
 
-void feed_wait_for_input(int timeout_ms)
+void feed_wait(int timeout_ms, bool until_input)
 {
-    /* A reader that will be back soon is not woken, which spares the hooks a system call. */
-    reader_asleep = timeout_ms < 0;
-    if (timeout_ms >= 0 || !peek(&input))
+    reader_asleep = until_input;
+    if (!until_input || !peek(&input))
         poll(&(struct pollfd){.fd = wake_fd, .events = POLLIN}, 1, timeout_ms);
     reader_asleep = false;
     eventfd_t count;

@@ -11,8 +11,8 @@
 
 /* Until one of these two is called, the hooks only pass calls on. */
 
-/* In the browser process, before it starts others. `on_display` is called once, when Chromium first
- * talks to a display, by which time threads are safe. Returns 0 or a negative errno. */
+/* In the browser process, before it starts others. `on_display` is called once, when the browser
+ * first talks to a display, by which time threads are safe. Returns 0 or a negative errno. */
 int feed_open_browser(void (*on_display)(void));
 
 /* In a process that may present frames, or fork one that does. */
@@ -26,8 +26,9 @@ void feed_write(struct event event);
 /* For the one reader: the oldest unread event, input or frame. */
 bool feed_read(struct event *event);
 
-/* Sleeps until there is input or feed_wake is called, or, unless negative, the time is up. */
-void feed_wait_for_input(int timeout_ms);
+/* Sleeps until feed_wake is called or, unless negative, the time is up. A reader that will be back
+ * soon need not wake for input, which spares the hooks a system call. */
+void feed_wait(int timeout_ms, bool until_input);
 
 /* Safe in a signal handler. */
 void feed_wake(void);

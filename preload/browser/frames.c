@@ -7,8 +7,14 @@
 
 #define WINDOW_NS (200 * NS_PER_MS)
 
-/* With no frame for this long, the input is taken to move nothing. */
-#define STALL_NS (400 * NS_PER_MS)
+/* A spinner or a caret changes fewer pixels than this, and a page that moves changes more, and
+ * about as many each time. */
+#define LEAST_AREA 40000
+#define LEAST_SHARE_OF_USUAL 0.7F
+
+/* An animation as large as the page is told from it by its pace alone, and only if that is slow. */
+#define FASTER_THAN_ANIMATION 0.55
+#define SLOW_ANIMATION_S 0.1
 
 /* A large image goes to the X server in strips, which are one frame. */
 #define SAME_FRAME_NS (2 * NS_PER_MS)
@@ -29,29 +35,26 @@ void frames_restart_window(struct frames *frames)
 {
     frames->window_inputs = 0;
     for (size_t i = 0; i < FRAMES_SURFACES; i++)
-        frames->surfaces[i].window = (struct frame_tally){0};
+        frames->surfaces[i].moved.window = (struct frame_tally){0};
 }
 
 void frames_begin(struct frames *frames, uint64_t time_ns)
 {
     frames->in_gesture = true;
     frames->start_ns = time_ns;
+    frames->window_inputs = 0;
+    frames->stall_ns = frames->stalled_ns = 0;
     for (size_t i = 0; i < FRAMES_SURFACES; i++) {
         struct surface *surface = &frames->surfaces[i];
-        bool animated = surface->count > 3 &&
-                        clock_seconds(time_ns - surface->last_ns) < 2 * surface->idle_gap_s;
-        *surface = (struct surface){.id = surface->id,
-                                    .last_ns = surface->last_ns,
-                                    .idle_gap_s = animated ? surface->idle_gap_s : 0};
+        surface->moved = (struct movement){0};
+        if (!animation_is_running(&surface->animation, time_ns - MIN(surface->last_ns, time_ns)))
+            surface->animation = (struct animation){0};
     }
-    frames->window_inputs = 0;
 }
 
 void frames_end(struct frames *frames)
 {
     frames->in_gesture = false;
-    for (size_t i = 0; i < FRAMES_SURFACES; i++)
-        frames->surfaces[i].count = 0;
 }
 
 void frames_note_input(struct frames *frames, uint64_t time_ns)
@@ -59,9 +62,9 @@ void frames_note_input(struct frames *frames, uint64_t time_ns)
     frames->window_inputs += time_ns > frames->input_ns + SAME_INPUT_NS;
     frames->input_ns = time_ns;
     for (size_t i = 0; i < FRAMES_SURFACES; i++) {
-        struct surface *surface = &frames->surfaces[i];
-        if (!surface->input_ns)
-            surface->input_ns = time_ns;
+        struct movement *moved = &frames->surfaces[i].moved;
+        if (!moved->input_ns)
+            moved->input_ns = time_ns;
     }
 }
 
@@ -75,8 +78,30 @@ static struct surface *find_surface(struct frames *frames, uint32_t id)
         if (surface->last_ns < oldest->last_ns)
             oldest = surface;
     }
-    *oldest = (struct surface){.id = id};
+    *oldest = (struct surface){.id = id, .moved.input_ns = oldest->moved.input_ns};
     return oldest;
+}
+
+static const struct surface *busiest(const struct frames *frames)
+{
+    const struct surface *best = frames->surfaces;
+    for (size_t i = 1; i < FRAMES_SURFACES; i++) {
+        if (frames->surfaces[i].moved.count > best->moved.count)
+            best = &frames->surfaces[i];
+    }
+    return best;
+}
+
+static bool moves_page(struct surface *surface)
+{
+    const struct animation *animation = &surface->animation;
+    struct movement *moved = &surface->moved;
+    float usual_area = fminf(moved->areas[0], fminf(moved->areas[1], moved->areas[2]));
+    if (surface->area < fmaxf(LEAST_AREA, LEAST_SHARE_OF_USUAL * usual_area))
+        return false;
+    bool covered = animation_covers(animation, surface->area);
+    moved->masked = covered && animation->gap_s < SLOW_ANIMATION_S;
+    return !covered || clock_seconds(surface->gap_ns) < FASTER_THAN_ANIMATION * animation->gap_s;
 }
 
 static void tally(struct frame_tally *tally, uint64_t gap_ns)
@@ -85,86 +110,121 @@ static void tally(struct frame_tally *tally, uint64_t gap_ns)
     tally->ns += gap_ns;
 }
 
-static void count_interval(const struct frames *frames, struct surface *surface, uint64_t time_ns,
+static void count_interval(const struct frames *frames, struct movement *moved, uint64_t time_ns,
                            bool gliding)
 {
-    if (surface->count == 0) {
+    if (moved->count == 0) {
         if (time_ns > frames->start_ns + LATENCY_NS)
-            surface->gesture.ns = time_ns - frames->start_ns - LATENCY_NS;
+            moved->gesture.ns = time_ns - frames->start_ns - LATENCY_NS;
         return;
     }
-    uint64_t gap_ns = time_ns - surface->last_ns;
-    bool drawing = surface->input_ns ? surface->input_ns < surface->last_ns + IDLE_NS
-                                     : gliding && gap_ns < GLIDE_GAP_NS;
+    uint64_t gap_ns = time_ns - moved->last_ns;
+    bool drawing = moved->input_ns ? moved->input_ns < moved->last_ns + IDLE_NS
+                                   : gliding && gap_ns < GLIDE_GAP_NS;
     if (drawing)
-        tally(&surface->gesture, gap_ns);
-    if (drawing && gap_ns < STALL_NS)
-        tally(&surface->window, gap_ns);
+        tally(&moved->gesture, gap_ns);
+    else if (frames->stall_ns)
+        tally(&moved->gesture, frames->stall_ns);
+    if (drawing && !frames->stall_ns && gap_ns < 2 * FRAMES_PATIENCE_NS)
+        tally(&moved->window, gap_ns);
 }
 
-void frames_add(struct frames *frames, uint32_t id, uint64_t time_ns, bool gliding)
+static void count_movement(struct frames *frames, struct surface *surface, bool gliding)
+{
+    struct movement *moved = &surface->moved;
+    count_interval(frames, moved, surface->last_ns, gliding);
+    moved->last_ns = surface->last_ns;
+    moved->input_ns = 0;
+    moved->areas[moved->count++ % ARRAY_SIZE(moved->areas)] =
+        isinf(surface->area) ? 0 : surface->area;
+    if (surface == busiest(frames)) {
+        frames->stalled_ns += frames->stall_ns;
+        frames->stall_ns = 0;
+    }
+}
+
+void frames_add(struct frames *frames, uint32_t id, float area, uint64_t time_ns, bool gliding)
 {
     struct surface *surface = find_surface(frames, id);
-    if (time_ns < surface->last_ns + SAME_FRAME_NS)
-        return;
-    if (frames->in_gesture) {
-        count_interval(frames, surface, time_ns, gliding);
-    } else {
-        double gap_s = clock_seconds(MIN(time_ns - surface->last_ns, NS_PER_S));
-        surface->idle_gap_s = surface->count > 1 ? (surface->idle_gap_s + gap_s) / 2 : gap_s;
+    if (time_ns >= surface->last_ns + SAME_FRAME_NS) {
+        surface->gap_ns = time_ns - surface->last_ns;
+        surface->last_ns = time_ns;
+        surface->area = 0;
+        if (!frames->in_gesture)
+            animation_add_frame(&surface->animation, surface->gap_ns);
     }
-    surface->count++;
-    surface->last_ns = time_ns;
-    surface->input_ns = 0;
+    surface->area += area > 0 ? area : INFINITY;
+    if (!frames->in_gesture)
+        animation_note_area(&surface->animation, surface->area);
+    else if (moves_page(surface) && surface->moved.last_ns != surface->last_ns)
+        count_movement(frames, surface, gliding);
 }
 
-static const struct surface *busiest(const struct frames *frames)
+void frames_note_busy(struct frames *frames, uint64_t now_ns)
 {
-    const struct surface *best = frames->surfaces;
-    for (size_t i = 1; i < FRAMES_SURFACES; i++) {
-        if (frames->surfaces[i].count > best->count)
-            best = &frames->surfaces[i];
-    }
-    return best;
+    uint64_t first_ns = busiest(frames)->moved.input_ns;
+    if (first_ns && now_ns > first_ns + FRAMES_PATIENCE_NS)
+        frames->stall_ns = now_ns - first_ns;
 }
 
 uint64_t frames_last_ns(const struct frames *frames)
 {
-    const struct surface *page = busiest(frames);
-    return page->count ? page->last_ns : 0;
+    return busiest(frames)->moved.last_ns;
 }
 
 unsigned frames_count(const struct frames *frames)
 {
-    return busiest(frames)->count;
+    return busiest(frames)->moved.count;
 }
 
 double frames_per_second(const struct frames *frames)
 {
-    const struct surface *page = busiest(frames);
+    const struct movement *page = &busiest(frames)->moved;
     if (page->gesture.intervals > 0)
-        return page->gesture.intervals / clock_seconds(page->gesture.ns);
+        return page->gesture.intervals / clock_seconds(page->gesture.ns + frames->stall_ns);
     /* Each input had at most a frame, with waiting in between. */
     return page->count > 1 ? page->count / clock_seconds(page->last_ns - frames->start_ns) : 0;
 }
 
-enum frames_verdict frames_judge(struct frames *frames, uint64_t now_ns, double target_fps,
-                                 double *fps, double *seconds)
+double frames_owed(const struct frames *frames, double target_fps)
 {
-    const struct surface *page = busiest(frames);
-    if (now_ns > MAX(frames_last_ns(frames), frames->start_ns) + STALL_NS) {
-        frames_restart_window(frames);
-        return FRAMES_UNMOVED;
-    }
-    if (page->window.ns < WINDOW_NS)
-        return FRAMES_NO_NEWS;
-    *seconds = clock_seconds(page->window.ns);
-    *fps = page->window.intervals / *seconds;
-    bool follows_input = abs((int)page->window.intervals - (int)frames->window_inputs) <= 1;
+    const struct frame_tally *so_far = &busiest(frames)->moved.gesture;
+    return target_fps * clock_seconds(so_far->ns - MIN(so_far->ns, frames->stalled_ns)) -
+           so_far->intervals;
+}
+
+uint64_t frames_waited_ns(const struct frames *frames)
+{
+    uint64_t first_ns = busiest(frames)->moved.input_ns;
+    return first_ns ? MAX(frames->input_ns - MIN(first_ns, frames->input_ns), frames->stall_ns) : 0;
+}
+
+uint64_t frames_stalled_ns(const struct frames *frames)
+{
+    return frames->stalled_ns + frames->stall_ns;
+}
+
+bool frames_are_animated(const struct frames *frames)
+{
+    bool any = false;
+    for (size_t i = 0; i < FRAMES_SURFACES; i++)
+        any |= frames->surfaces[i].animation.frames > 0;
+    return any;
+}
+
+bool frames_are_masked(const struct frames *frames)
+{
+    return busiest(frames)->moved.masked;
+}
+
+bool frames_measure(struct frames *frames, double target_fps, double *fps, double *seconds)
+{
+    struct frame_tally window = busiest(frames)->moved.window;
+    if (window.ns < WINDOW_NS)
+        return false;
+    *seconds = clock_seconds(window.ns);
+    *fps = window.intervals / *seconds;
+    bool follows_input = abs((int)window.intervals - (int)frames->window_inputs) <= 1;
     frames_restart_window(frames);
-    if (*fps >= target_fps)
-        return FRAMES_MEASURED;
-    if (fabs(*fps * page->idle_gap_s - 1) < 0.2)
-        return FRAMES_UNMOVED;
-    return follows_input ? FRAMES_NO_NEWS : FRAMES_MEASURED;
+    return *fps >= target_fps || !follows_input;
 }

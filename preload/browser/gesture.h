@@ -9,7 +9,7 @@
 #define GESTURE_RATE_BUCKETS 20
 
 struct gesture {
-    enum fps_gesture kind;
+    enum fps_way way;
     uint64_t start_ns;
     uint64_t moved_ns; /* when it last moved */
     bool lifted;       /* no finger is down any more */
@@ -28,16 +28,24 @@ struct gesture_tracker {
     struct gesture gesture;
     struct frames frames;
     struct fingers fingers;
+    struct held_key {
+        uint64_t next_ns; /* when it repeats, or 0 */
+        uint64_t period_ns;
+        double pixels;
+    } key;
 };
 
 /* Events come in order of time. */
 void gesture_tracker_add(struct gesture_tracker *tracker, const struct event *event);
 
-/* Ends the gesture if it and its fling are over. */
+/* Repeats a held key, and ends the gesture if it and its fling are over. */
 void gesture_tracker_advance(struct gesture_tracker *tracker, uint64_t now_ns);
 
 /* Ends it anyway. */
 void gesture_tracker_finish(struct gesture_tracker *tracker, uint64_t now_ns);
+
+/* Keys and drags do much besides scrolling, so they are no gesture until the page has moved. */
+bool gesture_tracker_is_sure(const struct gesture_tracker *tracker);
 
 /* Pixels a second over the 200 ms before the last movement, and over the whole gesture. For a
  * pinch, the pixels are those between the fingers. */

@@ -2,7 +2,6 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "preload/browser/processes.h"
 
 #include <errno.h>
 #include <string.h>
@@ -64,6 +63,13 @@ int placement_open(struct placement *placement, const struct settings *settings,
     }
     if (!sysfs)
         name_processor(&placement->machine);
+    placement_read_limits(placement);
+    placement->stat_path = sysfs ? text_format("%s/../proc/stat", sysfs) : NULL;
+    if (!placement->stat_path || access(placement->stat_path, R_OK) < 0) {
+        free(placement->stat_path);
+        if (!(placement->stat_path = strdup("/proc/stat")))
+            return error_set(error, -ENOMEM, "out of memory");
+    }
     const char *points = settings_get(settings, SETTING_OPERATING_POINTS);
     return points ? fps_machine_read_power(&placement->machine, points, error) : 0;
 }
@@ -71,6 +77,7 @@ int placement_open(struct placement *placement, const struct settings *settings,
 void placement_close(struct placement *placement)
 {
     hwctl_close(TAKE(placement->hwctl));
+    free(TAKE(placement->stat_path));
     placement->held = NULL;
 }
 
@@ -84,39 +91,57 @@ int placement_check(struct placement *placement, struct error *error)
     return 0;
 }
 
-/* Every renderer moves: a page's frames may be in several, and hidden tabs draw nothing. A process
- * that has ended or may not move is no reason to give up the frequency. */
-static void pin(struct placement *placement, pid_t browser, size_t cluster)
+void placement_read_limits(struct placement *placement)
 {
-    struct chromium_processes processes;
-    chromium_processes_find(browser, &processes);
-    for (size_t i = 0; i < processes.count; i++) {
-        if (processes.items[i].is_renderer)
-            hwctl_pin_process(placement->hwctl, processes.items[i].pid, cluster);
-        else if (placement->machine.cluster_count > 1)
-            hwctl_pin_process(placement->hwctl, processes.items[i].pid, cluster == 0 ? 1 : 0);
+    for (size_t i = 0; i < placement->machine.cluster_count; i++) {
+        uint32_t min_khz, max_khz;
+        if (hwctl_limits(placement->hwctl, i, &min_khz, &max_khz) == 0)
+            fps_machine_limit(&placement->machine, i, min_khz, max_khz);
     }
 }
 
-int placement_hold(struct placement *placement, pid_t browser, const struct fps_setting *setting,
-                   struct error *error)
+/* One that has ended or may not move is no reason to give up the frequency. Of the browser's own
+ * process, with its dozens of idle threads, it is the main one that handles input. */
+static bool pin(struct placement *placement, const struct crew *crew, struct member *member)
+{
+    size_t chosen = placement->held->cluster;
+    size_t cluster = member->draws ? chosen : chosen == 0;
+    if (!member->works || member->cluster == (int)cluster ||
+        cluster == placement->machine.cluster_count)
+        return false;
+    member->cluster = (int)cluster;
+    (member->is_thread || member->id == crew->browser ? hwctl_pin_thread : hwctl_pin_process)(
+        placement->hwctl, member->id, cluster);
+    return true;
+}
+
+static int set_frequency(struct placement *placement, const struct fps_setting *before)
+{
+    const struct fps_setting *now = placement->held;
+    int status = hwctl_set_frequency(placement->hwctl, now->cluster, now->khz, now->khz);
+    if (status >= 0 && before && before->cluster != now->cluster)
+        status = hwctl_set_frequency(placement->hwctl, before->cluster, 0, 0);
+    return status;
+}
+
+int placement_hold(struct placement *placement, struct crew *crew,
+                   const struct fps_setting *setting, struct error *error)
 {
     const struct fps_setting *before = placement->held;
-    if (setting == before)
-        return 0;
     placement->held = setting;
-    int status =
-        hwctl_set_frequency(placement->hwctl, setting->cluster, setting->khz, setting->khz);
-    if (status >= 0 && (!before || before->cluster != setting->cluster)) {
-        if (before)
-            status = hwctl_set_frequency(placement->hwctl, before->cluster, 0, 0);
-        pin(placement, browser, setting->cluster);
+    bool changed = setting != before;
+    int status = changed ? set_frequency(placement, before) : 0;
+    if (status < 0) {
+        explain(placement, status, error);
+        placement_release(placement);
+        return status;
     }
-    if (status >= 0)
-        return 0;
-    explain(placement, status, error);
-    placement_release(placement);
-    return status;
+    for (size_t i = 0; i < crew->count; i++) {
+        if (!before)
+            crew->members[i].cluster = -1;
+        changed |= pin(placement, crew, &crew->members[i]);
+    }
+    return changed;
 }
 
 void placement_release(struct placement *placement)

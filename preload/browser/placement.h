@@ -1,14 +1,16 @@
-/* Holds a Chromium at a setting through hwctl. Functions that can fail return a negative errno. */
+/* Holds a browser at a setting through hwctl. Functions that can fail return a negative errno. */
 #ifndef PRELOAD_BROWSER_PLACEMENT_H
 #define PRELOAD_BROWSER_PLACEMENT_H
 
 #include "common/settings.h"
 #include "hwctl/hwctl.h"
 #include "predictor/fps/machine.h"
+#include "preload/browser/crew.h"
 
 struct placement {
     struct fps_machine machine;
     struct hwctl *hwctl;
+    char *stat_path;                /* /proc/stat, or the one beside another sysfs root */
     const struct fps_setting *held; /* one of the machine's, or NULL */
 };
 
@@ -21,10 +23,14 @@ void placement_close(struct placement *placement);
 /* Whether this user can set every cluster's frequency. */
 int placement_check(struct placement *placement, struct error *error);
 
-/* Puts the browser's renderers on the setting's cluster, and its other processes on another, whose
- * frequency stays the governor's. Only what differs is changed. After a failure nothing is held. */
-int placement_hold(struct placement *placement, pid_t browser, const struct fps_setting *setting,
-                   struct error *error);
+/* Allows only the settings within the limits in force. Nothing may be held. */
+void placement_read_limits(struct placement *placement);
+
+/* Puts those of the crew that draw on the setting's cluster, and the others that work on another,
+ * whose frequency stays the governor's. Only what differs is changed; returns 1 if anything did, or
+ * 0. After a failure nothing is held. */
+int placement_hold(struct placement *placement, struct crew *crew,
+                   const struct fps_setting *setting, struct error *error);
 
 void placement_release(struct placement *placement);
 

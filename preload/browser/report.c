@@ -31,6 +31,16 @@ static double to_seconds(uint64_t ns)
     return round(clock_seconds(ns) * 1000) / 1000;
 }
 
+static json_t *list_yields(const struct steering_course *course)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < YIELD_COUNT; i++) {
+        if (course->yielded[i] && yield_names[i])
+            json_array_append_new(names, json_string(yield_names[i]));
+    }
+    return names;
+}
+
 void report_gesture(struct report *report, const struct gesture_tracker *tracker,
                     const struct steering *steering, const struct fps_setting *setting,
                     uint64_t end_ns)
@@ -38,7 +48,7 @@ void report_gesture(struct report *report, const struct gesture_tracker *tracker
     const struct gesture *gesture = &tracker->gesture;
     const struct steering_course *course = &steering->course;
     const struct fps_machine *machine = &steering->config->placement.machine;
-    const char *kind = fps_gesture_names[gesture->kind];
+    const char *kind = fps_gesture_names[fps_way_gesture(gesture->way)];
     const char *cluster = setting ? machine->clusters[setting->cluster].name : NULL;
     double rate_px_s = gesture_mean_rate(gesture);
     double fps = frames_per_second(&tracker->frames);
@@ -46,13 +56,15 @@ void report_gesture(struct report *report, const struct gesture_tracker *tracker
              cluster ? cluster : "any cluster", setting ? setting->khz / 1000 : 0);
 
     json_auto_t *item = json_pack(
-        "{si ss sf sf ss? si sf si sf sf sb si sI sI}", "version", VERSION, "kind", kind,
+        "{si ss sf sf ss? si sf si sf sf sb si sI sI ss sf so}", "version", VERSION, "kind", kind,
         "rate_px_s", to_tenths(rate_px_s), "fps", to_tenths(fps), "cluster", cluster, "khz",
         setting ? (int)setting->khz : 0, "target_fps", to_tenths(course->target_fps), "frames",
         (int)frames_count(&tracker->frames), "start_s", to_seconds(gesture->start_ns), "seconds",
-        to_seconds(end_ns - gesture->start_ns), "predicted", course->predicted_rate > 0, "changes",
+        to_seconds(end_ns - gesture->start_ns), "predicted", course->modelled, "changes",
         (int)course->changes, "decision_us", (json_int_t)(course->decision_ns / NS_PER_US),
-        "change_us", (json_int_t)(course->change_ns / NS_PER_US));
+        "change_us", (json_int_t)(course->change_ns / NS_PER_US), "input",
+        fps_way_names[gesture->way], "stalled_s", to_seconds(frames_stalled_ns(&tracker->frames)),
+        "yielded", list_yields(course));
     append_line(report, SETTING_GESTURE_LOG, item);
 
     if (!settings_get(report->settings, SETTING_REPORT))

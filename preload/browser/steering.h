@@ -4,22 +4,29 @@
 
 #include "predictor/fps/feedback.h"
 #include "preload/browser/config.h"
-#include "preload/browser/gesture.h"
+#include "preload/browser/courtesy.h"
 
-/* With `config` set and the rest zeroed, it is ready. */
+/* With `config` and `crew` set and the rest zeroed, it is ready. */
 struct steering {
     struct browser_config *config;
-    struct fps_feedback feedback[FPS_GESTURE_COUNT];
-    unsigned page_numbers[FPS_GESTURE_COUNT]; /* of each kind's last gesture */
+    struct crew *crew;
+    struct fps_feedback feedback;
+    struct courtesy courtesy;
     bool warned;
     struct steering_course {
         bool begun;
-        bool abandoned; /* hwctl has refused */
-        bool unmoved;
+        enum yield given_up; /* for the rest of the gesture */
+        bool yielded[YIELD_COUNT];
+        bool modelled;
         struct fps_page_vector page;
-        double predicted_rate; /* for which `predicted` was made, or 0 */
+        double expected_rate; /* for which the feedback, and any `predicted`, were prepared */
         double predicted[FPS_MOST_SETTINGS];
         double target_fps;
+        double extra_fps; /* to make up for frames that are owed */
+        struct shortfall {
+            double speed, fps;
+        } first_short; /* of a run of measurements below the target, or zeroed */
+        uint64_t renewed_ns;
         uint64_t held_since_ns;
         uint64_t held_ns[FPS_MOST_SETTINGS];
         unsigned changes;
@@ -31,9 +38,13 @@ struct steering {
 /* Called as a gesture starts, and then every few tens of milliseconds. */
 void steering_update(struct steering *steering, struct gesture_tracker *tracker, uint64_t now_ns);
 
-/* Lets go of the setting, and returns the one that was held longest, or NULL. The course stays to
- * be read until steering_reset. */
+/* The browser has begun to show another page. */
+void steering_note_navigation(struct steering *steering, uint64_t time_ns);
+
+/* Lets go of the setting, and returns the one that was held longest, or NULL. */
 const struct fps_setting *steering_finish(struct steering *steering);
-void steering_reset(struct steering *steering);
+
+/* Learns from the finished gesture, and forgets its course. Returns whether anything was learnt. */
+bool steering_reset(struct steering *steering, const struct gesture *gesture);
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef PRELOAD_BROWSER_WAYLAND_H
 #define PRELOAD_BROWSER_WAYLAND_H
 
-#include "preload/browser/event.h"
+#include "preload/browser/controls.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,7 +19,10 @@ struct wayland_decoder {
     event_sink *sink;
     uint32_t surface_base; /* added to surface numbers, to tell connections apart */
     bool lost;             /* the bytes were not Wayland's, and no more are read */
-    bool control_held;
+    uint32_t modifiers;
+    struct controls controls;
+    uint32_t devices[3]; /* the pointer, keyboard and touch screen that are listened to, or 0 */
+    float damage;        /* pixels, since the last commit */
     struct wayland_message {
         uint32_t words[16]; /* the header, and as many arguments as any of interest has */
         size_t received;

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from bench.browser.board import Tree, hand_over
-from bench.browser.chromium import stage
+from bench.browser.browsers import stage
 from bench.browser.display import X11
 from tests.harness import BUILD
 

@@ -66,7 +66,7 @@ int main(int argc, char **argv)
     int blind = strcmp(argv[argc - 1], "--blind") == 0;
     for (unsigned turn = 0; poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 8) == 0; turn++) {
         scroll(ends);
-        if (!blind && turn % 2 == 0 && present(ends, ends, &(int){40}, 2) != 42)
+        if (!blind && turn % 2 == 0 && present(ends, ends, (int[]){40, 0, 500, 500}, 1) != 41)
             return 1;
     }
     return ChromeMain();

@@ -1,18 +1,32 @@
-"""What the tests with a real Chromium share: Weston, and a page that does as it is told."""
+"""What the tests with a real browser share: Weston, and a page that does as it is told."""
 
+import contextlib
 import http.server
 import json
+import os
 import queue
 import struct
 import subprocess
+import tempfile
 import threading
 import time
+import types
 from pathlib import Path
 
+import pytest
+
 from bench.browser.board import hand_over, unprivileged
-from bench.browser.chromium import wait_for
-from bench.browser.display import HEIGHT, NOTCH_PX, WIDTH, Display, fingers
+from bench.browser.browsers import Chromium, Firefox, loopback_only, wait_for
+from bench.browser.display import HEIGHT, NOTCH_PX, WIDTH, X11, Display, fingers
 from tests.harness import environment, run
+
+# Those marked slow are run by `make test-browsers`.
+FIREFOX = [pytest.mark.slow, pytest.mark.skipif(os.geteuid() != 0, reason="needs a namespace")]
+CHROMIUM_ON_X11 = pytest.param((Chromium, "x11"), id="chromium-x11")
+FIREFOXES = [pytest.param((Firefox, protocol), id=f"firefox-{protocol}", marks=FIREFOX)
+             for protocol in ("x11", "wayland")]
+
+AS_FOUND = [["200000", "1400000"], ["200000", "2000000"]]
 
 PAGE = """<!doctype html><title>A secret title</title><body style="margin: 0">
 <script>
@@ -32,7 +46,9 @@ count();
 addEventListener('load', async () => {
     for (let answer = null; ;) {
         const reply = await fetch('/', {method: 'POST', body: JSON.stringify(answer)});
-        answer = [await eval(await reply.text())];
+        const script = await reply.text();
+        if (script.startsWith('?')) return location.search = script;
+        answer = [await eval(script)];
     }
 });
 </script>"""
@@ -53,7 +69,9 @@ class Page:
                 self.wfile.write(text.encode())
 
             def do_GET(self):
-                self.reply(PAGE if self.path == "/secret-path" else "<p>Another page")
+                path, _, title = self.path.partition("?")
+                self.reply(PAGE.replace("A secret", title or "A secret")
+                           if path == "/secret-path" else "<p>Another page")
 
             def do_POST(self):
                 answer = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -79,6 +97,10 @@ class Page:
         self.scripts.put(script)
         return self.answers.get(timeout=120)
 
+    def navigate(self, title):
+        """To a copy of the page, which goes on answering."""
+        self.scripts.put(f"?{title}")
+
     def await_input(self, display):
         """Chromium drops a finger that lands while it is starting, so tap until one counts."""
         def is_felt():
@@ -100,12 +122,11 @@ class Wayland(Display):
     def __init__(self, folder):
         release = run("weston", "--version").stdout.split()[1].partition(".")[0]
         flags = run("pkg-config", "--cflags", f"libweston-{release}")
-        folder.mkdir(mode=0o700)
         run("cc", "-shared", "-fPIC", *flags.stdout.split(), "-o", folder / "input.so",
             Path(__file__).with_name("weston_input.c"))
         hand_over(folder)
         self.environment = {"XDG_RUNTIME_DIR": str(folder), "WAYLAND_DISPLAY": "test"}
-        self.flags = ["--ozone-platform=wayland"]
+        self.protocol = "wayland"
         self.server = subprocess.Popen(
             ["weston", "--backend=headless-backend.so", "--shell=kiosk-shell.so", "--no-config",
              f"--modules={folder}/input.so", "--socket=test", "--idle-time=0", f"--width={WIDTH}",
@@ -131,9 +152,46 @@ class Wayland(Display):
     def point_at(self, point):
         self.send("p", 0, *point)
 
-    def hold_control(self, held):
-        self.send("k", 29, y=held)
+    def button(self, down):
+        self.send("b", y=down)
+
+    def key(self, code, down):
+        self.send("k", code, y=down)
+
+    def touchpad_pinch(self, phase, scale):
+        self.send("g", phase, y=scale)
 
     def close(self):
         self.server.terminate()
         self.server.communicate(timeout=60)
+
+
+@contextlib.contextmanager
+def open_session(kind, folder, products, variables, command=()):
+    """A browser on a display of its own, with the pointer over the page, which feels input."""
+    family, protocol = kind
+    with contextlib.ExitStack() as stack:
+        if family is Firefox:
+            stack.enter_context(loopback_only())
+        display = X11() if protocol == "x11" else Wayland(Path(tempfile.mkdtemp(dir=folder)))
+        stack.callback(display.close)
+        page = stack.enter_context(Page())
+        browser = stack.enter_context(family(products, display, [page.url], variables, command))
+        page.await_input(display)
+        display.point_at((300, 400))
+        yield types.SimpleNamespace(display=display, page=page, browser=browser)
+
+
+def limits(tree):
+    return [tree.limits("little"), tree.limits("big")]
+
+
+def wheel_until(display, condition, what):
+    """Goes down the page and back."""
+    start = time.monotonic()
+
+    def step():
+        display.smooth_scroll(20 if (time.monotonic() - start) % 8 < 4 else -20)
+        return condition()
+
+    return wait_for(step, what)

@@ -54,19 +54,22 @@ TEST(a_long_list_of_steps_keeps_its_ends)
     assert_int_equal(machine.settings[FPS_MOST_STEPS].khz, 10100000);
 }
 
-/* Steers a page whose FPS is `truth` times the speed, and returns it after `windows` of 200 ms. */
+static struct fps_feedback feedback;
+
+/* Plays a gesture on a page whose FPS is `truth` times the speed, and returns its FPS after
+ * `windows` of 200 ms. */
 static double steer(const double *predicted, double truth, double target, int windows)
 {
     struct fps_machine machine = make_machine(13, 19);
-    struct fps_feedback feedback = {0};
-    fps_feedback_begin(&feedback, false);
+    fps_feedback_begin(&feedback, FPS_WAY_WHEEL);
+    fps_feedback_expect(&feedback, &machine, 800, predicted, target);
     for (;;) {
-        double speed =
-            machine.settings[fps_feedback_choose(&feedback, &machine, predicted, target)].speed;
-        double fps = fmin(truth * speed, 60);
+        const struct fps_setting *setting =
+            &machine.settings[fps_feedback_choose(&feedback, &machine, target)];
+        double fps = fmin(truth * setting->speed, 60);
         if (windows-- == 0)
             return fps;
-        fps_feedback_add(&feedback, speed, fps, 0.2, target);
+        fps_feedback_add(&feedback, setting, fps, 0.2, target);
     }
 }
 
@@ -82,12 +85,41 @@ TEST(feedback_mends_a_model_that_is_wrong_either_way)
     }
 }
 
-TEST(feedback_alone_starts_at_the_top_and_comes_down)
+TEST(feedback_alone_starts_from_the_prior_and_finds_any_page)
 {
-    assert_float_equal(steer(NULL, 130, 30, 0), 60, 0);
-    assert_in_range(steer(NULL, 130, 30, 4), 28, 35);
+    assert_in_range(steer(NULL, 100, 30, 0), 30, 33);
+    assert_in_range(steer(NULL, 400, 30, 4), 28, 36);
     assert_in_range(steer(NULL, 130, 58, 30), 52, 60);
     assert_float_equal(steer(NULL, 20, 30, 5), 20, 0);
+}
+
+TEST(gestures_teach_the_next_and_one_odd_page_is_soon_forgotten)
+{
+    for (int i = 0; i < 20; i++) {
+        fps_feedback_turn_page(&feedback);
+        steer(NULL, 200, 30, 7);
+        assert_true(fps_feedback_remember(&feedback, 800));
+    }
+    fps_feedback_turn_page(&feedback);
+    assert_in_range(steer(NULL, 200, 30, 0), 30, 35);
+    steer(NULL, 60, 30, 7);
+    fps_feedback_remember(&feedback, 800);
+    assert_in_range(steer(NULL, 60, 30, 0), 24, 33);
+    fps_feedback_turn_page(&feedback);
+    assert_in_range(steer(NULL, 200, 30, 0), 30, 38);
+    memset(&feedback, 0, sizeof feedback);
+}
+
+TEST(only_settings_within_the_limits_are_chosen)
+{
+    struct fps_machine machine = make_machine(13, 19);
+    fps_machine_limit(&machine, 0, 550000, 1400000);
+    fps_machine_limit(&machine, 1, 1050000, 1050000);
+    double fps[FPS_MOST_SETTINGS];
+    for (size_t i = 0; i < machine.setting_count; i++)
+        fps[i] = 60 * machine.settings[i].speed;
+    assert_int_equal(machine.settings[fps_search(&machine, fps, 1)].khz, 600000);
+    assert_int_equal(machine.settings[fps_search(&machine, fps, 59)].khz, 1000000);
 }
 
 TEST(targets_are_interpolated_and_survive_being_written)
@@ -114,7 +146,9 @@ int main(void)
         cmocka_unit_test(the_search_agrees_with_trying_every_setting),
         cmocka_unit_test(a_long_list_of_steps_keeps_its_ends),
         cmocka_unit_test(feedback_mends_a_model_that_is_wrong_either_way),
-        cmocka_unit_test(feedback_alone_starts_at_the_top_and_comes_down),
+        cmocka_unit_test(feedback_alone_starts_from_the_prior_and_finds_any_page),
+        cmocka_unit_test(gestures_teach_the_next_and_one_odd_page_is_soon_forgotten),
+        cmocka_unit_test(only_settings_within_the_limits_are_chosen),
         cmocka_unit_test(targets_are_interpolated_and_survive_being_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

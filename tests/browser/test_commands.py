@@ -165,6 +165,41 @@ def test_browse_reads_the_sensor_and_keeps_the_report(tmp_path):
     assert result == json.loads((tmp_path / "report").read_text())
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("script, words", [
+    ("true", "is not a supported browser"),
+    (": exec /snap/bin/chromium", "is a snap, whose sandbox drops LD_PRELOAD"),
+    (": exec flatpak run org.mozilla.firefox", "is a Flatpak"),
+    (None, "is a snap"),
+])
+def test_browse_says_why_a_program_was_not_followed(tmp_path, script, words):
+    if script:
+        (tmp_path / "surf").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "surf").chmod(0o755)
+    else:
+        (tmp_path / "surf").symlink_to(shutil.copy("/bin/true", tmp_path / "snap"))
+    result = eoffload("browse", "--browser", "surf", env={"PATH": tmp_path})
+    assert words in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_the_browser_section_comes_between_the_general_keys_and_a_browsers_own(tree, private_home):
+    config = private_home / "config/eoffload/config.ini"
+    config.parent.mkdir(parents=True)
+    for text, target in [("min_fps=10\n[browser]\nmin_fps=20\n[firefox]\nmin_fps=5\n", 20),
+                         ("[chromium]\nmin_fps=40\n[browser]\nmin_fps=20\n", 40)]:
+        config.write_text(text)
+        assert json.loads(predict(tree, "--model", MODEL, "--json").stdout)["target_fps"] == target
+
+
+def test_the_summary_counts_a_stall_without_frames(tmp_path):
+    gestures = [{"kind": "scroll", "rate_px_s": 500, "target_fps": 30, "fps": fps, "stalled_s": stall}
+                for fps, stall in [(60, 0), (0, 1.5), (0, 0)]]
+    (tmp_path / "report").write_text(
+        json.dumps({"version": 1, "library": "browser", "gestures": gestures}))
+    assert "30 FPS, 50.0% short of the target, stalled for 1.5 s" in eoffload(
+        "report", tmp_path / "report").stdout
+
+
 @pytest.mark.parametrize("arguments, status, words", [
     (["browse", "--min-fps", "fast"], 2, '"fast"'),
     (["browse", "--browser", "/no/such"], 127, "/no/such"),

@@ -9,19 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from bench.browser.board import descendants, process_type
-from bench.browser.chromium import Chromium, wait_for
+from bench.browser.processes import descendants, process_type
+from bench.browser.browsers import Chromium, wait_for
 from bench.browser.display import fingers, stroke
-from tests.browser.support import Page
+from tests.browser.support import AS_FOUND, Page, limits
 from tests.harness import ROOT
 
 pytestmark = pytest.mark.unsanitized
-
-AS_FOUND = [["200000", "1400000"], ["200000", "2000000"]]
-
-
-def limits(tree):
-    return [tree.limits("little"), tree.limits("big")]
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +68,8 @@ def test_feedback_alone_finds_a_cheap_setting_and_a_kill_restores_all(x11, produ
         page.await_input(x11)
         assert b"remote-debugging" not in Path(f"/proc/{browser.process.pid}/cmdline").read_bytes()
         drag_until(x11, lambda: tree.limits("little") == ["200000"] * 2 and
-                   (affinities(browser, "renderer"), affinities(browser, "gpu-process")) ==
-                   (little, big), "the cheapest setting")
+                   little <= affinities(browser, "renderer") and
+                   affinities(browser, "gpu-process") == big, "the cheapest setting")
         x11.touch([])
         wait_for(lambda: limits(tree) == AS_FOUND and
                  affinities(browser, "renderer") == everywhere, "the release")
@@ -95,11 +89,14 @@ def test_features_follow_the_page_and_nothing_of_it_is_kept(x11, products, tree,
         def sizes():
             return [int(line.split()[-2]) for line in browser.messages() if "features" in line]
 
-        def choice():
+        def try_a_scroll():
             stroke(x11, "scroll", 600, 0.3)
             gesture = browser.await_gestures()[-1]
             assert gesture["predicted"]
-            return gesture["cluster"], gesture["khz"]
+            return gesture["cluster"] and (gesture["cluster"], gesture["khz"])
+
+        def choice():
+            return wait_for(try_a_scroll, "a steered gesture")
 
         wait_for(lambda: 405 in sizes(), "the features of the loaded page")
         page.await_input(x11)

@@ -1,9 +1,10 @@
 #include "common/random.h"
-#include "preload/browser/chromium/arguments.h"
+#include "preload/browser/arguments.h"
 #include "preload/browser/wayland.h"
 #include "preload/browser/x11.h"
 #include "tests/unit.h"
 
+#include <linux/input-event-codes.h>
 #include <xcb/xinput.h>
 
 #define XINPUT 140
@@ -115,6 +116,39 @@ TEST(x11_finds_the_drawable_of_every_kind_of_frame)
         expect(i, EVENT_FRAME, 11 + i, 0, 0);
 }
 
+TEST(xlibs_requests_are_followed_across_parts_and_writes)
+{
+    struct x11_decoder decoder = make_x11();
+    xcb_query_extension_request_t query = {XCB_QUERY_EXTENSION, .length = 4, .name_len = 7};
+    x11_decode_stream(&decoder, seen, (struct iovec[]){{&query, sizeof query}, {"MIT-SHM", 8}}, 2);
+    x11_decode_reply(&decoder, seen, 0, &(xcb_query_extension_reply_t){.major_opcode = 130});
+    xcb_put_image_request_t image = {XCB_PUT_IMAGE, .length = 12, 5, .width = 2, .height = 3};
+    uint32_t shared[10] = {130 | 3 << 8 | 10 << 16, 6, [5] = 4 | 5 << 16};
+    /* The pixels look like a request. */
+    x11_decode_stream(&decoder, seen, &(struct iovec){&image, sizeof image}, 1);
+    x11_decode_stream(&decoder, seen,
+                      (struct iovec[]){{&image, sizeof image}, {shared, sizeof shared}}, 2);
+    assert_int_equal(seen_count, 2);
+    expect(0, EVENT_FRAME, 5, 6, 0);
+    expect(1, EVENT_FRAME, 6, 20, 0);
+}
+
+TEST(the_space_bar_scrolls_only_when_nothing_is_being_typed)
+{
+    struct controls controls = {0};
+    seen_count = 0;
+    controls_key(&controls, see, KEY_SPACE, true, false);
+    controls_key(&controls, see, KEY_PAGEDOWN, true, true);
+    for (uint32_t code = KEY_1; code <= KEY_SPACE; code++) {
+        controls_key(&controls, see, code, true, false);
+        controls_key(&controls, see, code, false, false);
+    }
+    assert_int_equal(seen_count, 1);
+    controls_point(&controls, see, 1, 1, true);
+    controls_key(&controls, see, KEY_SPACE, true, false);
+    expect(1, EVENT_KEY_DOWN, 0, 0, 600);
+}
+
 #define HEAD(object, opcode, words) object, ((words) + 2) * 4 << 16 | (opcode)
 
 static void decode_in_pieces(struct wayland_decoder *decoder, enum wayland_direction direction,
@@ -176,12 +210,13 @@ TEST(wayland_reads_the_same_however_the_bytes_are_cut)
     }
 }
 
-TEST(wayland_never_copies_a_key)
+TEST(wayland_keeps_no_key)
 {
     static const uint32_t key[] = {HEAD(6, 3, 4), 0, 0, 0x5ec2e7, 1};
     static struct wayland_decoder decoder;
     greet(&decoder, &(uint64_t){1});
-    wayland_decode(&decoder, WAYLAND_EVENTS, key, sizeof key - 1);
+    wayland_decode(&decoder, WAYLAND_EVENTS, key, sizeof key);
+    assert_int_equal(seen_count, 0);
     assert_null(memmem(&decoder, sizeof decoder, &key[4], sizeof key[4]));
 }
 
@@ -237,8 +272,10 @@ int main(void)
         cmocka_unit_test(x11_smooth_scroll_counts_once_and_not_across_windows),
         cmocka_unit_test(x11_passes_over_keys_clicks_and_the_masters_copy_of_a_touch),
         cmocka_unit_test(x11_finds_the_drawable_of_every_kind_of_frame),
+        cmocka_unit_test(xlibs_requests_are_followed_across_parts_and_writes),
+        cmocka_unit_test(the_space_bar_scrolls_only_when_nothing_is_being_typed),
         cmocka_unit_test(wayland_reads_the_same_however_the_bytes_are_cut),
-        cmocka_unit_test(wayland_never_copies_a_key),
+        cmocka_unit_test(wayland_keeps_no_key),
         cmocka_unit_test(wayland_survives_any_messages_and_gives_up_on_other_protocols),
         cmocka_unit_test(the_pipe_joins_the_users_flags_and_goes_on_a_restart),
     };

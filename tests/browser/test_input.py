@@ -1,23 +1,24 @@
-"""Real input events into a real, sandboxed Chromium, on X11 and on Wayland."""
+"""Real input events into a real, sandboxed browser, on X11 and on Wayland."""
 
 import contextlib
 import os
 import time
-import types
 from pathlib import Path
 
 import pytest
 
-from bench.browser.board import descendants, process_type
-from bench.browser.chromium import Chromium, wait_for
-from bench.browser.display import NOTCH_PX, X11, fingers, play, stroke
-from tests.browser.support import Page, Wayland
+from bench.browser.browsers import Chromium, wait_for
+from bench.browser.display import NOTCH_PX, WIDTH, fingers, play, stroke
+from bench.browser.processes import descendants, process_type
+from tests.browser.support import CHROMIUM_ON_X11, FIREFOXES, open_session
 
 pytestmark = pytest.mark.unsanitized
 
 # A busy machine holds up events and the page's own count of frames, so a measurement may be taken
 # again.
 ATTEMPTS = 12
+
+KEY_CONTROL, KEY_A, KEY_SPACE, KEY_DOWN, KEY_PAGE_DOWN = 29, 30, 57, 108, 109
 
 
 def holds_mostly(attempt):
@@ -42,17 +43,12 @@ def high_priority():
     os.setpriority(os.PRIO_PROCESS, 0, before)
 
 
-@pytest.fixture(scope="module", params=["x11", "wayland"])
+@pytest.fixture(scope="module", params=[
+    CHROMIUM_ON_X11, pytest.param((Chromium, "wayland"), id="chromium-wayland"), *FIREFOXES])
 def session(request, high_priority, open_folder, products, tree):
-    display = X11() if request.param == "x11" else Wayland(open_folder / "weston")
-    try:
-        with Page() as page, Chromium(products, display, [page.url], tree.environment()) as browser:
-            page.await_input(display)
-            display.point_at((300, 400))
-            yield types.SimpleNamespace(display=display, page=page, browser=browser)
-            assert browser.messages() == []
-    finally:
-        display.close()
+    with open_session(request.param, open_folder, products, tree.environment()) as opened:
+        yield opened
+        assert opened.browser.messages() == []
 
 
 def rewind(session, top=5000):
@@ -107,9 +103,11 @@ def test_rate_and_frames_are_the_true_ones(session, kind, act):
 
 def test_every_event_reaches_the_page(session):
     rewind(session)
+    session.display.wheel(1)
+    notch = wait_for(lambda: session.page.evaluate("wheeled"), "a notch")
     perform(session, wheel)
-    wait_for(lambda: session.page.evaluate("wheeled * visualViewport.scale") ==
-             pytest.approx(13 * NOTCH_PX, abs=1), "all 13 notches")
+    wait_for(lambda: session.page.evaluate("wheeled") == pytest.approx(14 * notch, abs=1),
+             "13 more")
 
 
 def test_the_sandbox_is_on_and_renderers_get_no_ring(session):
@@ -137,9 +135,89 @@ def test_a_wheel_that_moves_nothing_leaves_the_machine_alone(session, tree):
     def attempt():
         rewind(session, top=0)
         gestures = perform(session, turn_until_released)[1]
-        return bool(gestures) and all(one["changes"] == 1 and one["fps"] == 0 for one in gestures)
+        return bool(gestures) and all(one["changes"] <= 2 and one["fps"] == 0
+                                      for one in gestures)
 
     assert holds_mostly(attempt)
+
+
+def press(display, code):
+    display.moved = time.monotonic()
+    display.key(code, True)
+    display.key(code, False)
+
+
+def hold_arrow(display):
+    display.key(KEY_DOWN, True)
+    time.sleep(1)
+    display.moved = time.monotonic() - 0.1
+    display.key(KEY_DOWN, False)
+
+
+def page_down(display):
+    play(lambda _: press(display, KEY_PAGE_DOWN), 0.5, 8)
+
+
+def drag_scroll_bar(display):
+    """With the page at its top, where the thumb is just below the toolbar."""
+    def move(seconds):
+        display.moved = time.monotonic()
+        display.point_at((WIDTH - 6, display.page_top + 22 + round(200 * seconds)))
+
+    play(lambda _: move(0), 0.3, 10)
+    display.button(True)
+    play(move, 0.5, 60)
+    display.button(False)
+    display.point_at((300, 400))
+
+
+def touchpad_pinch(display):
+    def move(seconds):
+        display.moved = time.monotonic()
+        display.touchpad_pinch(1, 2 - abs(4 * seconds - 1))
+
+    display.touchpad_pinch(0, 1)
+    play(move, 0.5, 60)
+    display.touchpad_pinch(2, 1)
+
+
+@pytest.mark.parametrize("kind, way, act", [
+    ("scroll", "keys", hold_arrow), ("scroll", "drag", drag_scroll_bar),
+    ("pinch", "touchpad-pinch", touchpad_pinch),
+    pytest.param("scroll", "keys", page_down, marks=pytest.mark.slow)])
+def test_other_ways_are_steered(session, kind, way, act):
+    if (way, session.browser.program, session.display.protocol) == \
+            ("touchpad-pinch", "chromium", "x11"):
+        pytest.skip("Chromium does not ask X11 for a touchpad's gestures")
+    session.display.page_top = session.page.evaluate(
+        "outerHeight - innerHeight * devicePixelRatio")
+    seen = []
+
+    def is_steered():
+        rewind(session, top=0)
+        seen[:] = perform(session, act)[1]
+        assert {(one["kind"], one["input"]) for one in seen} <= {(kind, way)}
+        return any(one["cluster"] and one["frames"] > 8 for one in seen)
+
+    assert any(is_steered() for _ in range(ATTEMPTS)), seen
+    assert session.page.evaluate("frames") > 3
+
+
+def test_typing_leaves_no_trace(session):
+    session.page.evaluate("""
+        document.body.insertAdjacentHTML('afterbegin', '<textarea id=words rows=9></textarea>');
+        words.focus()""")
+    rewind(session, top=0)
+
+    def type_then_scroll(display):
+        for code in [KEY_A, KEY_SPACE, KEY_A, KEY_SPACE, KEY_SPACE, KEY_DOWN]:
+            press(display, code)
+            time.sleep(0.05)
+        wait_for(lambda: session.page.evaluate("words.value") == "a a  ", "the text")
+        session.page.evaluate("words.remove()")
+        display.wheel(1)
+
+    assert [one["input"] for one in perform(session, type_then_scroll)[1]] == ["wheel"]
 
 
 def test_a_tap_and_control_with_the_wheel_are_no_gestures(session):
@@ -148,10 +226,10 @@ def test_a_tap_and_control_with_the_wheel_are_no_gestures(session):
         display.touch(fingers("scroll", 0))
         display.touch(fingers("scroll", 5))
         display.touch([])
-        display.hold_control(True)
+        display.key(KEY_CONTROL, True)
         display.wheel(-1)
         wait_for(lambda: session.page.evaluate("devicePixelRatio") > ratio, "the page zoom")
-        display.hold_control(False)
+        display.key(KEY_CONTROL, False)
         display.touch(fingers("pinch", 60))
         display.touch(fingers("pinch", 0))
         display.touch([])

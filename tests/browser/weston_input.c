@@ -1,6 +1,7 @@
 /* A Weston module that gives a headless compositor a seat, and plays what it reads on stdin. */
 #include <libweston/libweston.h>
 #include <libweston/version.h>
+#include <linux/input-event-codes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -35,6 +36,8 @@ void notify_axis_source(struct weston_seat *seat, uint32_t source);
 void notify_pointer_frame(struct weston_seat *seat);
 void notify_key(struct weston_seat *seat, const struct timespec *time, uint32_t key, uint32_t state,
                 enum weston_key_state_update update);
+void notify_button(struct weston_seat *seat, const struct timespec *time, int32_t button,
+                   uint32_t state);
 
 int wet_module_init(struct weston_compositor *compositor, int *argc, char **argv);
 
@@ -63,6 +66,53 @@ static void scroll(const struct command *command, const struct timespec *now)
     notify_pointer_frame(&seat);
 }
 
+/* Weston has no zwp_pointer_gestures_v1, so here is as much of it as a pinch needs. */
+static const struct wl_interface *untyped[5];
+static const struct wl_message destroy_request[] = {{"destroy", "", untyped}};
+static const struct wl_message pinch_events[] = {
+    {"begin", "uuou", untyped}, {"update", "uffff", untyped}, {"end", "uui", untyped}};
+static const struct wl_message gestures_requests[] = {{"get_swipe_gesture", "no", untyped},
+                                                      {"get_pinch_gesture", "no", untyped}};
+static const struct wl_interface gesture_interfaces[] = {
+    {"zwp_pointer_gesture_swipe_v1", 1, 1, destroy_request, 0, NULL},
+    {"zwp_pointer_gesture_pinch_v1", 1, 1, destroy_request, 3, pinch_events}};
+static const struct wl_interface gestures_interface = {"zwp_pointer_gestures_v1", 1, 2,
+                                                       gestures_requests,         0, NULL};
+
+static int obey(const void *unused, void *resource, uint32_t opcode,
+                const struct wl_message *message, union wl_argument *arguments)
+{
+    (void)unused;
+    if (message == destroy_request)
+        wl_resource_destroy(resource);
+    else
+        wl_resource_set_dispatcher(wl_resource_create(wl_resource_get_client(resource),
+                                                      &gesture_interfaces[opcode], 1,
+                                                      arguments[0].n),
+                                   obey, NULL, (void *)&gesture_interfaces[opcode], NULL);
+    return 0;
+}
+
+static void bind_gestures(struct wl_client *client, void *data, uint32_t version, uint32_t id)
+{
+    wl_resource_set_dispatcher(wl_resource_create(client, &gestures_interface, (int)version, id),
+                               obey, NULL, data, NULL);
+}
+
+static enum wl_iterator_result pinch(struct wl_resource *resource, void *data)
+{
+    const struct command *command = data;
+    if (wl_resource_get_user_data(resource) != &gesture_interfaces[1])
+        return WL_ITERATOR_CONTINUE;
+    if (command->number == 0)
+        wl_resource_post_event(resource, 0, 0, 0, seat.pointer_state->focus->surface->resource, 2);
+    else if (command->number == 1)
+        wl_resource_post_event(resource, 1, 0, 0, 0, wl_fixed_from_double(command->y), 0);
+    else
+        wl_resource_post_event(resource, 2, 0, 0, 0);
+    return WL_ITERATOR_CONTINUE;
+}
+
 static int play(int fd, uint32_t mask, void *compositor)
 {
     struct command command;
@@ -81,6 +131,13 @@ static int play(int fd, uint32_t mask, void *compositor)
         scroll(&command, &now);
     if (command.kind == 'k')
         notify_key(&seat, &now, (uint32_t)command.number, command.y > 0, STATE_UPDATE_AUTOMATIC);
+    if (command.kind == 'g')
+        wl_client_for_each_resource(
+            wl_resource_get_client(seat.pointer_state->focus->surface->resource), pinch, &command);
+    if (command.kind == 'b') {
+        notify_button(&seat, &now, BTN_LEFT, command.y > 0);
+        notify_pointer_frame(&seat);
+    }
     if (command.kind == 'p') {
         notify_motion_absolute(&seat, &now, POINT(&command));
         notify_pointer_frame(&seat);
@@ -97,6 +154,7 @@ int wet_module_init(struct weston_compositor *compositor, int *argc, char **argv
     weston_seat_init_keyboard(&seat, NULL);
     weston_seat_init_touch(&seat);
     touch_screen = weston_touch_create_touch_device(seat.touch_state, "test", NULL, NULL);
+    wl_global_create(compositor->wl_display, &gestures_interface, 1, NULL, bind_gestures);
     wl_event_loop_add_fd(wl_display_get_event_loop(compositor->wl_display), STDIN_FILENO,
                          WL_EVENT_READABLE, play, compositor);
     return 0;

@@ -100,4 +100,5 @@ class KernelFs(Operations):
 
 
 if __name__ == "__main__":
-    FUSE(KernelFs(Path(sys.argv[1])), sys.argv[2], foreground=True, nothreads=True, direct_io=True)
+    FUSE(KernelFs(Path(sys.argv[1])), sys.argv[2], foreground=True, nothreads=True, direct_io=True,
+         allow_other=os.geteuid() == 0)

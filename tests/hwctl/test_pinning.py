@@ -71,6 +71,19 @@ def test_one_thread_moves_alone(board):
     assert affinities(holder.pid) == before
 
 
+@pytest.mark.parametrize("killed", [False, True])
+def test_what_a_pinned_thread_starts_goes_back_too(board, killed):
+    program, holder = threaded(board), board.holder()
+    assert holder.pin_thread(BIG, program.pid) == program.start_thread() == 0
+    child = board.child_of(program)
+    assert list(affinities(program.pid).values()).count(cpus_of(board, BIG)) == 2
+    if killed:
+        board.kill_daemon()
+        board.start_daemon()
+    holder.release()
+    assert all_on(program.pid, ALL) and all_on(child, ALL)
+
+
 def test_what_a_program_chose_itself_is_left_alone(board):
     program, holder = threaded(board), board.holder()
     older_child = board.child_of(program)

@@ -26,7 +26,6 @@ static struct watcher {
     atomic_bool paused;
     pthread_mutex_t mutex; /* for what follows */
     struct fps_page_vector vector;
-    unsigned updates;
 } watcher = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 void watcher_pause(bool paused)
@@ -34,13 +33,12 @@ void watcher_pause(bool paused)
     watcher.paused = paused;
 }
 
-unsigned watcher_page(struct fps_page_vector *page)
+struct fps_page_vector watcher_page(void)
 {
     pthread_mutex_lock(&watcher.mutex);
-    *page = watcher.vector;
-    unsigned updates = watcher.updates;
+    struct fps_page_vector page = watcher.vector;
     pthread_mutex_unlock(&watcher.mutex);
-    return updates;
+    return page;
 }
 
 /* A page whose features cannot be taken counts as the average one. */
@@ -52,7 +50,6 @@ static void take_features(void)
         vector = fps_model_project(watcher.model, features);
     pthread_mutex_lock(&watcher.mutex);
     watcher.vector = vector;
-    watcher.updates++;
     pthread_mutex_unlock(&watcher.mutex);
     log_info("took %zu features of a page of %.0f nodes", json_object_size(features),
              watcher.nodes);

@@ -11,7 +11,7 @@ int watcher_start(struct devtools *devtools, const struct fps_model *model);
 /* While a gesture lasts, the page is left alone. */
 void watcher_pause(bool paused);
 
-/* Gives the latest page, or the average one, and returns how many times features were taken. */
-unsigned watcher_page(struct fps_page_vector *page);
+/* The latest page, or the average one. */
+struct fps_page_vector watcher_page(void);
 
 #endif

@@ -127,7 +127,11 @@ int rig_measure(struct rig *rig, struct fps_sample *sample, double seconds, stru
     json_auto_t *rewound = page_call(page, rewind_script, NULL);
     if (!rewound)
         return error_set(error, -EPIPE, "cannot go on: %s", devtools_message(page->devtools));
-    int status = placement_hold(rig->placement, rig->browser.pid, &sample->setting, error);
+    struct crew crew = {.family = FAMILY_CHROMIUM, .browser = rig->browser.pid};
+    crew_survey(&crew);
+    for (size_t i = 0; i < crew.count; i++)
+        crew.members[i].works = true;
+    int status = placement_hold(rig->placement, &crew, &sample->setting, error);
     if (status < 0)
         return status;
     uint64_t moved_ns = 0;

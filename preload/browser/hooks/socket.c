@@ -4,12 +4,13 @@
 #include "preload/browser/hooks/next.h"
 #include "preload/browser/wayland.h"
 
+#include <errno.h>
 #include <gnu/lib-names.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/socket.h>
 
-/* Chromium, GTK and the graphics driver each make a connection, and some only for a moment. */
+/* The browser, GTK and the graphics driver each make a connection, and some only for a moment. */
 static struct connection {
     _Atomic int fd; /* 0 where the slot is free */
     uint64_t bytes;
@@ -48,6 +49,20 @@ static void follow(int fd)
     feed_note_display();
 }
 
+/* Firefox talks to a proxy of its own, whose connection to the compositor carries it all again. */
+static bool leads_to_own_proxy(int fd)
+{
+    int saved_errno = errno;
+    struct ucred peer;
+    struct sockaddr address;
+    socklen_t size = sizeof address;
+    bool own = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+               peer.pid == getpid() && getpeername(fd, &address, &size) == 0 &&
+               size > sizeof address.sa_family;
+    errno = saved_errno;
+    return own;
+}
+
 static void see(int fd, enum wayland_direction direction, const struct msghdr *message, size_t size)
 {
     struct connection *connection = find(fd);
@@ -71,7 +86,8 @@ EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
     ssize_t sent = NEXT(sendmsg, LIBC_SO)(fd, message, flags);
     if (sent > 0 && feed_is_open()) {
-        if (wayland_is_greeting(message->msg_iov->iov_base, message->msg_iov->iov_len))
+        if (wayland_is_greeting(message->msg_iov->iov_base, message->msg_iov->iov_len) &&
+            !leads_to_own_proxy(fd))
             follow(fd);
         see(fd, WAYLAND_REQUESTS, message, (size_t)sent);
     }

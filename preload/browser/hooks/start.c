@@ -1,16 +1,18 @@
-/* Hooks on the start and the end of a process. Only Chromium's own processes are touched. */
+/* Hooks on the start and the end of a process. Only a browser's own processes are touched. */
 #include "common/log.h"
-#include "preload/browser/chromium/arguments.h"
+#include "preload/browser/arguments.h"
 #include "preload/browser/chromium/devtools.h"
 #include "preload/browser/chromium/watcher.h"
 #include "preload/browser/controller.h"
 #include "preload/browser/feed.h"
 #include "preload/browser/hooks/next.h"
+#include "preload/browser/milestones.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gnu/lib-names.h>
+#include <signal.h>
 #include <string.h>
 
 typedef int main_function(int argc, char **argv, char **environment);
@@ -23,11 +25,37 @@ static struct browser_config config;
 static struct devtools *devtools;
 static char **volatile changed_argv; /* the browser may use it until the very end */
 
+/* Firefox may later put a handler of its own in front, which calls this one. */
+static void stop_and_die(int number)
+{
+    controller_stop();
+    signal(number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+}
+
+/* Firefox lets these end it at once, which would lose the report and what was last learnt. */
+static void catch_fatal_signals(void)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    const struct sigaction ours = {.sa_handler = stop_and_die};
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+        struct sigaction found;
+        if (sigaction(numbers[i], NULL, &found) == 0 && found.sa_handler == SIG_DFL)
+            sigaction(numbers[i], &ours, NULL);
+    }
+}
+
 /* Chromium must have only one thread until it has started its sandbox, which it has by now. */
 static void start_threads(void)
 {
     int saved_errno = errno;
     int status = controller_start(&config);
+    if (status == 0 && config.family == FAMILY_FIREFOX)
+        catch_fatal_signals();
     if (status == 0 && devtools)
         status = watcher_start(devtools, config.model);
     if (status < 0)
@@ -73,24 +101,28 @@ static void prepare_features(char *const *argv)
                  strerror(-status));
 }
 
-static void prepare_browser(char *const *argv)
+static void prepare_browser(enum family family, char *const *argv)
 {
-    if (arguments_find(argv, "--version"))
+    milestone_reach(MILESTONE_KNOWN);
+    if (arguments_find(argv, "--version") || arguments_find(argv, "--help"))
         return;
-    reserve_pipe_fds();
-    bool headless = arguments_find(argv, "--headless");
-    int status = headless ? 0 : browser_config_load(&config, program_invocation_short_name);
-    if (headless)
+    if (arguments_find(argv, "--headless")) {
         log_warn("a headless browser has no input to follow; it runs as usual");
-    else if (status < 0 || (status = feed_open_browser(start_threads)) < 0)
+        return;
+    }
+    milestone_reach(MILESTONE_FOLLOWED);
+    if (family == FAMILY_CHROMIUM)
+        reserve_pipe_fds();
+    int status = browser_config_load(&config, family, program_invocation_short_name);
+    if (status < 0 || (status = feed_open_browser(start_threads)) < 0)
         log_warn("cannot follow input: %s; the browser runs as usual", strerror(-status));
-    else
+    else if (family == FAMILY_CHROMIUM)
         prepare_features(argv);
 }
 
-static int browser_main(int argc, char **argv, UNUSED char **environment)
+static int browser_main(enum family family, int argc, char **argv)
 {
-    prepare_browser(argv);
+    prepare_browser(family, argv);
     /* Chromium sets its title only where its arguments are still the kernel's. */
     bool same_flags =
         !devtools && (arguments_have_users_pipe(argv) || !arguments_find(argv, DEVTOOLS_FLAG));
@@ -99,23 +131,20 @@ static int browser_main(int argc, char **argv, UNUSED char **environment)
     return program_main(argc, changed_argv ? changed_argv : argv, environ);
 }
 
-/* Renderers come from the other zygote, and so never get the ring. */
-static bool may_present_frames(char *const *argv, const char *type)
+static bool has_symbol(const char *name)
 {
-    return strcmp(type, "gpu-process") == 0 ||
-           (strcmp(type, "zygote") == 0 && arguments_find(argv, "--no-zygote-sandbox"));
+    return next_dlsym()(RTLD_DEFAULT, name);
 }
 
 static int main_with_hooks(int argc, char **argv, char **environment)
 {
-    if (argc > 0 && next_dlsym()(RTLD_DEFAULT, "ChromeMain")) {
-        const char *type = arguments_find(argv, "--type");
-        if (!type)
-            return browser_main(argc, argv, environment);
-        if (may_present_frames(argv, type))
-            feed_open_presenter();
-    }
+    enum family family =
+        argc > 0 ? family_of_program(program_invocation_short_name, has_symbol) : FAMILY_NONE;
     dlerror();
+    if (family != FAMILY_NONE && !family_is_child(family, argv))
+        return browser_main(family, argc, argv);
+    if (family != FAMILY_NONE && family_presents_frames(family, argv))
+        feed_open_presenter();
     return program_main(argc, argv, environment);
 }
 
@@ -127,7 +156,8 @@ EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void (*
                                             stack_end);
 }
 
-/* Chromium ends this way after SIGTERM. Looking up the real one would not be safe after a fork. */
+/* Firefox ends this way, and Chromium does after SIGTERM. Looking up the real one would not be safe
+ * after a fork. */
 EXPORT void _exit(int status)
 {
     controller_stop();

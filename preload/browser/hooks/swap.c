@@ -1,7 +1,7 @@
 /*
- * Hooks on the buffer swaps of GLX and EGL. Chromium finds these with dlsym and *GetProcAddress, so
- * it is the look-ups that are hooked. Where one swap calls another, each counts on a surface of its
- * own, and only the busiest surface matters.
+ * Hooks on the buffer swaps of GLX and EGL. The browsers find these with dlsym and *GetProcAddress,
+ * so it is the look-ups that are hooked. Where one swap calls another, each counts on a surface of
+ * its own, and only the busiest surface matters.
  */
 #include "common/macros.h"
 #include "preload/browser/feed.h"
@@ -12,15 +12,30 @@
 #include <string.h>
 
 /* Every swap takes a display, a surface and at most four more words, and returns at most one. */
-typedef uintptr_t swap_function(void *display, uintptr_t surface, uintptr_t a, uintptr_t b,
+typedef uintptr_t swap_function(void *display, uintptr_t surface, const int32_t *a, uintptr_t b,
                                 uintptr_t c, uintptr_t d);
 typedef void *lookup_function(const char *name);
 
-static const char *const swap_names[] = {"glXSwapBuffers", "eglSwapBuffers",
-                                         "eglSwapBuffersWithDamageKHR",
-                                         "eglSwapBuffersWithDamageEXT", "eglPostSubBufferNV"};
-static const char *const lookup_names[] = {"glXGetProcAddress", "glXGetProcAddressARB",
-                                           "eglGetProcAddress"};
+enum kind {
+    WHOLE_SWAP,
+    SWAP_WITH_RECTANGLES, /* a is a list of x, y, width and height, and b their count */
+    SWAP_OF_RECTANGLE,    /* a, b, c and d are those */
+    LOOKUP
+};
+
+static const struct {
+    const char *name;
+    enum kind kind;
+} hooked[] = {
+    {"glXSwapBuffers", WHOLE_SWAP},
+    {"eglSwapBuffers", WHOLE_SWAP},
+    {"eglSwapBuffersWithDamageKHR", SWAP_WITH_RECTANGLES},
+    {"eglSwapBuffersWithDamageEXT", SWAP_WITH_RECTANGLES},
+    {"eglPostSubBufferNV", SWAP_OF_RECTANGLE},
+    {"glXGetProcAddress", LOOKUP},
+    {"glXGetProcAddressARB", LOOKUP},
+    {"eglGetProcAddress", LOOKUP},
+};
 
 /* ANGLE and the driver below it have functions of the same name, so a wrapper is tied to an address
  * and not to a name. */
@@ -29,20 +44,31 @@ static const char *const lookup_names[] = {"glXGetProcAddress", "glXGetProcAddre
 
 static void *_Atomic swaps[SLOT_COUNT];
 static void *_Atomic lookups[SLOT_COUNT];
+static _Atomic enum kind swap_kinds[SLOT_COUNT];
 
 static void *wrap(const char *name, void *function);
 
-#define X(slot)                                                                                  \
-    static uintptr_t swap_##slot(void *display, uintptr_t surface, uintptr_t a, uintptr_t b,     \
-                                 uintptr_t c, uintptr_t d)                                       \
-    {                                                                                            \
-        uintptr_t result = ((swap_function *)(void *)swaps[slot])(display, surface, a, b, c, d); \
-        feed_write((struct event){.type = EVENT_FRAME, .id = ~(uint32_t)(surface << 4 | slot)}); \
-        return result;                                                                           \
-    }                                                                                            \
-    static void *lookup_##slot(const char *name)                                                 \
-    {                                                                                            \
-        return wrap(name, ((lookup_function *)(void *)lookups[slot])(name));                     \
+static uintptr_t swap(uint32_t slot, void *display, uintptr_t surface, const int32_t *a,
+                      uintptr_t b, uintptr_t c, uintptr_t d)
+{
+    uintptr_t result = ((swap_function *)(void *)swaps[slot])(display, surface, a, b, c, d);
+    float area = swap_kinds[slot] == SWAP_OF_RECTANGLE ? (float)(int32_t)c * (float)(int32_t)d : 0;
+    for (ptrdiff_t i = 0; swap_kinds[slot] == SWAP_WITH_RECTANGLES && a && i < (int32_t)b; i++)
+        area += (float)a[4 * i + 2] * (float)a[4 * i + 3];
+    feed_write(
+        (struct event){.type = EVENT_FRAME, .id = ~(uint32_t)(surface << 4 | slot), .x = area});
+    return result;
+}
+
+#define X(slot)                                                                                   \
+    static uintptr_t swap_##slot(void *display, uintptr_t surface, const int32_t *a, uintptr_t b, \
+                                 uintptr_t c, uintptr_t d)                                        \
+    {                                                                                             \
+        return swap(slot, display, surface, a, b, c, d);                                          \
+    }                                                                                             \
+    static void *lookup_##slot(const char *name)                                                  \
+    {                                                                                             \
+        return wrap(name, ((lookup_function *)(void *)lookups[slot])(name));                      \
     }
 SLOTS(X)
 #undef X
@@ -54,32 +80,28 @@ static void *const swap_wrappers[SLOT_COUNT] = {SLOTS(X)};
 static void *const lookup_wrappers[SLOT_COUNT] = {SLOTS(X)};
 #undef X
 
-static bool is_among(const char *name, const char *const *names, size_t count)
+static void *claim_wrapper(enum kind kind, void *function)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
-static void *claim_wrapper(void *_Atomic *targets, void *const *wrappers, void *function)
-{
+    void *_Atomic *targets = kind == LOOKUP ? lookups : swaps;
+    void *const *wrappers = kind == LOOKUP ? lookup_wrappers : swap_wrappers;
     for (size_t i = 0; i < SLOT_COUNT; i++) {
         void *target = NULL;
-        if (function == wrappers[i] ||
-            atomic_compare_exchange_strong(&targets[i], &target, function) || target == function)
-            return wrappers[i];
+        if (function != wrappers[i] &&
+            !atomic_compare_exchange_strong(&targets[i], &target, function) && target != function)
+            continue;
+        if (kind != LOOKUP)
+            swap_kinds[i] = kind;
+        return wrappers[i];
     }
     return function;
 }
 
 static void *wrap(const char *name, void *function)
 {
-    if (function && is_among(name, swap_names, ARRAY_SIZE(swap_names)))
-        return claim_wrapper(swaps, swap_wrappers, function);
-    if (function && is_among(name, lookup_names, ARRAY_SIZE(lookup_names)))
-        return claim_wrapper(lookups, lookup_wrappers, function);
+    for (size_t i = 0; function && i < ARRAY_SIZE(hooked); i++) {
+        if (strcmp(name, hooked[i].name) == 0)
+            return claim_wrapper(hooked[i].kind, function);
+    }
     return function;
 }
 

@@ -1,4 +1,4 @@
-#include "preload/browser/chromium/arguments.h"
+#include "preload/browser/arguments.h"
 
 #include "common/text.h"
 #include "preload/browser/chromium/devtools.h"
@@ -11,7 +11,7 @@
 /* A pipe would otherwise set navigator.webdriver, and sites would take the user for a robot. */
 #define BLINK_FEATURE "AutomationControlled"
 
-/* Chromium takes a flag with one dash or two. */
+/* Both browsers take a flag with one dash or two. */
 static const char *value_of(const char *word, const char *name)
 {
     name++;

@@ -1,6 +1,6 @@
-/* Chromium's command line. */
-#ifndef PRELOAD_BROWSER_CHROMIUM_ARGUMENTS_H
-#define PRELOAD_BROWSER_CHROMIUM_ARGUMENTS_H
+/* A browser's command line. */
+#ifndef PRELOAD_BROWSER_ARGUMENTS_H
+#define PRELOAD_BROWSER_ARGUMENTS_H
 
 #include <stdbool.h>
 
