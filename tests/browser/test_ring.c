@@ -79,7 +79,7 @@ TEST(input_wakes_the_reader_and_another_process_can_add_only_frames)
     assert_int_equal(waitpid(child, NULL, 0), child);
     pthread_t thread;
     assert_int_equal(thread_start(&thread, "input", send_input, NULL), 0);
-    feed_wait_for_input(-1);
+    feed_wait(-1, true);
     pthread_join(thread, NULL);
     struct event event;
     assert_true(feed_read(&event) && event.type == EVENT_FRAME && event.id == 7);
