@@ -48,6 +48,8 @@ class X11(Display):
         name, touch, pointer = self.server.stdout.readline().split()
         self.environment = {"DISPLAY": name}
         self.protocol = "x11"
+        # Without real devices, Xorg numbers the keys in a way that no desktop does.
+        subprocess.run(["setxkbmap", "-display", name, "-rules", "evdev", "us"], check=True)
         self.touch_device, self.pointer = self.connect(touch), self.connect(pointer)
         self.xdotool = subprocess.Popen(["xdotool", "-"], env={**os.environ, **self.environment},
                                         stdin=subprocess.PIPE, text=True)
@@ -132,6 +134,6 @@ def stroke(display: Display, kind: str, rate: float, seconds: float, hertz: floa
     took = play(lambda now: display.touch(
         fingers(kind, slop + leg - abs(rate * now % (2 * leg) - leg))), seconds, hertz)
     if not fling:
-        time.sleep(0.1)
+        time.sleep(0.15)
     display.touch([])
     return distance / took

@@ -13,7 +13,7 @@
 
 /* A browser flings if the fingers leave this soon after moving. The fling is over when frames stop,
  * or, since an animated page never stops, after the longest that one lasts. */
-#define FLING_RELEASE_NS (80 * NS_PER_MS)
+#define FLING_RELEASE_NS (100 * NS_PER_MS)
 #define LONGEST_FLING_NS (2500 * NS_PER_MS)
 #define STILL_NS (100 * NS_PER_MS)
 

@@ -112,10 +112,11 @@ BLOCK = "for (const end = performance.now() + 1200; performance.now() < end;);"
 
 @pytest.mark.parametrize("stalls", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_busy_renderer_runs_free_and_its_stall_counts(session, tree, stalls):
-    """The page either draws its own scrolling, as maps and editors do, or leaves it to the browser."""
-    session.page.evaluate(f"""window.scroller = event => {{ event.preventDefault(); scrollBy(0, 9); }};
+    """A page scrolls itself, as maps and editors do, or leaves that to the browser."""
+    session.page.evaluate(f"""
+        window.scroller = event => {{ event.preventDefault(); scrollBy(0, 9); }};
         if ({int(stalls)}) addEventListener('wheel', scroller, {{passive: false}})""")
-    session.page.settle()
+    time.sleep(1.6)  # or the browser goes on with the last scroll, which the page cannot hold up
     steer(session, tree)
     session.page.evaluate(f"void setTimeout(() => {{ {BLOCK} }}, 200)")
     free = []
@@ -125,7 +126,9 @@ def test_a_busy_renderer_runs_free_and_its_stall_counts(session, tree, stalls):
     assert "busy" in yields(gestures) and any(free)
     if stalls:
         stalled = max(gestures, key=lambda one: one["stalled_s"])
-        assert stalled["stalled_s"] > 0.25 and stalled["fps"] < stalled["target_fps"]
+        assert stalled["stalled_s"] > 0.25
+        # Firefox waits only 0.4 s for the page, and then scrolls without it.
+        assert stalled["fps"] < (30 if session.browser.program == "chromium" else 52)
 
 
 def spinner(_):

@@ -3,7 +3,10 @@
 import json
 import os
 import signal
+import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
@@ -30,11 +33,21 @@ def visit(request, open_folder, products, tree):
 
 
 @pytest.fixture
-def home(open_folder, request):
-    folder = open_folder / request.node.name
-    (folder / "eoffload").mkdir(parents=True)
+def home(open_folder):
+    folder = Path(tempfile.mkdtemp(dir=open_folder))
+    (folder / "eoffload").mkdir()
     hand_over(folder)
     return folder
+
+
+@pytest.fixture
+def session_bus(home):
+    """Over which one Firefox finds another."""
+    with subprocess.Popen(["dbus-daemon", "--session", "--nofork", "--print-address",
+                           f"--address=unix:path={home}/bus"], stdout=subprocess.PIPE, text=True,
+                          env={}, **unprivileged()) as daemon:
+        yield daemon.stdout.readline().strip()
+        daemon.terminate()
 
 
 def last_words(browser):
@@ -42,9 +55,10 @@ def last_words(browser):
     return [line for line in browser.lines("log") if line.startswith("browser: ")]
 
 
-def test_a_hand_off_and_a_kill_are_told_apart_and_what_was_learnt_survives(visit, tree, home):
+def test_a_hand_off_and_a_kill_are_told_apart_and_lessons_survive(visit, tree, home, session_bus):
     (home / "eoffload/config.ini").write_text("[Browser]\nmin_fps = 3\n")
-    with visit(XDG_CONFIG_HOME=str(home), XDG_STATE_HOME=str(home)) as session:
+    with visit(XDG_CONFIG_HOME=str(home), XDG_STATE_HOME=str(home),
+               DBUS_SESSION_BUS_ADDRESS=session_bus) as session:
         browser = session.browser
 
         def learn():
@@ -58,7 +72,7 @@ def test_a_hand_off_and_a_kill_are_told_apart_and_what_was_learnt_survives(visit
         assert {cell["input"] for cell in json.loads(notebook.read_text())["cells"]} == {"wheel"}
 
         second = run(*browser.process.args[:-1], "about:blank", env=browser.environment,
-                     **unprivileged())
+                     timeout=30, **unprivileged())
         assert "handed over to one that was already running" in second.stderr
 
         os.kill(next(pid for pid in descendants(browser.process.pid)
