@@ -48,8 +48,10 @@ class X11(Display):
         name, touch, pointer = self.server.stdout.readline().split()
         self.environment = {"DISPLAY": name}
         self.protocol = "x11"
-        # Without real devices, Xorg numbers the keys in a way that no desktop does.
+        # Without real devices, Xorg numbers the keys in a way that no desktop does, and takes the
+        # down arrow for one that does not repeat.
         subprocess.run(["setxkbmap", "-display", name, "-rules", "evdev", "us"], check=True)
+        subprocess.run(["xset", "-display", name, "r", "116"], check=True)
         self.touch_device, self.pointer = self.connect(touch), self.connect(pointer)
         self.xdotool = subprocess.Popen(["xdotool", "-"], env={**os.environ, **self.environment},
                                         stdin=subprocess.PIPE, text=True)
