@@ -57,7 +57,7 @@ def last_words(browser):
 
 def test_a_hand_off_and_a_kill_are_told_apart_and_lessons_survive(visit, tree, home, session_bus):
     (home / "eoffload/config.ini").write_text("[Browser]\nmin_fps = 3\n")
-    with visit(XDG_CONFIG_HOME=str(home), XDG_STATE_HOME=str(home),
+    with visit(XDG_CONFIG_HOME=str(home), XDG_STATE_HOME=str(home), XDG_CACHE_HOME=str(home),
                DBUS_SESSION_BUS_ADDRESS=session_bus) as session:
         browser = session.browser
 
