@@ -15,8 +15,10 @@
 
 /* What a measurement counts for in a situation that differs so. */
 #define OTHER_WAY 0.03
-#define OTHER_CLUSTER 0.2
 #define OCTAVE_APART 0.3
+
+/* Another cluster's count in full, but only up to this: the kernel's capacities are rough. */
+#define OTHER_CLUSTER_S 6.0
 
 static double octave_of(double rate_px_s)
 {
@@ -48,8 +50,9 @@ struct fps_belief fps_experience_recall(const struct fps_experience *experience,
         for (enum fps_way way = 0; way < FPS_WAY_COUNT; way++) {
             for (size_t cluster = 0; cluster < FPS_MOST_CLUSTERS; cluster++) {
                 struct fps_belief cell = experience->cells[way][band][cluster];
-                cell.seconds *= nearness * (way == situation.way ? 1 : OTHER_WAY) *
-                                (cluster == situation.cluster ? 1 : OTHER_CLUSTER);
+                if (cluster != situation.cluster)
+                    cell.seconds = fmin(cell.seconds, OTHER_CLUSTER_S);
+                cell.seconds *= nearness * (way == situation.way ? 1 : OTHER_WAY);
                 fps_belief_add(&prior, cell);
             }
         }

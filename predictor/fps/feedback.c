@@ -9,10 +9,17 @@
 #define PRIOR ((struct fps_belief){log(100), 0.002})
 
 /* How many seconds of measurement it takes to outweigh the belief that a page is a usual one, and
- * that a gesture goes as expected. */
+ * that a gesture goes as expected. Power rises faster than speed, so chasing noise is costly. */
 #define USUAL_PAGE_S 0.2
-#define USUAL_GESTURE_S 0.2
-#define GESTURE_MEMORY_S 0.8
+#define USUAL_GESTURE_S 0.7
+#define GESTURE_MEMORY_S 2.0
+
+/* A gesture's first frames also pay for whatever the browser had put off until then. */
+#define FIRST_WEIGHT 0.3
+
+/* A setting may fall this far short, if each 1% of that saves 3.5% of the power. */
+#define MOST_SHORTFALL 0.08
+#define SHORTFALL_PRICE 3.5
 
 /* Above this the display may be the limit, and the measurement then is only a lower bound. */
 #define SATURATED_FPS 55.0
@@ -69,9 +76,13 @@ void fps_feedback_add(struct fps_feedback *feedback, const struct fps_setting *s
     double yield = log(fps / setting->speed);
     if (fps >= SATURATED_FPS && fps >= 0.95 * target)
         yield = fmax(believed, log(fmax(fps, target) * BEYOND_SATURATION / setting->speed));
-    /* After a large surprise, what was believed is simply wrong: let go of it sooner. */
-    double surprise = yield - believed;
-    attempt->correction.seconds *= exp(-seconds / GESTURE_MEMORY_S - 3 * surprise * surprise);
+    /* After a large surprise, or two alike, what was believed is wrong: let go of it sooner. */
+    double weight = attempt->measurements++ ? 1 : FIRST_WEIGHT;
+    double surprise = weight * (yield - believed);
+    double disbelief = surprise * surprise + 4 * fmax(surprise * attempt->surprise, 0);
+    attempt->correction.seconds *= exp(-seconds / GESTURE_MEMORY_S - disbelief);
+    attempt->surprise = surprise;
+    seconds *= weight;
     fps_belief_add(&attempt->correction, (struct fps_belief){yield - expected, seconds});
     fps_belief_add(&attempt->measured[setting->cluster], (struct fps_belief){yield, seconds});
 }
@@ -92,7 +103,11 @@ size_t fps_feedback_choose(const struct fps_feedback *feedback, const struct fps
         likely[i] =
             setting->speed * exp(attempt->expected[setting->cluster] + attempt->correction.mean);
     }
-    return fps_search(machine, likely, fps);
+    size_t enough = fps_search(machine, likely, fps);
+    size_t nearly = fps_search(machine, likely, (1 - MOST_SHORTFALL) * fps);
+    double saving = log(machine->settings[enough].power / machine->settings[nearly].power);
+    double shortfall = 1 - likely[nearly] / fps;
+    return fps < SATURATED_FPS && saving > SHORTFALL_PRICE * shortfall ? nearly : enough;
 }
 
 bool fps_feedback_remember(struct fps_feedback *feedback, double rate_px_s)

@@ -21,6 +21,8 @@ struct fps_feedback {
         double expected[FPS_MOST_CLUSTERS]; /* with the page's part */
         struct fps_belief correction;
         struct fps_belief measured[FPS_MOST_CLUSTERS];
+        unsigned measurements;
+        double surprise; /* at the latest */
     } attempt; /* the present gesture */
 };
 
@@ -40,7 +42,8 @@ void fps_feedback_add(struct fps_feedback *feedback, const struct fps_setting *s
 /* The setting may have been far too slow to measure. This bears only on the present gesture. */
 void fps_feedback_doubt(struct fps_feedback *feedback);
 
-/* Returns the cheapest setting that should give `fps`, or else the fastest. */
+/* Returns the cheapest setting that should give `fps`, or else the fastest; or one that nearly does
+ * and is far cheaper, for which the caller can make up later. */
 size_t fps_feedback_choose(const struct fps_feedback *feedback, const struct fps_machine *machine,
                            double fps);
 

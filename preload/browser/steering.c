@@ -14,9 +14,11 @@
 /* A smaller change of rate is not worth a new prediction. */
 #define RATE_CHANGE 0.25
 
-/* Frames that are owed are made up for over this long, at up to this much above the target. */
-#define CATCH_UP_S 0.5
+/* Frames that are owed, or in hand, are evened out over this long, by aiming up to this much above
+ * or below the target. Any beyond that are written off. */
+#define CATCH_UP_S 0.8
 #define MOST_CATCH_UP 0.25
+#define MOST_EASING 0.15
 
 /* If so much more speed brings so little, something other than the CPU holds the page back. */
 #define FUTILE_SPEED_UP 2.0
@@ -117,6 +119,16 @@ static bool is_futile(struct steering_course *course, double speed, double fps)
            fps < FUTILE_GAIN * first->fps;
 }
 
+static void even_out(struct steering_course *course, const struct frames *frames)
+{
+    double target = course->target_fps;
+    double owed = frames_owed(frames, target);
+    course->extra_fps = fmin(fmax(course->extra_fps + (owed - course->owed) / CATCH_UP_S,
+                                  -MOST_EASING * target),
+                             MOST_CATCH_UP * target);
+    course->owed = owed;
+}
+
 static void learn(struct steering *steering, struct frames *frames)
 {
     struct steering_course *course = &steering->course;
@@ -124,9 +136,9 @@ static void learn(struct steering *steering, struct frames *frames)
     double target = course->target_fps, fps, seconds;
     if (!held || !frames_measure(frames, target, &fps, &seconds))
         return;
+    log_debug("%.0f FPS on cluster %zu at %u MHz", fps, held->cluster, held->khz / 1000);
     fps_feedback_add(&steering->feedback, held, fps, seconds, target);
-    course->extra_fps =
-        fmin(fmax(frames_owed(frames, target) / CATCH_UP_S, 0), MOST_CATCH_UP * target);
+    even_out(course, frames);
     if (is_futile(course, held->speed, fps))
         course->given_up = YIELD_NO_GAIN;
 }

@@ -22,7 +22,8 @@ struct steering {
         double expected_rate; /* for which the feedback, and any `predicted`, were prepared */
         double predicted[FPS_MOST_SETTINGS];
         double target_fps;
-        double extra_fps; /* to make up for frames that are owed */
+        double owed;      /* frames, at the last measurement */
+        double extra_fps; /* to even those out */
         struct shortfall {
             double speed, fps;
         } first_short; /* of a run of measurements below the target, or zeroed */

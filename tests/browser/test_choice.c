@@ -101,13 +101,41 @@ TEST(gestures_teach_the_next_and_one_odd_page_is_soon_forgotten)
         assert_true(fps_feedback_remember(&feedback, 800));
     }
     fps_feedback_turn_page(&feedback);
-    assert_in_range(steer(NULL, 200, 30, 0), 30, 35);
+    assert_in_range(steer(NULL, 200, 30, 0), 28, 35);
     steer(NULL, 60, 30, 7);
     fps_feedback_remember(&feedback, 800);
     assert_in_range(steer(NULL, 60, 30, 0), 24, 33);
     fps_feedback_turn_page(&feedback);
-    assert_in_range(steer(NULL, 200, 30, 0), 30, 38);
+    assert_in_range(steer(NULL, 200, 30, 0), 28, 38);
     memset(&feedback, 0, sizeof feedback);
+}
+
+TEST(a_slow_start_is_not_chased_and_a_slow_page_is)
+{
+    struct fps_machine machine = make_machine(13, 19);
+    fps_feedback_begin(&feedback, FPS_WAY_WHEEL);
+    fps_feedback_expect(&feedback, &machine, 800, NULL, 30);
+    const struct fps_setting *first = &machine.settings[fps_feedback_choose(&feedback, &machine, 30)];
+    double speeds[3];
+    for (size_t i = 0; i < ARRAY_SIZE(speeds); i++) {
+        fps_feedback_add(&feedback, first, 15, 0.2, 30);
+        speeds[i] = machine.settings[fps_feedback_choose(&feedback, &machine, 30)].speed;
+    }
+    assert_true(speeds[0] < 1.2 * first->speed);
+    assert_true(speeds[2] > 1.5 * first->speed);
+}
+
+TEST(a_small_shortfall_is_taken_only_for_a_large_saving)
+{
+    struct fps_machine machine = {0};
+    fps_machine_add_cluster(&machine, "all", 0, 1, (uint32_t[]){290000, 580000, 1000000}, 3);
+    fps_feedback_begin(&feedback, FPS_WAY_WHEEL);
+    fps_feedback_expect(&feedback, &machine, 800, NULL, 30);
+    assert_int_equal(fps_feedback_choose(&feedback, &machine, 30), 0);
+    assert_int_equal(fps_feedback_choose(&feedback, &machine, 33), 1);
+    assert_int_equal(fps_feedback_choose(&feedback, &machine, 60), 2);
+    machine.settings[1].power = 1.05 * machine.settings[0].power;
+    assert_int_equal(fps_feedback_choose(&feedback, &machine, 30), 1);
 }
 
 TEST(only_settings_within_the_limits_are_chosen)
@@ -148,6 +176,8 @@ int main(void)
         cmocka_unit_test(feedback_mends_a_model_that_is_wrong_either_way),
         cmocka_unit_test(feedback_alone_starts_from_the_prior_and_finds_any_page),
         cmocka_unit_test(gestures_teach_the_next_and_one_odd_page_is_soon_forgotten),
+        cmocka_unit_test(a_slow_start_is_not_chased_and_a_slow_page_is),
+        cmocka_unit_test(a_small_shortfall_is_taken_only_for_a_large_saving),
         cmocka_unit_test(only_settings_within_the_limits_are_chosen),
         cmocka_unit_test(targets_are_interpolated_and_survive_being_written),
     };
