@@ -107,7 +107,8 @@ static void check_chromium(struct findings *findings)
     if (browser)
         findings_add(findings, "chromium", VERDICT_OK, NULL, "%s", browser);
     else
-        findings_add(findings, "chromium", VERDICT_NOTE, "install chromium to use eoffload browse",
+        findings_add(findings, "chromium", VERDICT_NOTE,
+                     "install chromium to use eoffload fps; eoffload browse takes Firefox too",
                      "it is not on PATH");
 }
 

@@ -23,7 +23,7 @@ struct fps_feedback {
         struct fps_belief measured[FPS_MOST_CLUSTERS];
         unsigned measurements;
         double surprise; /* at the latest */
-    } attempt; /* the present gesture */
+    } attempt;           /* the present gesture */
 };
 
 void fps_feedback_turn_page(struct fps_feedback *feedback);

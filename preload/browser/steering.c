@@ -123,9 +123,9 @@ static void even_out(struct steering_course *course, const struct frames *frames
 {
     double target = course->target_fps;
     double owed = frames_owed(frames, target);
-    course->extra_fps = fmin(fmax(course->extra_fps + (owed - course->owed) / CATCH_UP_S,
-                                  -MOST_EASING * target),
-                             MOST_CATCH_UP * target);
+    course->extra_fps =
+        fmin(fmax(course->extra_fps + (owed - course->owed) / CATCH_UP_S, -MOST_EASING * target),
+             MOST_CATCH_UP * target);
     course->owed = owed;
 }
 

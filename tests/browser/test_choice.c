@@ -115,7 +115,8 @@ TEST(a_slow_start_is_not_chased_and_a_slow_page_is)
     struct fps_machine machine = make_machine(13, 19);
     fps_feedback_begin(&feedback, FPS_WAY_WHEEL);
     fps_feedback_expect(&feedback, &machine, 800, NULL, 30);
-    const struct fps_setting *first = &machine.settings[fps_feedback_choose(&feedback, &machine, 30)];
+    const struct fps_setting *first =
+        &machine.settings[fps_feedback_choose(&feedback, &machine, 30)];
     double speeds[3];
     for (size_t i = 0; i < ARRAY_SIZE(speeds); i++) {
         fps_feedback_add(&feedback, first, 15, 0.2, 30);
