@@ -192,8 +192,8 @@ def test_the_browser_section_comes_between_the_general_keys_and_a_browsers_own(t
 
 
 def test_the_summary_counts_a_stall_without_frames(tmp_path):
-    gestures = [{"kind": "scroll", "rate_px_s": 500, "target_fps": 30, "fps": fps, "stalled_s": stall}
-                for fps, stall in [(60, 0), (0, 1.5), (0, 0)]]
+    gestures = [{"kind": "scroll", "rate_px_s": 500, "target_fps": 30, "fps": fps,
+                 "stalled_s": stall} for fps, stall in [(60, 0), (0, 1.5), (0, 0)]]
     (tmp_path / "report").write_text(
         json.dumps({"version": 1, "library": "browser", "gestures": gestures}))
     assert "30 FPS, 50.0% short of the target, stalled for 1.5 s" in eoffload(
