@@ -102,9 +102,9 @@ void placement_read_limits(struct placement *placement)
 
 /* One that has ended or may not move is no reason to give up the frequency. Of the browser's own
  * process, with its dozens of idle threads, it is the main one that handles input. */
-static bool pin(struct placement *placement, const struct crew *crew, struct member *member)
+static bool pin(struct placement *placement, const struct crew *crew, struct member *member,
+                size_t chosen)
 {
-    size_t chosen = placement->held->cluster;
     size_t cluster = member->draws ? chosen : chosen == 0;
     if (!member->works || member->cluster == (int)cluster ||
         cluster == placement->machine.cluster_count)
@@ -128,6 +128,7 @@ int placement_hold(struct placement *placement, struct crew *crew,
                    const struct fps_setting *setting, struct error *error)
 {
     const struct fps_setting *before = placement->held;
+    size_t cluster = setting->cluster;
     placement->held = setting;
     bool changed = setting != before;
     int status = changed ? set_frequency(placement, before) : 0;
@@ -139,7 +140,7 @@ int placement_hold(struct placement *placement, struct crew *crew,
     for (size_t i = 0; i < crew->count; i++) {
         if (!before)
             crew->members[i].cluster = -1;
-        changed |= pin(placement, crew, &crew->members[i]);
+        changed |= pin(placement, crew, &crew->members[i], cluster);
     }
     return changed;
 }
