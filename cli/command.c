@@ -73,20 +73,27 @@ const char *command_last_failure(void)
     return last_failure;
 }
 
-struct settings *command_load_settings(const char *program)
+struct settings *command_accept_settings(int status, struct settings *settings,
+                                         const struct error *error)
 {
-    struct settings *settings;
-    struct error error;
-    if (settings_load(program, &settings, &error) == 0) {
+    if (status == 0) {
         static bool warned;
         if (!warned)
             settings_warn_of_variables();
         warned = true;
         return settings;
     }
-    command_fail("%s", error.message);
+    command_fail("%s", error->message);
     settings_free(settings);
     return NULL;
+}
+
+struct settings *command_load_settings(const char *program)
+{
+    struct settings *settings;
+    struct error error;
+    int status = settings_load(program, &settings, &error);
+    return command_accept_settings(status, settings, &error);
 }
 
 int command_print_json(FILE *stream, json_t *value)

@@ -27,6 +27,10 @@ const char *command_last_failure(void);
 /* Returns the settings of `program`, or NULL after saying why not. */
 struct settings *command_load_settings(const char *program);
 
+/* The same, for settings that another function has loaded, with `status`. It takes them over. */
+struct settings *command_accept_settings(int status, struct settings *settings,
+                                         const struct error *error);
+
 /* Prints `value` as one line and releases it; NULL means out of memory. Returns the exit status. */
 int command_print_json(FILE *stream, json_t *value);
 

@@ -23,16 +23,8 @@ struct settings *fps_load_settings(const char *program)
     const char *name = basename(program);
     struct settings *settings;
     struct error error;
-    if (family_load_settings(family_of_name(name), name, &settings, &error) == 0) {
-        static bool warned;
-        if (!warned)
-            settings_warn_of_variables();
-        warned = true;
-        return settings;
-    }
-    command_fail("%s", error.message);
-    settings_free(settings);
-    return NULL;
+    int status = family_load_settings(family_of_name(name), name, &settings, &error);
+    return command_accept_settings(status, settings, &error);
 }
 
 char *fps_choose_model_path(const char *given)

@@ -95,11 +95,12 @@ def test_the_next_browser_starts_from_what_the_last_one_learnt(visit, tree, home
 
 
 @pytest.mark.slow
-def test_operating_points_in_hertz_get_one_line(visit, tree, home):
-    (home / "points").write_text(tree.points.read_text().replace("00000,", "00000000,", 1))
+@pytest.mark.parametrize("unit, digits", [("Hz", "00000000,"), ("MHz", "00,")])
+def test_operating_points_in_another_unit_get_one_line(visit, tree, home, unit, digits):
+    (home / "points").write_text(tree.points.read_text().replace("00000,", digits, 1))
     with visit(EOFFLOAD_OPERATING_POINTS=str(home / "points")) as session:
         [line] = session.browser.messages()
-        assert "look like Hz" in line
+        assert f"look like {unit}" in line
 
 
 @pytest.mark.slow
