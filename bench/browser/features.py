@@ -8,9 +8,11 @@ import argparse
 import contextlib
 import csv
 import os
+import random
 import statistics
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from typing import Iterator
 
@@ -21,8 +23,9 @@ from bench.browser.heavy_pages import write_pages
 from bench.browser.pages import fetch_pages
 from bench.browser.processes import drawers
 
-RATES = [400, 1600]
+RATE = 800
 SECONDS = 0.8
+TABS = 8  # that have a key of their own
 
 # A repeat is in another pass over all pages, so that it shows the host's drift too.
 PASSES = 2
@@ -56,27 +59,36 @@ def take_features(products: Path, pages: Path, tree: Tree) -> list[Row]:
     return read_table(home / "samples/pages.csv")
 
 
-def frames_per_cpu_second(browser: Browser, kind: str, rate: int) -> float:
-    def cpu_seconds() -> float:
-        return sum(drawer.cpu_seconds() or 0 for drawer in drawers(browser.process.pid))
-
-    before = cpu_seconds()
-    stroke(browser.display, kind, rate, SECONDS)
+def frames_per_cpu_second(browser: Browser, kind: str) -> float:
+    """Of the busiest renderer, which is the front tab's."""
+    before = {drawer: drawer.cpu_seconds() or 0 for drawer in drawers(browser.process.pid)}
+    stroke(browser.display, kind, RATE, SECONDS)
     frames: int = sum(one["frames"] for one in browser.await_gestures())
-    return frames / (cpu_seconds() - before)
+    return frames / max((drawer.cpu_seconds() or 0) - used for drawer, used in before.items())
 
 
-def measure(products: Path, display: X11, page: Path) -> Iterator[Row]:
-    print(f"{page.stem}...", flush=True)
-    with Chromium(products, display, [page.resolve().as_uri()],
+def measure(products: Path, display: X11, pages: list[Path]) -> Iterator[Row]:
+    print(*(page.stem for page in pages), "...", flush=True)
+    with Chromium(products, display, [page.resolve().as_uri() for page in pages],
                   {"EOFFLOAD_BROWSER_POLICY": "observe"}) as browser:
         browser.settle()
-        frames_per_cpu_second(browser, "scroll", RATES[1])  # the first one fills caches
-        for kind in ("scroll", "pinch"):
-            for rate in RATES:
-                yield {"page": page.name, "gesture": kind, "rate_px_s": str(rate), "cluster": "0",
+        display.point_at((300, 400))
+        for number, page in enumerate(pages, 1):
+            display.tell(f"key ctrl+{number}")
+            time.sleep(0.4)
+            stroke(display, "scroll", RATE, SECONDS / 2)  # the first one fills caches
+            browser.await_gestures()
+            for kind in ("scroll", "pinch"):
+                yield {"page": page.name, "gesture": kind, "rate_px_s": str(RATE), "cluster": "0",
                        "khz": "1000000", "speed": "1",
-                       "fps": f"{SHARE * frames_per_cpu_second(browser, kind, rate):.2f}"}
+                       "fps": f"{SHARE * frames_per_cpu_second(browser, kind):.2f}"}
+
+
+def batches(pages: list[Path]) -> Iterator[list[Path]]:
+    chance = random.Random(1)
+    for _ in range(PASSES):
+        order = chance.sample(pages, len(pages))
+        yield from (order[first:first + TABS] for first in range(0, len(order), TABS))
 
 
 def evaluate(build: Path, name: str, pages: list[Row], samples: list[Row]) -> None:
@@ -107,7 +119,7 @@ def main() -> None:
         hand_over(folder)
         made = take_features(products, folder / "made", tree)
         pages = sorted([*(options.pages / "seen").iterdir(), *(folder / "made").iterdir()])
-        samples = [row for page in pages * PASSES for row in measure(products, display, page)]
+        samples = [row for batch in batches(pages) for row in measure(products, display, batch)]
     evaluate(options.build, "real", read_table(Path(__file__).with_name("samples") / "pages.csv"),
              samples)
     evaluate(options.build, "made-up", made, samples)

@@ -3,19 +3,22 @@
 import random
 from pathlib import Path
 
-COUNT = 20
-EFFECTS = ["box-shadow: 0 0 30px 10px gray", "text-shadow: 1px 1px 4px blue", "filter: blur(1px)",
-           "background: radial-gradient(white, teal)", "will-change: transform",
-           "border-radius: 12px; overflow: hidden; opacity: 0.9"]
+COUNT = 31
+
+# Ordinary paint is done once and cached. With these, each card costs something in every frame.
+BURDENS = ["", "will-change: transform", "position: sticky; top: 0",
+           "background: linear-gradient(white, teal); background-attachment: fixed"]
+DECORATIONS = ["box-shadow: 0 0 3px gray", "text-shadow: 1px 1px blue", "border-radius: 6px",
+               "border: thin solid"]
 
 
 def write_pages(folder: Path) -> None:
     chance = random.Random(1)
     folder.mkdir()
     for number in range(COUNT):
-        across = chance.choice([1, 2, 4, 8, 12])
-        style = "; ".join(chance.sample(EFFECTS, chance.randrange(4)))
-        cards = "<div><b>Some</b> words <i>on</i> a card</div>" * (12 * across**2)
+        across = chance.randint(1, 9)
+        style = "; ".join([*chance.sample(DECORATIONS, 2), BURDENS[number % len(BURDENS)]])
+        cards = "<div><b>Some</b> words <i>on</i> a card</div>" * (8 * across**2)
         (folder / f"made-{number}.html").write_text(
             f"<!doctype html><title>Cards</title><style>"
             f"body {{ display: grid; grid-template-columns: repeat({across}, 1fr); gap: 2px }}"

@@ -60,6 +60,14 @@ class Trial:
 
     def measure(self, browser: Browser, policy: str, kind: str, governor: Governor,
                 hertz: int = 120) -> Result:
+        try:
+            return self.measure_once(browser, policy, kind, governor, hertz)
+        except TimeoutError:
+            print(f"no {kind} was reported under {policy}; playing it again", flush=True)
+            return self.measure_once(browser, policy, kind, governor, hertz)
+
+    def measure_once(self, browser: Browser, policy: str, kind: str, governor: Governor,
+                     hertz: int) -> Result:
         self.board.adopt(browser.process.pid)
         self.board.governor = governor
         time.sleep(0.1)
