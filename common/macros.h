@@ -31,7 +31,7 @@
 #define TAKE(pointer)                           \
     __extension__({                             \
         __typeof__(pointer) taken_ = (pointer); \
-        (pointer) = NULL;                       \
+        (pointer) = 0;                          \
         taken_;                                 \
     })
 

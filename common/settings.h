@@ -20,6 +20,7 @@
     X(KEY_FILE)          \
     X(INSECURE)          \
     X(TIMEOUT)           \
+    X(OUTAGE)            \
     X(POLICY)            \
     X(DEVICES)           \
     X(OBJECTIVE)         \

@@ -1,7 +1,7 @@
 #include "predictor/offload/digest.h"
 
 #include "common/array.h"
-#include "predictor/offload/shape.h"
+#include "predictor/offload/point.h"
 
 /* Longer cycles of kernels than this are not merged. */
 #define GROUPS_SEARCHED 16

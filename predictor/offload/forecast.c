@@ -38,10 +38,10 @@ double forecast_own_up_bytes(const struct scheduler_batch *batch)
 
 /* Where only the other side has seen these scalar arguments, it knows what they do to the time. */
 static double borrow_trend(struct timing own, struct timing other, struct timings *others,
-                           const struct shape *shape)
+                           const struct launch_point *shape)
 {
     if (own.seconds == 0 || other.seconds == 0 || other.distance >= own.distance ||
-        fabsf(shape->axes[SHAPE_WORK_ITEMS] - own.nearest->shape.axes[SHAPE_WORK_ITEMS]) > NEAR)
+        fabsf(shape->axes[POINT_WORK_ITEMS] - own.nearest->shape.axes[POINT_WORK_ITEMS]) > NEAR)
         return own.seconds;
     struct timing at_own = timings_predict(others, &own.nearest->shape);
     if (at_own.seconds == 0 || at_own.distance >= own.distance)
@@ -56,7 +56,7 @@ static double speed_up_of(const struct known_server *server)
 
 /* Fills in what has been measured, leaving 0 elsewhere. Returns when the local time was. */
 static double recall(const struct outlook *outlook, struct known_kernel *kernel,
-                     const struct shape *shape, struct estimate *estimate)
+                     const struct launch_point *shape, struct estimate *estimate)
 {
     struct timing here = timings_predict(&kernel->local, shape);
     estimate->seconds[0] = here.seconds;
@@ -78,7 +78,7 @@ static void estimate_launch(const struct outlook *outlook, struct known_server *
 {
     size_t count = outlook->batch->server_count;
     struct known_kernel *kernel = knowledge_find_kernel(outlook->knowledge, launch->kernel);
-    struct shape shape = shape_of(launch);
+    struct launch_point shape = launch_point_of(launch);
     *estimate = (struct estimate){0};
     double measured = kernel ? recall(outlook, kernel, &shape, estimate) : -INFINITY;
 
@@ -198,6 +198,7 @@ static void price_server(const struct outlook *outlook, const struct scheduler_s
     prospect->server = server->id;
     prospect->last_ran = known->last_ran;
     prospect->link_is_known = link->up_rate > 0;
+    prospect->is_shunned = outlook->now < known->shunned_until;
     prospect->seconds = prospect->device_seconds + latency + sending + receiving;
     prospect->fixed_cost = weigh(power, latency, 0, 0) + tail_cost(outlook);
     prospect->transfer_cost = distrust * weigh(power, 0, sending, receiving);

@@ -34,6 +34,7 @@ struct prospect {
     double transfer_cost;  /* the part of `cost` that depends on bandwidth */
     double last_ran;       /* when work last ran on the server; 0 for here */
     bool link_is_known;
+    bool is_shunned;
 };
 
 struct forecast {

@@ -57,7 +57,9 @@ struct known_server {
     double used; /* when it was last ready */
     double last_ran;
     struct link_belief link;
-    double speed_up; /* over this machine, for kernels that ran on both; 0 if none has */
+    double speed_up;      /* over this machine, for kernels that ran on both; 0 if none has */
+    double shunned_until; /* after it was late, in this process */
+    unsigned times_late;
 };
 
 /* Start from zero. */

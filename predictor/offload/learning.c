@@ -57,7 +57,7 @@ static struct findings survey(struct knowledge *knowledge, const struct schedule
             continue;
         findings.cold |=
             server ? !knowledge_find_kernel_on(kernel, server)->warm : kernel->local_seconds == 0;
-        struct shape shape = shape_of(launch);
+        struct launch_point shape = launch_point_of(launch);
         double seconds =
             launch->seconds > 0 ? launch->seconds : timings_predict(timings, &shape).seconds;
         findings.device_seconds += launch_count(launch) * seconds;
@@ -66,7 +66,7 @@ static struct findings survey(struct knowledge *knowledge, const struct schedule
 }
 
 static void learn_speed_up(struct known_server *server, struct known_kernel *kernel,
-                           struct timings *there, const struct shape *shape)
+                           struct timings *there, const struct launch_point *shape)
 {
     struct timing local = timings_predict(&kernel->local, shape);
     struct timing remote = timings_predict(there, shape);
@@ -93,7 +93,7 @@ static void learn_times(struct knowledge *knowledge, const struct lesson *lesson
             knowledge_find_kernel_on(kernel, server->id)->warm = true;
         if (launch->seconds <= 0)
             continue;
-        struct shape shape = shape_of(launch);
+        struct launch_point shape = launch_point_of(launch);
         timings_add(timings, &shape, launch->seconds + overhead, lesson->now, lesson->afresh);
         if (server)
             learn_speed_up(server, kernel, timings, &shape);

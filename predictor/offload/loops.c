@@ -1,21 +1,18 @@
 #include "predictor/offload/loops.h"
 
+#include "common/arena.h"
+#include "common/lexer.h"
+
 #include <math.h>
 #include <string.h>
 
 #define MOST_DEPTH 8
 #define MOST_MACROS 64
 #define LONGEST_LOOP_HEADER 32 /* tokens */
-#define WORD_CHARACTERS "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
-
-/* A word, a number or any other one character; at the end of the text, nothing. */
-struct token {
-    const char *text;
-    size_t length;
-};
 
 struct scanner {
-    const char *rest;
+    struct line_reader lines;
+    const char *rest; /* of the present line */
     struct {
         struct token name;
         float value;
@@ -26,45 +23,24 @@ struct scanner {
     struct loops loops;
 };
 
-static bool is_same(struct token a, struct token b)
-{
-    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
-}
-
-static bool is(struct token token, const char *text)
-{
-    return is_same(token, (struct token){text, strlen(text)});
-}
-
 /* Returns -1 for anything but a whole number. */
 static float number(struct token token)
 {
-    if (token.length == 0 || token.text[0] < '0' || token.text[0] > '9')
+    if (token.kind != TOKEN_NUMBER)
         return -1;
     return (float)strtoull(token.text, NULL, 0);
-}
-
-static struct token cut_token(const char **rest, const char *spaces)
-{
-    const char *start = *rest + strspn(*rest, spaces);
-    size_t length = strspn(start, WORD_CHARACTERS);
-    if (length == 0 && *start)
-        length = 1;
-    *rest = start + length;
-    return (struct token){start, length};
 }
 
 /* A macro that is defined twice depends on a condition: the smaller value is kept. */
 static void note_macro(struct scanner *scanner, const char *line)
 {
-    if (!is(cut_token(&line, " \t"), "define"))
-        return;
-    struct token name = cut_token(&line, " \t");
-    float value = number(cut_token(&line, " \t("));
-    if (value < 0 || !strchr("\r\n", line[strspn(line, " \t)")]))
+    struct token name = lexer_next_token(&line);
+    line += strspn(line, " \t(");
+    float value = number(lexer_next_token(&line));
+    if (value < 0 || line[strspn(line, " \t)")])
         return;
     for (size_t i = 0; i < scanner->macro_count; i++) {
-        if (is_same(scanner->macros[i].name, name)) {
+        if (token_same(scanner->macros[i].name, name)) {
             scanner->macros[i].value = MIN(scanner->macros[i].value, value);
             return;
         }
@@ -75,37 +51,34 @@ static void note_macro(struct scanner *scanner, const char *line)
     }
 }
 
-/* Passes over comments and directives. */
+/* Passes over directives. */
 static struct token next(struct scanner *scanner)
 {
-    for (;;) {
-        struct token token = cut_token(&scanner->rest, " \t\r\n");
-        if (strncmp(token.text, "/*", 2) == 0) {
-            const char *end = strstr(token.text + 2, "*/");
-            scanner->rest = end ? end + 2 : "";
-        } else if (token.text[0] == '#' || strncmp(token.text, "//", 2) == 0) {
-            if (token.text[0] == '#')
-                note_macro(scanner, scanner->rest);
-            scanner->rest += strcspn(scanner->rest, "\n");
-        } else {
-            return token;
-        }
+    struct token token;
+    struct line line;
+    while (!(token = lexer_next_token(&scanner->rest)).kind &&
+           lexer_next_line(&scanner->lines, &line)) {
+        struct token directive = lexer_directive(&line.text);
+        if (token_is(directive, "define"))
+            note_macro(scanner, line.text);
+        scanner->rest = directive.kind ? "" : line.text;
     }
+    return token;
 }
 
 /* Reads up to the closing parenthesis, and keeps the names of those passed by value. */
 static void read_parameters(struct scanner *scanner)
 {
-    struct token last = {"", 0};
+    struct token last = {.text = ""};
     bool by_value = true;
     size_t depth = 1;
     scanner->scalar_count = 0;
-    for (struct token token; depth > 0 && (token = next(scanner)).length; last = token) {
-        depth = depth + is(token, "(") - is(token, ")");
-        if (is(token, "*") || is(token, "[") || is(last, "sampler_t") ||
-            (strncmp(token.text, "image", 5) == 0 && token.text[token.length - 2] == '_'))
+    for (struct token token; depth > 0 && (token = next(scanner)).size; last = token) {
+        depth = depth + token_is(token, "(") - token_is(token, ")");
+        if (token_is(token, "*") || token_is(token, "[") || token_is(last, "sampler_t") ||
+            (strncmp(token.text, "image", 5) == 0 && token.text[token.size - 2] == '_'))
             by_value = false;
-        if (depth == 0 || (depth == 1 && is(token, ","))) {
+        if (depth == 0 || (depth == 1 && token_is(token, ","))) {
             if (by_value && scanner->scalar_count < SCHEDULER_SCALARS)
                 scanner->scalars[scanner->scalar_count] = last;
             scanner->scalar_count += by_value;
@@ -117,11 +90,11 @@ static void read_parameters(struct scanner *scanner)
 /* Stops after the brace that opens the kernel's body. */
 static bool find_body(struct scanner *scanner, const char *name)
 {
-    for (struct token token; (token = next(scanner)).length;) {
-        if (!is(token, name) || !is(next(scanner), "("))
+    for (struct token token; (token = next(scanner)).size;) {
+        if (!token_is(token, name) || !token_is(next(scanner), "("))
             continue;
         read_parameters(scanner);
-        if (is(next(scanner), "{"))
+        if (token_is(next(scanner), "{"))
             return true;
     }
     return false;
@@ -131,7 +104,7 @@ static void multiply_by_bound(const struct scanner *scanner, struct token bound,
                               struct loop_nest *nest)
 {
     for (size_t i = 0; i < MIN(scanner->scalar_count, SCHEDULER_SCALARS); i++) {
-        if (is_same(scanner->scalars[i], bound)) {
+        if (token_same(scanner->scalars[i], bound)) {
             /* With more scalars than slots, this one's slot holds another's size too. */
             if (i + SCHEDULER_SCALARS >= scanner->scalar_count)
                 nest->powers[i]++;
@@ -140,7 +113,7 @@ static void multiply_by_bound(const struct scanner *scanner, struct token bound,
     }
     float value = number(bound);
     for (size_t i = 0; i < scanner->macro_count; i++) {
-        if (is_same(scanner->macros[i].name, bound))
+        if (token_same(scanner->macros[i].name, bound))
             value = scanner->macros[i].value;
     }
     if (value >= 0)
@@ -170,10 +143,10 @@ static void read_loop_header(struct scanner *scanner, struct loop_nest *nest)
     struct token tokens[LONGEST_LOOP_HEADER];
     size_t count = 0;
     int depth = 0;
-    for (struct token token; (token = next(scanner)).length;) {
-        if ((count > 0 || is(token, "=")) && count < ARRAY_SIZE(tokens))
+    for (struct token token; (token = next(scanner)).size;) {
+        if ((count > 0 || token_is(token, "=")) && count < ARRAY_SIZE(tokens))
             tokens[count++] = token;
-        depth += is(token, "(") - is(token, ")");
+        depth += token_is(token, "(") - token_is(token, ")");
         if (depth <= 0)
             break;
     }
@@ -203,14 +176,14 @@ static void read_body(struct scanner *scanner)
         size_t braces;
     } open[MOST_DEPTH + 1] = {{.nest.constant = 1}};
     size_t depth = 0, braces = 1;
-    for (struct token token; braces > 0 && (token = next(scanner)).length;) {
-        braces = braces + is(token, "{") - is(token, "}");
-        if (is(token, "for") && depth < MOST_DEPTH) {
+    for (struct token token; braces > 0 && (token = next(scanner)).size;) {
+        braces = braces + token_is(token, "{") - token_is(token, "}");
+        if (token_is(token, "for") && depth < MOST_DEPTH) {
             open[depth + 1] = open[depth];
             open[++depth].braces = braces;
             read_loop_header(scanner, &open[depth].nest);
             keep_nest(&scanner->loops, &open[depth].nest);
-        } else if (is(token, ";") || is(token, "}")) {
+        } else if (token_is(token, ";") || token_is(token, "}")) {
             while (depth > 0 && open[depth].braces >= braces)
                 depth--;
         }
@@ -219,9 +192,12 @@ static void read_body(struct scanner *scanner)
 
 struct loops loops_find(const char *source, const char *kernel_name)
 {
-    struct scanner scanner = {.rest = source};
-    if (find_body(&scanner, kernel_name))
+    struct arena arena = {0};
+    struct scanner scanner = {.rest = ""};
+    if (lexer_open(&scanner.lines, source, strlen(source), &arena) == 0 &&
+        find_body(&scanner, kernel_name))
         read_body(&scanner);
+    arena_clear(&arena);
     return scanner.loops;
 }
 

@@ -53,7 +53,7 @@ static int choose_place(const struct outlook *outlook, const struct forecast *fo
     for (int place = SCHEDULER_LOCAL; place < forecast->server_count; place++) {
         double worth =
             worth_of_move(outlook, forecast_at(forecast, present), forecast_at(forecast, place));
-        if (place != present && worth > most) {
+        if (place != present && worth > most && !forecast_at(forecast, place)->is_shunned) {
             best = place;
             most = worth;
         }
@@ -73,7 +73,7 @@ static int choose_trial(const struct outlook *outlook, const struct forecast *fo
         double stake = MAX(there->cost - here->cost, here->cost) + 2 * there->entry_cost;
         double unused = outlook->now - there->last_ran;
         bool has_disappointed = there->cost < here->cost && outlook->track->doubt > 0;
-        if (place != present && !has_disappointed &&
+        if (place != present && !has_disappointed && !there->is_shunned &&
             there->least_cost < EXPLORING_PROMISE * here->cost &&
             stake <= outlook->knowledge->credit && unused > longest_unused) {
             best = place;
@@ -91,6 +91,8 @@ static enum scheduler_reason why_local(const struct forecast *forecast)
     const struct prospect *server = forecast_at(forecast, forecast_best_server(forecast));
     if (local->cost <= server->fixed_cost)
         return SCHEDULER_REASON_TOO_LIGHT;
+    if (server->is_shunned)
+        return SCHEDULER_REASON_SERVER_LATE;
     if (local->cost <= server->cost - server->transfer_cost)
         return SCHEDULER_REASON_SERVER_TOO_SLOW;
     if (!server->link_is_known)
@@ -277,8 +279,8 @@ enum scheduler_route auto_route(struct known_kernel *kernel, const struct schedu
     if (kernel->direct_seconds == 0)
         return SCHEDULER_HOLD;
     bool novel = false;
-    if (kernel->last_direct.seconds == 0 || !shape_is_shared(launch, &kernel->last_direct)) {
-        struct shape shape = shape_of(launch);
+    if (kernel->last_direct.seconds == 0 || !point_is_shared(launch, &kernel->last_direct)) {
+        struct launch_point shape = launch_point_of(launch);
         struct timing timing = timings_predict(&kernel->local, &shape);
         if (timing.seconds == 0 || timing.seconds > kernel->direct_seconds)
             return SCHEDULER_HOLD;

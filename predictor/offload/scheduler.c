@@ -10,6 +10,7 @@
 #include "predictor/offload/recorder.h"
 #include "predictor/offload/state.h"
 
+#include <math.h>
 #include <string.h>
 
 #define RECORDING_PATIENCE 5.0
@@ -23,6 +24,11 @@
 #define PROMISING_SECONDS 0.04
 #define PROMISING_ROUND_TRIPS 2
 #define ENERGY_THRIFT 10.0
+
+/* A stuck server is left alone for this many times the wait that it wasted, and longer each time.
+ */
+#define SHUNNING_FACTOR 30.0
+#define SHUNNING_GROWTH 4.0
 
 struct scheduler {
     enum scheduler_policy policy;
@@ -315,6 +321,19 @@ void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track
     scheduler->unsaved_work += MAX(findings.device_seconds, track->server ? outcome->seconds : 0);
     if (lesson.now >= scheduler->next_save)
         save_progress(scheduler, lesson.now);
+}
+
+void scheduler_report_late(struct scheduler *scheduler, struct scheduler_track *track,
+                           uint64_t server, double wasted)
+{
+    double now = now_of(scheduler);
+    track->server = 0;
+    track->regret = track->profit = 0;
+    if (wasted <= 0 || server == 0)
+        return;
+    struct known_server *known = knowledge_server(&scheduler->knowledge, server, now);
+    known->shunned_until =
+        now + wasted * SHUNNING_FACTOR * pow(SHUNNING_GROWTH, known->times_late++);
 }
 
 static bool is_promising(const struct scheduler_server *server, double running)

@@ -40,6 +40,7 @@ enum scheduler_policy {
     X(LINK_UNKNOWN, "link_unknown", "the link had not been measured yet")                 \
     X(LINK_TOO_SLOW, "link_too_slow", "moving its data costs more than the server saves") \
     X(SERVER_TOO_SLOW, "server_too_slow", "the server is no faster")                      \
+    X(SERVER_LATE, "server_late", "the server had not answered in time")                  \
     X(MOVE_TOO_DEAR, "move_too_dear", "changing sides would not have paid yet")           \
     X(FASTER, "faster", "it is faster on the server")                                     \
     X(LOOKS_HEAVY, "looks_heavy", "its loops look heavy enough for the server")           \
@@ -180,6 +181,11 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
  * reported too, in batches of any size. Leave out a batch that failed or was replayed. */
 void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track,
                       const struct scheduler_batch *batch, const struct scheduler_outcome *outcome);
+
+/* The work on that server was given up and done here. If the server was to blame, `wasted` is how
+ * long it was waited for, and it is left alone for many times that; else 0. */
+void scheduler_report_late(struct scheduler *scheduler, struct scheduler_track *track,
+                           uint64_t server, double wasted);
 
 /*
  * Work for the background. Ask after a report, when a server becomes ready, and every 50 ms or so

@@ -40,7 +40,7 @@ static json_t *print_timings(const struct timings *timings)
         const struct instance *instance = &timings->instances[i];
         json_t *numbers = json_pack("[II]", (json_int_t)(instance->when * 1e3),
                                     (json_int_t)ceil(instance->seconds * 1e9));
-        int axes = SHAPE_AXES;
+        int axes = POINT_AXES;
         while (axes > 0 && instance->shape.axes[axes - 1] == 0)
             axes--;
         for (int axis = 0; axis < axes; axis++)
@@ -146,7 +146,7 @@ static void parse_timings(struct parser *parser, const json_t *list, struct timi
             .seconds = (float)(parse_within(parser, length, 1, LARGEST_NUMBER) / 1e9),
         };
         instance.recent[0] = instance.seconds;
-        for (size_t axis = 0; axis < SHAPE_AXES; axis++) {
+        for (size_t axis = 0; axis < POINT_AXES; axis++) {
             const json_t *value = json_array_get(numbers, INSTANCE_FIRST_AXIS + axis);
             if (value)
                 instance.shape.axes[axis] =

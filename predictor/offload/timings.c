@@ -17,16 +17,16 @@
 #define PRIOR_STRENGTH 0.02
 #define MOST_DOUBLINGS 30.0f
 
-static bool is_same_shape(const struct shape *a, const struct shape *b)
+static bool is_same_shape(const struct launch_point *a, const struct launch_point *b)
 {
-    for (int axis = 0; axis < SHAPE_AXES; axis++) {
+    for (int axis = 0; axis < POINT_AXES; axis++) {
         if (fabsf(a->axes[axis] - b->axes[axis]) > SAME_SHAPE)
             return false;
     }
     return true;
 }
 
-static struct instance *find_same(const struct timings *timings, const struct shape *shape)
+static struct instance *find_same(const struct timings *timings, const struct launch_point *shape)
 {
     for (size_t i = 0; i < timings->count; i++) {
         if (is_same_shape(&timings->instances[i].shape, shape))
@@ -35,14 +35,15 @@ static struct instance *find_same(const struct timings *timings, const struct sh
     return NULL;
 }
 
-static bool is_same_size(const struct shape *a, const struct shape *b)
+static bool is_same_size(const struct launch_point *a, const struct launch_point *b)
 {
-    return fabsf(a->axes[SHAPE_WORK_ITEMS] - b->axes[SHAPE_WORK_ITEMS]) <= SAME_SHAPE &&
-           fabsf(a->axes[SHAPE_MEMORY] - b->axes[SHAPE_MEMORY]) <= SAME_SHAPE;
+    return fabsf(a->axes[POINT_WORK_ITEMS] - b->axes[POINT_WORK_ITEMS]) <= SAME_SHAPE &&
+           fabsf(a->axes[POINT_MEMORY] - b->axes[POINT_MEMORY]) <= SAME_SHAPE;
 }
 
 /* The oldest, but a seed or a counter among the scalars must not push the other sizes out. */
-static struct instance *find_dispensable(const struct timings *timings, const struct shape *shape)
+static struct instance *find_dispensable(const struct timings *timings,
+                                         const struct launch_point *shape)
 {
     struct instance *oldest = timings->instances, *oldest_alike = NULL;
     size_t alike = 0;
@@ -57,7 +58,7 @@ static struct instance *find_dispensable(const struct timings *timings, const st
 }
 
 /* Returns an empty instance while there is room, then one to replace; NULL without memory. */
-static struct instance *find_room(struct timings *timings, const struct shape *shape)
+static struct instance *find_room(struct timings *timings, const struct launch_point *shape)
 {
     if (timings->count == TIMINGS_MOST_INSTANCES)
         return find_dispensable(timings, shape);
@@ -80,8 +81,8 @@ static float typical_time(const float recent[TIMINGS_WINDOW])
     return (float)(count > 1 ? (sum - slowest) / (count - 1) : sum);
 }
 
-void timings_add(struct timings *timings, const struct shape *shape, double seconds, double now,
-                 bool afresh)
+void timings_add(struct timings *timings, const struct launch_point *shape, double seconds,
+                 double now, bool afresh)
 {
     struct instance *instance = find_same(timings, shape);
     if (!instance || afresh || now - instance->when > STALE_SECONDS + 10 * seconds) {
@@ -112,14 +113,14 @@ void timings_merge(struct timings *timings, const struct instance *instance)
 /* Linear equations for the exponents of the axes along which the instances differ. */
 struct equations {
     int count;
-    int axes[SHAPE_AXES];
-    double left[SHAPE_AXES][SHAPE_AXES];
-    double right[SHAPE_AXES];
+    int axes[POINT_AXES];
+    double left[POINT_AXES][POINT_AXES];
+    double right[POINT_AXES];
 };
 
 static void choose_axes(const struct timings *timings, struct equations *equations)
 {
-    for (int axis = 0; axis < SHAPE_AXES; axis++) {
+    for (int axis = 0; axis < POINT_AXES; axis++) {
         size_t i = 1;
         while (i < timings->count &&
                timings->instances[i].shape.axes[axis] == timings->instances[0].shape.axes[axis])
@@ -137,7 +138,7 @@ static double fit_weight(const struct instance *instance)
 /* Least squares on the time for each work-item, drawn towards its being constant. */
 static void build_equations(const struct timings *timings, struct equations *equations)
 {
-    double total = 0, centre[SHAPE_AXES] = {0};
+    double total = 0, centre[POINT_AXES] = {0};
     for (size_t i = 0; i < timings->count; i++) {
         double weight = fit_weight(&timings->instances[i]);
         total += weight;
@@ -150,8 +151,8 @@ static void build_equations(const struct timings *timings, struct equations *equ
     }
     for (size_t i = 0; i < timings->count; i++) {
         const struct instance *instance = &timings->instances[i];
-        double target = log2f(instance->seconds) - instance->shape.axes[SHAPE_WORK_ITEMS];
-        double weight = fit_weight(instance), offset[SHAPE_AXES];
+        double target = log2f(instance->seconds) - instance->shape.axes[POINT_WORK_ITEMS];
+        double weight = fit_weight(instance), offset[POINT_AXES];
         for (int row = 0; row < equations->count; row++) {
             offset[row] = instance->shape.axes[equations->axes[row]] - centre[row];
             equations->right[row] += weight * offset[row] * target;
@@ -188,24 +189,24 @@ static void fit(struct timings *timings)
     build_equations(timings, &equations);
     solve(&equations);
     memset(timings->exponents, 0, sizeof timings->exponents);
-    timings->exponents[SHAPE_WORK_ITEMS] = 1;
+    timings->exponents[POINT_WORK_ITEMS] = 1;
     for (int row = 0; row < equations.count; row++)
         timings->exponents[equations.axes[row]] += (float)equations.right[row];
     timings->fitted = true;
 }
 
 /* Fills `nearest` in order of distance, and returns how many there are. */
-static int find_nearest(const struct timings *timings, const struct shape *shape,
+static int find_nearest(const struct timings *timings, const struct launch_point *shape,
                         struct timing nearest[NEIGHBOURS])
 {
-    float weights[SHAPE_AXES];
-    for (int axis = 0; axis < SHAPE_AXES; axis++)
+    float weights[POINT_AXES];
+    for (int axis = 0; axis < POINT_AXES; axis++)
         weights[axis] = LEAST_AXIS_WEIGHT + fabsf(timings->exponents[axis]);
     int count = 0;
     for (size_t i = 0; i < timings->count; i++) {
         const struct instance *instance = &timings->instances[i];
         float distance = 0;
-        for (int axis = 0; axis < SHAPE_AXES; axis++)
+        for (int axis = 0; axis < POINT_AXES; axis++)
             distance += weights[axis] * fabsf(shape->axes[axis] - instance->shape.axes[axis]);
         if (count == NEIGHBOURS && distance >= nearest[count - 1].distance)
             continue;
@@ -219,15 +220,15 @@ static int find_nearest(const struct timings *timings, const struct shape *shape
 
 /* The logarithm of the instance's time, had it had this shape. */
 static float carry_over(const struct timings *timings, const struct instance *instance,
-                        const struct shape *shape)
+                        const struct launch_point *shape)
 {
     float doublings = 0;
-    for (int axis = 0; axis < SHAPE_AXES; axis++)
+    for (int axis = 0; axis < POINT_AXES; axis++)
         doublings += timings->exponents[axis] * (shape->axes[axis] - instance->shape.axes[axis]);
     return log2f(instance->seconds) + MIN(MAX(doublings, -MOST_DOUBLINGS), MOST_DOUBLINGS);
 }
 
-struct timing timings_predict(struct timings *timings, const struct shape *shape)
+struct timing timings_predict(struct timings *timings, const struct launch_point *shape)
 {
     const struct instance *same = find_same(timings, shape);
     if (same)

@@ -5,7 +5,7 @@
 #ifndef PREDICTOR_OFFLOAD_TIMINGS_H
 #define PREDICTOR_OFFLOAD_TIMINGS_H
 
-#include "predictor/offload/shape.h"
+#include "predictor/offload/point.h"
 
 enum {
     TIMINGS_MOST_INSTANCES = 32,
@@ -13,7 +13,7 @@ enum {
 };
 
 struct instance {
-    struct shape shape;
+    struct launch_point shape;
     float seconds;
     float recent[TIMINGS_WINDOW]; /* what `seconds` was made from, newest first; then zeros */
     double when;
@@ -26,7 +26,7 @@ struct timings {
     size_t capacity;
     uint64_t launches; /* timed in this process */
     bool inherited;    /* some instances are from another run */
-    float exponents[SHAPE_AXES];
+    float exponents[POINT_AXES];
     bool fitted;
 };
 
@@ -37,13 +37,13 @@ struct timing {
 };
 
 /* Learns from a launch. With `afresh`, earlier times of the same shape no longer count. */
-void timings_add(struct timings *timings, const struct shape *shape, double seconds, double now,
-                 bool afresh);
+void timings_add(struct timings *timings, const struct launch_point *shape, double seconds,
+                 double now, bool afresh);
 
 /* Takes over an instance from another run, unless a later one of that shape is known. */
 void timings_merge(struct timings *timings, const struct instance *instance);
 
-struct timing timings_predict(struct timings *timings, const struct shape *shape);
+struct timing timings_predict(struct timings *timings, const struct launch_point *shape);
 
 void timings_release(struct timings *timings);
 

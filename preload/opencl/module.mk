@@ -1,6 +1,7 @@
-LIBOPENCL_SHARED := $(BUILD)/lib/libopencl-shared.a
-$(eval $(call archive,$(LIBOPENCL_SHARED),\
-	$(call objects,preload/opencl/api/*.c preload/opencl/source/*.c preload/opencl/remote/*.c)))
+# All but the way in, for the tests to link too.
+LIBENGINE := $(BUILD)/lib/libengine.a
+$(eval $(call archive,$(LIBENGINE),\
+	$(call objects,$(patsubst %,preload/opencl/%/*.c,api source state link place engine layer icd))))
 
 STUB := $(BUILD)/libeoffload.so
 CORE := $(BUILD)/libeoffload-core.so
@@ -13,14 +14,15 @@ $(eval $(call library,$(STUB),$(call objects,preload/opencl/stub/*.c),-Xlinker -
 $(BUILD)/obj/preload/opencl/stub/lookup.o: COMPILE += -O2 -foptimize-sibling-calls
 
 # The core has threads and exit handlers, so it must never be unloaded.
-$(eval $(call library,$(CORE),$(call objects,preload/opencl/core/*.c preload/opencl/router/*.c) \
-	$(LIBOPENCL_SHARED) $(LIBOFFLOAD_MODEL) $(LIBWIRE) $(LIBHWCTL) $(LIBCOMMON),\
-	-Xlinker -znodelete -Xlinker -Bsymbolic $(WIRE_LIBS) $(COMMON_LIBS)))
+CORE_PARTS := $(call objects,preload/opencl/core/*.c) \
+	$(LIBENGINE) $(LIBOFFLOAD_MODEL) $(LIBWIRE) $(LIBHWCTL) $(LIBCOMMON)
+CORE_LIBS := -Xlinker -znodelete -Xlinker -Bsymbolic $(WIRE_LIBS) $(COMMON_LIBS)
+$(eval $(call library,$(CORE),$(CORE_PARTS),$(CORE_LIBS)))
 
 $(BUILD)/eoffload.icd: $(CORE)
 	$(Q)echo $(abspath $<) >$@
 
-$(eval $(call unit_tests,tests/router,$(call objects,preload/opencl/router/range_set.c) $(LIBCOMMON)))
+$(eval $(call unit_tests,tests/router,$(call objects,preload/opencl/state/range_set.c) $(LIBCOMMON)))
 
 # Ordinary OpenCL programs, which the tests run with and without the library.
 ROUTER_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/router/app_*.c))

@@ -1,13 +1,15 @@
 """Runs the test programs of this folder through the library."""
 
 import json
+import re
 import subprocess
+from pathlib import Path
 
 from tests.harness import BUILD, DRIVER_CACHE, environment, preload, run
 from tests.offload.server import wait_until
 
 PROGRAMS = BUILD / "tests" / "conformance"
-OPENCL_ERROR = 3  # an exit status; see setup.h
+WAITS = ["read", "map", "finish", "wait", "poll"]
 
 # The timeout is long, so that a busy machine is not taken for a lost server.
 LOCAL_DEVICES = {"EOFFLOAD_POLICY": "remote", "EOFFLOAD_TIMEOUT": 120}
@@ -38,7 +40,7 @@ def run_sequences(folder, seed, count, *changes, steps=150, status=0, options=()
 
 
 class Driven:
-    """The program driven.c. After the `with`, `report` and `errors` say how it went."""
+    """The program in driven/. After the `with`, `report` and `errors` say how it went."""
 
     def __init__(self, folder, *changes, prefix=()):
         self._report, self._errors = folder / "report.json", folder / "errors.txt"
@@ -68,6 +70,21 @@ class Driven:
     def await_server(self):
         """Launches until a kernel says that it ran on a server."""
         wait_until(lambda: self.ask("where") == "server")
+
+    def leave_results_on_server(self):
+        """Some work has been reported complete, and only the server has its results."""
+        self.await_server()
+        self.do("write", "launch 3", "finish", "launch 2")
+
+    def places(self, kernel):
+        """{(where, reason): launches}, from the report."""
+        return {(each["where"], each["reason"]): each["launches"]
+                for entry in self.report["kernels"] if entry["name"] == kernel
+                for each in entry["reasons"]}
+
+    def peak_kib(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
 
     def __enter__(self):
         return self

@@ -1,62 +1,84 @@
-"""The link is cut at a seeded byte of a random sequence. `make faults` tries 1,000 points."""
+"""The link is cut at seeded bytes of random sequences, whose results must stay exact.
+
+`make faults` tries 10,000 points with local devices and 2,000 with server devices.
+"""
 
 import random
+import threading
 
 import pytest
 
 from bench.link import Link
-from tests.conformance.programs import OPENCL_ERROR, SERVER_DEVICES, run_sequences
+from tests.conformance.programs import SERVER_DEVICES, run_sequences
+from tests.drivers.drivers import DRIVERS
+from tests.drivers.pairs import pair, serve
 from tests.harness import SANITIZE
-from tests.offload.server import server  # noqa: F401
 
 pytestmark = pytest.mark.threaded
-QUICK = 2 if SANITIZE else 4
+QUICK = 3 if SANITIZE else 6
+GROUP = 100
+# More quick losses than this, and a client leaves the server alone for a while.
+CUTS_IN_A_RUN = 4
 
 
-def groups(count):
-    """A sample, and then `count` sequences with 20 points each."""
-    return [(0, QUICK),
-            *(pytest.param(seed, 20, marks=pytest.mark.slow) for seed in range(1, count + 1))]
+def groups(client, driver, points):
+    """A sample, and then `points` in all."""
+    marks = pair(client, driver).marks
+    return [pytest.param(client, driver, seed, GROUP if seed else QUICK,
+                         marks=[*marks, pytest.mark.slow] if seed else marks)
+            for seed in range(1 + points // GROUP)]
 
 
-def cut_runs(rpcd, folder, seed, points, settings, status):
-    """Yields a run for each of `points` different cuts, all of which struck."""
-    with Link(rpcd.port) as link:
-        changes = rpcd.env, {"EOFFLOAD_SERVERS": link.address}, settings
-        run_sequences(folder, seed, 1, *changes)
-        whole = link.counts()
-        chance, struck = random.Random(seed), set()
-        for _ in range(10 * points):
-            direction = ("up", "down")[len(struck) % 2]
-            point = direction, chance.randrange(getattr(whole, f"bytes_{direction}"))
-            if point in struck:
-                continue
-            faults = link.counts().faults
-            link.cut(point[1], direction)
-            print("cutting", *point)
-            result = run_sequences(folder, seed, 1, *changes, status=status)
-            link.mend()
-            # Timing moves the ends of batches, so a run can be shorter than the first.
-            if link.counts().faults > faults:
-                struck.add(point)
-                yield result
-            if len(struck) == points:
+def cut_again_and_again(link, points, ended):
+    """Each point counts from the cut before it."""
+    for direction, after in points:
+        faults = link.counts().faults
+        link.cut(after, direction)
+        while link.counts().faults == faults:
+            if ended.wait(0.002):
                 return
-    pytest.fail(f"only {len(struck)} cuts struck")
 
 
-@pytest.mark.parametrize("seed, points", groups(50))
-def test_results_stay_exact(server, tmp_path, seed, points):  # noqa: F811
+def cut_runs(folder, client, driver, seed, points, settings):
+    """Returns the runs in which that many cuts struck."""
+    options = ["--plain"] if "intel" in (client, driver) else []
+    chance, runs = random.Random(seed), []
+    with serve(folder / "server", driver) as rpcd, Link(rpcd.port) as link:
+        changes = rpcd.env, DRIVERS[client], {"EOFFLOAD_SERVERS": link.address}, settings
+        run_sequences(folder, seed * 1000, 2, *changes, options=options)
+        whole = link.counts()
+        while (left := points - link.counts().faults) > 0:
+            assert len(runs) < 2 * points, "too few cuts strike"
+            directions = chance.choices(["up", "down"], k=min(left, CUTS_IN_A_RUN))
+            cuts = [(each, chance.randrange(getattr(whole, f"bytes_{each}") // 2))
+                    for each in directions]
+            print("cutting", cuts)
+            ended = threading.Event()
+            cutter = threading.Thread(target=cut_again_and_again, args=(link, cuts, ended))
+            cutter.start()
+            try:
+                runs.append(run_sequences(folder, seed * 1000 + len(runs), 6, *changes,
+                                          options=options))
+            finally:
+                ended.set()
+                cutter.join()
+            link.mend()
+    failovers = sum(run.report["failovers"] for run in runs)
+    print(f"{points} cuts in {len(runs)} runs, {failovers} with work on the server")
+    assert failovers > 0 or points == QUICK  # a cut during the greeting loses no work
+    assert sum(run.report["replay_contradictions"] for run in runs) == 0
+    return runs
+
+
+@pytest.mark.parametrize("client, driver, seed, points", [
+    *groups("pocl", "pocl", 9000), *groups("pocl", "intel", 500), *groups("intel", "pocl", 500)])
+def test_with_local_devices(tmp_path, client, driver, seed, points):
     settings = {"EOFFLOAD_JOURNAL_BYTES": "64K"} if seed % 3 == 2 else {}
-    runs = list(cut_runs(server, tmp_path, seed, points, settings, status=0))
-    if points > QUICK:  # a cut during the greeting or the build loses no work
-        assert sum(run.report["failovers"] for run in runs) > 0
-    assert not [run.stderr for run in runs if "other results" in run.stderr]
+    cut_runs(tmp_path, client, driver, seed, points, settings)
 
 
-@pytest.mark.parametrize("seed, points", groups(5))
-def test_server_devices_give_errors_never_wrong_bytes(server, tmp_path, seed, points):  # noqa: F811
-    runs = list(cut_runs(server, tmp_path, seed, points, SERVER_DEVICES, status=None))
-    assert not [run.stderr for run in runs if run.returncode not in (0, OPENCL_ERROR)]
-    if points > QUICK:  # a cut during the greeting is mended by connecting again
-        assert OPENCL_ERROR in [run.returncode for run in runs]
+@pytest.mark.parametrize("client, driver, seed, points", [
+    *groups("none", "pocl", 1600), *groups("none", "intel", 400)])
+def test_with_server_devices(tmp_path, client, driver, seed, points):
+    runs = cut_runs(tmp_path, client, driver, seed, points, SERVER_DEVICES)
+    assert sum(run.report["kernels_local"] for run in runs) == 0

@@ -74,7 +74,7 @@ static void refused_results_are_kept(struct rig *rig)
     OK(clFinish(rig->queue));
     refuse("write");
     for (int i = 0; i < 2; i++)
-        EXPECT(!clEnqueueMapBuffer(rig->queue, rig->data, i == 0, CL_MAP_READ, 0, BYTES, 0, NULL,
+        EXPECT(!clEnqueueMapBuffer(rig->queue, rig->data, i == 0, CL_MAP_WRITE, 0, BYTES, 0, NULL,
                                    NULL, &error) &&
                error == REFUSED);
     rig_pause();

@@ -1,9 +1,16 @@
-/* The remote driver, running a small program against a server that mixes invented replies among its
+/* Server devices, running a small program against a server that mixes invented replies among its
  * honest ones. */
 #include "common/clock.h"
-#include "preload/opencl/remote/session.h"
+#include "preload/opencl/engine/engine.h"
+#include "preload/opencl/icd/driver.h"
+#include "preload/opencl/icd/platform.h"
+#include "preload/opencl/link/pool.h"
+#include "preload/opencl/link/session.h"
+#include "preload/opencl/place/store.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/invent.h"
+#include "wire/channel.h"
+#include "wire/protocol.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -197,7 +204,7 @@ static bool run_program(const cl_icd_dispatch *cl, cl_device_id device)
     cl_context context = cl->clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     if (!context)
         return false;
-    remote_keep_output(context);
+
     ask_about_device(cl, context, device);
     cl_command_queue queue =
         cl->clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
@@ -227,6 +234,59 @@ static bool run_program(const cl_icd_dispatch *cl, cl_device_id device)
     return code == CL_SUCCESS;
 }
 
+/* ---- In place of pool.c, a pool of the one session ---- */
+
+static struct session *session;
+static cl_icd_dispatch table;
+
+size_t pool_size(UNUSED const struct pool *pool)
+{
+    return 1;
+}
+
+uint64_t pool_timeout_ns(UNUSED const struct pool *pool)
+{
+    return 0;
+}
+
+struct session *pool_session(UNUSED struct pool *pool, UNUSED size_t index)
+{
+    return session->state <= SESSION_READY ? session_retain(session) : NULL;
+}
+
+int pool_insist(UNUSED struct pool *pool, UNUSED uint64_t devices, UNUSED uint64_t deadline_ns)
+{
+    return session->state == SESSION_READY ? 0 : -1;
+}
+
+bool pool_wait(struct pool *pool)
+{
+    return pool_insist(pool, 0, 0) == 0;
+}
+
+struct traffic pool_traffic(UNUSED struct pool *pool)
+{
+    return (struct traffic){0};
+}
+
+void pool_serve_devices(UNUSED struct pool *pool)
+{
+}
+
+/* Each conversation has devices of its own, and the last one's need not be kept. */
+static bool run_on_fresh_devices(void)
+{
+    struct offer *offer = platform_offer(NULL);
+    if (!offer || offer->is_lost)
+        return false;
+    if (offer->previous)
+        forget(offer->previous->welcome);
+    free(TAKE(offer->previous));
+    bool succeeded = run_program(&table, offer->devices);
+    offer->is_lost = true;
+    return succeeded;
+}
+
 static void summon_nobody(UNUSED struct session_home *home)
 {
 }
@@ -240,24 +300,26 @@ static bool converse(const uint8_t *data, size_t size)
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, serve, &server) == 0);
 
-    struct remote_session *session = session_create(&home, "fuzz");
+    session = session_create(&home, "fuzz");
     session_enter(session);
     struct descriptor socket;
     if (descriptor_adopt(&socket, fds[1]) < 0)
         abort();
     stream_attach(session, channel_open(socket.fd, NULL), socket);
     /* A session that fails before its welcome waits for the pool to try another address. */
-    while (session->state == REMOTE_CONNECTING && !session->fault)
+    while (session->state == SESSION_CONNECTING && !session->fault)
         stream_stall(session);
     bool welcomed = !session->fault;
     session_leave(session);
 
-    bool succeeded = welcomed && run_program(remote_driver(), remote_session_device(session));
+    bool succeeded = welcomed && run_on_fresh_devices();
     session_enter(session);
     if (!session_is_lost(session))
         session_lose(session);
     session_leave(session);
-    remote_session_release(session);
+    while (session->references > 1)
+        sched_yield(); /* a context ends in the background */
+    session_release(session);
     pthread_join(thread, NULL);
     return succeeded;
 }
@@ -266,9 +328,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static bool started;
     if (!started) {
-        static cl_icd_dispatch table;
         log_set_level(LOG_LEVEL_OFF);
-        remote_serve_devices(NULL, &table);
+
+        engine.pool = (struct pool *)&session;
+        engine.journal_bytes = MIB;
+        engine.outage_seconds = 1e-6;
+        host_store_bound(MIB, 0);
+        icd_install(&table);
         REQUIRE(converse(NULL, 0));
         started = true;
     }

@@ -8,7 +8,7 @@ SANITIZE_fuzz := $(SANITIZE_address) -fsanitize=fuzzer-no-link \
 	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 
 FUZZ_PARTS_commands := $(filter-out %/main.o,$(RPCD_PARTS)) $(call objects,tests/rpcd/mock_driver.c)
-FUZZ_PARTS_replies := $(LIBOPENCL_SHARED)
+FUZZ_PARTS_replies := $(LIBENGINE) $(LIBOFFLOAD_MODEL)
 
 FUZZ_MAIN := $(if $(filter fuzz,$(SANITIZE)),,$(call objects,tests/fuzz/sample.c))
 FUZZ_LIBS := $(if $(FUZZ_MAIN),,-fsanitize=fuzzer) $(WIRE_LIBS) $(COMMON_LIBS) -luv

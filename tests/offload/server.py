@@ -1,5 +1,7 @@
 """A private rpcd for a test. Import the `server` fixture, or use `with Server(folder):`."""
 
+import contextlib
+import os
 import re
 import signal
 import subprocess
@@ -91,6 +93,11 @@ class Server:
             if int(fields[1]) == pid:
                 children.append((int(fields[19]), int(stat.parent.name)))
         return [child for _, child in sorted(children)]
+
+    def signal_workers(self, number):
+        for pid in self.workers():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
 
     def metrics(self):
         """Needs the flags "--status", "127.0.0.1:0"."""

@@ -45,7 +45,13 @@ static cl_int listen_for_errors(void)
     static cl_context idle;
     cl_int status;
     idle = clCreateContext(NULL, 1, &rig.device, complain, stderr, &status);
-    return idle ? clFinish(rig.queue) : status;
+    cl_command_queue queue = clCreateCommandQueue(idle, rig.device, 0, &status);
+    cl_mem held = clCreateBuffer(idle, 0, 1, NULL, &status);
+    status = clEnqueueWriteBuffer(queue, held, CL_TRUE, 0, 1, "", 0, NULL, NULL);
+    status = status ? status : clFinish(queue);
+    clReleaseMemObject(held);
+    clReleaseCommandQueue(queue);
+    return status;
 }
 
 static cl_int renew_data(void)

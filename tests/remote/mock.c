@@ -1,28 +1,15 @@
 #include "tests/remote/mock.h"
 
 #include "common/clock.h"
+#include "preload/opencl/source/recipe.h"
+#include "preload/opencl/state/receipt.h"
+#include "wire/channel.h"
+#include "wire/protocol.h"
 
 #include <sys/socket.h>
 
-#define NUMBERS(query, ...)                                              \
-    MESSAGE(Info, info, .name = (query), .type = WIRE__INFO__TYPE__SIZE, \
-            .n_numbers = ARRAY_SIZE(((uint64_t[]){__VA_ARGS__})),        \
-            .numbers = (uint64_t[]){__VA_ARGS__})
-
-unsigned mock_launches;
-
 static void summon_nobody(UNUSED struct session_home *home)
 {
-}
-
-static void *find_counter(UNUSED const char *kernel_name)
-{
-    return &mock_launches;
-}
-
-static void count(void *counter)
-{
-    ++*(unsigned *)counter;
 }
 
 uint64_t mock_last(struct mock *mock)
@@ -50,46 +37,25 @@ void mock_hang_up(struct mock *mock)
     shutdown(channel_fd(mock->server), SHUT_WR);
 }
 
-cl_program mock_build(struct mock *mock)
+struct remote_program *mock_build(struct mock *mock)
 {
-    return remote_build(mock->context, &(struct recipe){.options = ""});
+    return remote_program_build(&mock->lane, &(struct recipe){.options = ""}, 1, NULL);
 }
 
-cl_event mock_launch(struct mock *mock, cl_kernel kernel)
+cl_int mock_launch(struct mock *mock, bool on_trial, struct receipt *receipt)
 {
     struct command launch = {CL_COMMAND_TASK, .absent = ABSENT_OFFSET | ABSENT_LOCAL,
-                             .launch = {kernel, 1, .global = {1, 1, 1}}};
-    cl_event event = NULL;
-    remote_enqueue(mock->queue, &launch, (struct wait_list){0}, &event);
-    return event;
+                             .launch = {NULL, 1, .global = {1, 1, 1}}};
+    return request_send(&mock->lane,
+                        &(struct request){&launch, .receipt = receipt, .on_trial = on_trial});
 }
 
-cl_event mock_read(struct mock *mock, uint8_t target[12])
+cl_int mock_read(struct mock *mock, uint8_t target[12], struct receipt *receipt)
 {
-    struct command read = {
-        CL_COMMAND_READ_BUFFER_RECT,
-        .transfer = {.from.memory = mock->buffer,
-                     .to.row_pitch = 8,
-                     .region = {4, 2, 1},
-                     .host = target},
-    };
-    cl_event event = NULL;
-    remote_enqueue(mock->queue, &read, (struct wait_list){0}, &event);
-    return event;
-}
-
-static void make_kernel(struct mock *mock)
-{
-    Wire__KernelOnDevice *limits = MESSAGE(KernelOnDevice, kernel_on_device, .n_info = 0);
-    Wire__Kernel *kernel = MESSAGE(Kernel, kernel, .name = "k", .n_devices = 1, .devices = &limits);
-    Wire__ProgramOnDevice *outcome = MESSAGE(ProgramOnDevice, program_on_device,
-                                             .binary_type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
-    Wire__Built *built = MESSAGE(Built, built, .n_devices = 1, .devices = &outcome, .n_kernels = 1,
-                                 .kernels = &kernel);
-    cl_program program = mock_build(mock);
-    mock_reply(mock, REPLY(mock_last(mock), BUILT, .built = built), 0);
-    mock->kernel = mock->driver->clCreateKernel(program, "k", NULL);
-    mock->driver->clReleaseProgram(program);
+    struct command read = {CL_COMMAND_READ_BUFFER_RECT,
+                           .transfer = {.region = {4, 2, 1}, .host = target}};
+    return request_send(&mock->lane,
+                        &(struct request){&read, .receipt = receipt, .host = {0, 4, 2, 1, 8, 16}});
 }
 
 static void connect_session(struct mock *mock)
@@ -108,38 +74,23 @@ static void connect_session(struct mock *mock)
 
 void mock_open(struct mock *mock, Wire__Welcome *welcome)
 {
-    Wire__Info *info[] = {NUMBERS(CL_DEVICE_MAX_MEM_ALLOC_SIZE, MIB),
-                          NUMBERS(CL_DEVICE_MAX_WORK_ITEM_SIZES, 1, 1, 1)};
-    Wire__Device *described = MESSAGE(Device, device, .n_info = ARRAY_SIZE(info), .info = info);
+    Wire__Device *described = MESSAGE(Device, device, .n_info = 0);
     Wire__Welcome *sound =
         MESSAGE(Welcome, welcome, .version = WIRE_VERSION, .n_devices = 1, .devices = &described,
                 .limits = MESSAGE(Limits, limits, .objects = 100));
-    *mock = (struct mock){.home = {60 * NS_PER_S, summon_nobody}, .driver = remote_driver()};
-    mock->home.counters = (struct remote_counters){find_counter, count};
-    mock_launches = 0;
+    *mock = (struct mock){.home = {60 * NS_PER_S, summon_nobody}};
     connect_session(mock);
     mock_reply(mock, REPLY(0, WELCOME, .welcome = welcome ? welcome : sound), 0);
     mock_deliver(mock);
-    if (mock->session->state != REMOTE_READY)
-        return;
-
-    cl_device_id device = remote_session_device(mock->session);
-    mock->context = mock->driver->clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-    remote_keep_output(mock->context);
-    mock->queue =
-        mock->driver->clCreateCommandQueue(mock->context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
-    mock->buffer = mock->driver->clCreateBuffer(mock->context, 0, MOCK_BUFFER_SIZE, NULL, NULL);
-    make_kernel(mock);
+    if (mock->session->state == SESSION_READY)
+        lane_open(&mock->lane, mock->session, 1);
 }
 
 void mock_close(struct mock *mock)
 {
     session_lose(session_enter(mock->session));
     session_leave(mock->session);
-    mock->driver->clReleaseKernel(mock->kernel);
-    mock->driver->clReleaseMemObject(mock->buffer);
-    mock->driver->clReleaseCommandQueue(mock->queue);
-    mock->driver->clReleaseContext(mock->context);
-    remote_session_release(mock->session);
+    lane_close(&mock->lane);
+    session_release(mock->session);
     channel_close(mock->server);
 }

@@ -2,9 +2,10 @@
 #ifndef TESTS_REMOTE_MOCK_H
 #define TESTS_REMOTE_MOCK_H
 
-#include "preload/opencl/remote/session.h"
-
-#define MOCK_BUFFER_SIZE 64
+#include "preload/opencl/link/lane.h"
+#include "preload/opencl/link/remote_program.h"
+#include "preload/opencl/link/request.h"
+#include "preload/opencl/link/session.h"
 
 #define MESSAGE(Type, type, ...) \
     (&(Wire__##Type){.base = PROTOBUF_C_MESSAGE_INIT(&wire__##type##__descriptor), __VA_ARGS__})
@@ -13,19 +14,10 @@
 
 struct mock {
     struct session_home home;
-    struct remote_session *session;
+    struct session *session;
     struct channel *server;
-    const cl_icd_dispatch *driver;
-
-    /* NULL where the welcome did not allow them. The kernel takes no arguments. */
-    cl_context context;
-    cl_command_queue queue;
-    cl_mem buffer;
-    cl_kernel kernel;
+    struct lane lane; /* closed where the welcome did not allow it */
 };
-
-/* Launches that have succeeded since mock_open. */
-extern unsigned mock_launches;
 
 /* `welcome` is NULL for a sound one. */
 void mock_open(struct mock *mock, Wire__Welcome *welcome);
@@ -43,8 +35,10 @@ void mock_deliver(struct mock *mock);
 void mock_hang_up(struct mock *mock);
 
 /* Each sends one command, and does not wait. The read is of two rows of 4 bytes, 8 apart. */
-cl_program mock_build(struct mock *mock);
-cl_event mock_launch(struct mock *mock, cl_kernel kernel);
-cl_event mock_read(struct mock *mock, uint8_t target[12]);
+struct remote_program *mock_build(struct mock *mock);
+cl_int mock_read(struct mock *mock, uint8_t target[12], struct receipt *receipt);
+
+/* A launch on trial waits for its verdict. */
+cl_int mock_launch(struct mock *mock, bool on_trial, struct receipt *receipt);
 
 #endif

@@ -1,5 +1,5 @@
 $(eval $(call unit_tests,tests/remote,$(call objects,tests/remote/mock.c) \
-	$(LIBOPENCL_SHARED) $(LIBWIRE) $(LIBCOMMON),$(WIRE_LIBS) $(COMMON_LIBS)))
+	$(LIBENGINE) $(LIBWIRE) $(LIBCOMMON),$(WIRE_LIBS) $(COMMON_LIBS)))
 
 TEST_PROGRAMS += $(patsubst %.c,$(BUILD)/%,$(wildcard tests/remote/app_*.c))
 $(eval $(call program,$(BUILD)/tests/remote/app_%,$(BUILD)/obj/tests/remote/app_%.o \

@@ -1,5 +1,5 @@
 /* How other drivers' answers are shown, such as a GPU's. */
-#include "preload/opencl/remote/capabilities.h"
+#include "preload/opencl/icd/capabilities.h"
 #include "tests/remote/mock.h"
 #include "tests/unit.h"
 

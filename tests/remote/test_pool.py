@@ -51,7 +51,7 @@ def refusal():
     (refusal, "no room at all"),
 ])
 def test_a_bad_greeting_gives_one_line_and_no_platform(answer, cause):
-    with mock_server(answer()) as env, Steps(env) as app:
+    with mock_server(answer()) as env, Steps({**env, "EOFFLOAD_OUTAGE": 0.3}) as app:
         assert app.status("open") == NO_PLATFORM
         line, = app.errors.splitlines()
         assert env["EOFFLOAD_SERVERS"] in line and cause in line
@@ -91,7 +91,7 @@ def test_each_address_of_a_name_is_tried(tmp_path):
 
 
 def test_after_a_loss_calls_fail_and_a_program_can_start_over(server):  # noqa: F811
-    with Steps(server.env) as app:
+    with Steps({**server.env, "EOFFLOAD_OUTAGE": 0}) as app:
         app.do("open listen data write")
         server.kill()
         assert [app.status(step) for step in ("compare", "launch", "write")] == [

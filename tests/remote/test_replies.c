@@ -1,9 +1,11 @@
 /* What the client makes of a server that answers wrongly, or fails. */
 #include "common/clock.h"
-#include "preload/opencl/api/callback.h"
-#include "preload/opencl/remote/context.h"
+
+#include "preload/opencl/state/receipt.h"
 #include "tests/remote/mock.h"
 #include "tests/unit.h"
+#include "wire/channel.h"
+#include "wire/protocol.h"
 
 #include <sys/socket.h>
 
@@ -18,8 +20,8 @@ static const uint8_t filled[12] = {0xab, 0xab, 0xab, 0xab, 0, 0, 0, 0, 0xab, 0xa
 
 /* Under way in each test, with consecutive sequence numbers: a build, a launch and two reads. */
 static struct mock mock;
-static cl_program program;
-static cl_event launch, reads[2];
+static struct remote_program *program;
+static struct receipt launch, reads[2];
 static uint8_t targets[2][12];
 static uint64_t built_at, launched_at, read_at;
 
@@ -29,30 +31,30 @@ static void begin(void)
     memset(targets, 0, sizeof targets);
     program = mock_build(&mock);
     built_at = mock_last(&mock);
-    launch = mock_launch(&mock, mock.kernel);
+    launch = reads[0] = reads[1] = (struct receipt){0};
+    mock_launch(&mock, false, &launch);
     launched_at = mock_last(&mock);
-    reads[0] = mock_read(&mock, targets[0]);
+    mock_read(&mock, targets[0], &reads[0]);
     read_at = mock_last(&mock);
-    reads[1] = mock_read(&mock, targets[1]);
+    mock_read(&mock, targets[1], &reads[1]);
 }
 
 static void end(void)
 {
-    mock.driver->clReleaseProgram(program);
-    mock.driver->clReleaseEvent(launch);
-    mock.driver->clReleaseEvent(reads[0]);
-    mock.driver->clReleaseEvent(reads[1]);
+    remote_program_release(program);
     mock_close(&mock);
+}
+
+static enum ending finish(void)
+{
+    return lane_wait(&mock.lane, UINT64_MAX);
 }
 
 static void assert_lost(void)
 {
-    assert_int_equal(mock.driver->clFinish(mock.queue), SESSION_LOST);
-    assert_int_equal(remote_session_state(mock.session), REMOTE_LOST);
-    assert_int_equal(mock.driver->clWaitForEvents(1, &reads[0]),
-                     CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    assert_null(mock.driver->clCreateKernel(program, "k", NULL));
-    assert_null(mock_launch(&mock, mock.kernel));
+    assert_int_equal(finish(), ENDING_LOST);
+    assert_null(remote_program_await(program));
+    assert_int_equal(mock_launch(&mock, false, NULL), ERROR_SERVER_LOST);
 }
 
 /* The reply is built after begin(), since it quotes sequence numbers. */
@@ -71,11 +73,11 @@ TEST(sound_replies_fill_only_the_rows)
     mock_reply(&mock, REPLY(0, _NOT_SET, .done = NULL), 0);
     mock_reply(&mock, DATA(read_at, 8), 8);
     mock_reply(&mock, DATA(read_at + 1, 8), 8);
-    assert_int_equal(mock.driver->clFinish(mock.queue), CL_SUCCESS);
+    assert_int_equal(finish(), ENDING_DONE);
     assert_memory_equal(targets[0], filled, sizeof filled);
     assert_memory_equal(targets[1], filled, sizeof filled);
     assert_int_equal(mock_last(&mock), read_at + 1); /* the last read made a sync needless */
-    assert_int_equal(mock_launches, 1);
+    assert_int_equal(launch.failure, CL_SUCCESS);
     end();
 }
 
@@ -117,7 +119,7 @@ TEST(a_read_that_is_cut_short_fails)
     mock_reply(&mock, DATA(read_at, 8), 5);
     mock_hang_up(&mock);
     assert_lost();
-    assert_false(remote_session_crashed(mock.session));
+    assert_false(mock.session->crash.happened);
     end();
 }
 
@@ -138,10 +140,11 @@ TEST(silence_ends_a_write_that_the_server_does_not_take)
     setsockopt(channel_fd(mock.session->stream.channel), SOL_SOCKET, SO_SNDBUF, &(int){4096},
                sizeof(int));
     AUTO_FREE void *zeros = calloc(1, MIB);
-    cl_int status;
-    assert_null(
-        mock.driver->clCreateBuffer(mock.context, CL_MEM_COPY_HOST_PTR, MIB, zeros, &status));
-    assert_int_equal(status, SESSION_LOST);
+    struct command write = {CL_COMMAND_WRITE_BUFFER,
+                            .transfer = {.region = {MIB, 1, 1}, .host = zeros}};
+    assert_int_equal(
+        request_send(&mock.lane, &(struct request){&write, .host = {0, MIB, 1, 1, MIB, MIB}}),
+        ERROR_SERVER_LOST);
     assert_contains(mock.session->cause.message, "silent");
     end();
 }
@@ -151,11 +154,11 @@ TEST(a_crash_is_told_from_a_loss)
     begin();
     mock_reply(&mock, REPLY(0, CRASH, .crash = MESSAGE(Crash, crash, .signal = 11)), 0);
     assert_lost();
-    assert_true(remote_session_crashed(mock.session));
+    assert_true(mock.session->crash.happened);
     end();
 }
 
-TEST(a_refused_launch_is_reported_once_and_names_its_kernel)
+TEST(a_refused_launch_is_reported_once)
 {
     begin();
     mock_reply(&mock, FAILURE(launched_at, CL_INVALID_WORK_GROUP_SIZE), 0);
@@ -163,65 +166,41 @@ TEST(a_refused_launch_is_reported_once_and_names_its_kernel)
     mock_reply(&mock, FAILURE(read_at + 1, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST), 0);
     mock_deliver(&mock);
     mock_reply(&mock, DONE(read_at + 2), 0);
-    assert_int_equal(mock.driver->clFinish(mock.queue), CL_INVALID_WORK_GROUP_SIZE);
-    assert_ptr_equal(remote_refused_kernel(mock.context), mock.kernel);
-    assert_int_not_equal(mock.driver->clWaitForEvents(1, &launch), CL_SUCCESS);
-    assert_int_not_equal(mock.driver->clWaitForEvents(1, &reads[1]), CL_SUCCESS);
-    assert_int_equal(mock.driver->clFinish(mock.queue), CL_SUCCESS);
-    assert_int_equal(mock_launches, 0);
+    assert_int_equal(finish(), ENDING_REFUSED);
+    assert_int_equal(lane_take_failure(&mock.lane, NULL), CL_INVALID_WORK_GROUP_SIZE);
+    assert_int_equal(launch.failure, CL_INVALID_WORK_GROUP_SIZE);
+    assert_int_equal(reads[0].failure, CL_SUCCESS);
+    assert_int_not_equal(reads[1].failure, CL_SUCCESS);
+    assert_int_equal(finish(), ENDING_DONE);
     end();
 }
 
-/* The mock's kernel states no size, so any group is beyond it. */
-static cl_int launch_a_group(cl_event *event)
-{
-    struct command command = {CL_COMMAND_NDRANGE_KERNEL, .absent = ABSENT_OFFSET,
-                              .launch = {mock.kernel, 1, .global = {1, 1, 1}, .local = {1, 1, 1}}};
-    return remote_enqueue(mock.queue, &command, (struct wait_list){0}, event);
-}
-
-TEST(the_server_judges_a_group_beyond_the_stated_size)
+TEST(a_launch_that_is_refused_on_trial_fails_nothing_else)
 {
     mock_open(&mock, NULL);
-    cl_event event = NULL;
+    mock_launch(&mock, false, NULL);
     mock_reply(&mock, FAILURE(mock_last(&mock) + 1, CL_INVALID_WORK_GROUP_SIZE), 0);
-    assert_int_equal(launch_a_group(&event), CL_INVALID_WORK_GROUP_SIZE);
-    assert_null(event);
+    assert_int_equal(mock_launch(&mock, true, NULL), CL_INVALID_WORK_GROUP_SIZE);
 
     Wire__Accepted accepted = WIRE__ACCEPTED__INIT;
     mock_reply(&mock, REPLY(mock_last(&mock) + 1, ACCEPTED, .accepted = &accepted), 0);
-    assert_int_equal(launch_a_group(&event), CL_SUCCESS);
-    uint64_t round_trips = mock.home.round_trips;
-    assert_int_equal(launch_a_group(NULL), CL_SUCCESS);
-    assert_int_equal(mock.home.round_trips, round_trips);
-
+    assert_int_equal(mock_launch(&mock, true, NULL), CL_SUCCESS);
     mock_reply(&mock, DONE(mock_last(&mock) + 1), 0);
-    assert_int_equal(mock.driver->clFinish(mock.queue), CL_SUCCESS);
-    assert_int_equal(mock.driver->clWaitForEvents(1, &event), CL_SUCCESS);
-    assert_int_equal(mock_launches, 2);
-    mock.driver->clReleaseEvent(event);
+    assert_int_equal(finish(), ENDING_DONE);
     mock_close(&mock);
 }
 
-static void count_complaint(UNUSED const char *text, UNUSED const void *details, UNUSED size_t size,
-                            void *count)
+TEST(the_cause_is_the_failure_and_not_its_consequences)
 {
-    ++*(atomic_int *)count;
-}
-
-TEST(the_error_callback_hears_of_a_failure_but_not_of_its_consequences)
-{
-    static atomic_int complaints;
     begin();
-    assert_int_equal(callback_start(), 0);
-    mock.context->notify = count_complaint;
-    mock.context->notify_data = &complaints;
-    mock_reply(&mock, FAILURE(launched_at, CL_OUT_OF_RESOURCES), 0);
+    Wire__Failure *first =
+        MESSAGE(Failure, failure, .code = CL_OUT_OF_RESOURCES, .message = "no room");
+    mock_reply(&mock, REPLY(launched_at, FAILURE, .failure = first), 0);
     mock_reply(&mock, FAILURE(read_at, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST), 0);
-    assert_int_not_equal(mock.driver->clWaitForEvents(1, &reads[0]), CL_SUCCESS);
-    callback_catch_up();
-    assert_int_equal(complaints, 1);
-    mock.context->notify = NULL;
+    mock_deliver(&mock);
+    struct error cause;
+    assert_int_equal(lane_take_failure(&mock.lane, &cause), CL_OUT_OF_RESOURCES);
+    assert_string_equal(cause.message, "no room");
     end();
 }
 
@@ -232,10 +211,11 @@ TEST(a_draining_server_still_answers_and_output_is_kept)
     mock_reply(&mock, REPLY(0, DRAIN, .drain = MESSAGE(Drain, drain, .grace_ms = 1)), 0);
     mock_reply(&mock, REPLY(0, OUTPUT, .output = output), 0);
     mock_reply(&mock, DATA(read_at, 8), 8);
-    assert_int_equal(mock.driver->clWaitForEvents(1, &reads[0]), CL_SUCCESS);
-    assert_int_equal(remote_session_state(mock.session), REMOTE_DRAINING);
+    mock_reply(&mock, DATA(read_at + 1, 8), 8);
+    assert_int_equal(finish(), ENDING_DONE);
+    assert_int_equal(mock.session->state, SESSION_DRAINING);
     size_t size;
-    AUTO_FREE char *text = remote_take_output(mock.context, &size);
+    AUTO_FREE char *text = lane_take_output(&mock.lane, &size);
     assert_int_equal(size, 3);
     assert_memory_equal(text, "hi\n", 3);
     end();
@@ -262,9 +242,9 @@ int main(void)
         cmocka_unit_test(silence_ends_a_wait),
         cmocka_unit_test(silence_ends_a_write_that_the_server_does_not_take),
         cmocka_unit_test(a_crash_is_told_from_a_loss),
-        cmocka_unit_test(a_refused_launch_is_reported_once_and_names_its_kernel),
-        cmocka_unit_test(the_server_judges_a_group_beyond_the_stated_size),
-        cmocka_unit_test(the_error_callback_hears_of_a_failure_but_not_of_its_consequences),
+        cmocka_unit_test(a_refused_launch_is_reported_once),
+        cmocka_unit_test(a_launch_that_is_refused_on_trial_fails_nothing_else),
+        cmocka_unit_test(the_cause_is_the_failure_and_not_its_consequences),
         cmocka_unit_test(a_draining_server_still_answers_and_output_is_kept),
         cmocka_unit_test(a_welcome_needs_a_device_and_our_version),
     };

@@ -1,5 +1,5 @@
 #include "common/random.h"
-#include "preload/opencl/router/range_set.h"
+#include "preload/opencl/state/range_set.h"
 #include "tests/unit.h"
 
 #define SPAN 64

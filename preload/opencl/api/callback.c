@@ -62,12 +62,29 @@ void callback_post(struct callback *callback)
     pthread_mutex_unlock(&runner.lock);
 }
 
-void callback_post_all(struct list *callbacks)
+static _Thread_local struct list *due_here;
+
+void callback_post_destructor(struct callback *callback)
 {
-    list_for_each (struct callback, callback, callbacks, link) {
-        list_remove(&callback->link);
+    if (due_here)
+        list_append(due_here, &callback->link);
+    else
         callback_post(callback);
-    }
+}
+
+struct list *callback_begin_release(struct list *due)
+{
+    struct list *outer = due_here;
+    list_init(due_here = due);
+    return outer;
+}
+
+void callback_end_release(struct list *outer)
+{
+    struct list *due = due_here;
+    due_here = outer;
+    list_for_each (struct callback, callback, due, link)
+        callback->run(callback);
 }
 
 void callback_catch_up(void)

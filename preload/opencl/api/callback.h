@@ -17,7 +17,11 @@ int callback_start(void);
 
 /* Callbacks run one at a time, in this order. */
 void callback_post(struct callback *callback);
-void callback_post_all(struct list *callbacks);
+/* Programs count on an idle object's destructors having run when its release returns. So between
+ * the last two, what this thread gives to the first is kept in `due`, and then run here. */
+void callback_post_destructor(struct callback *callback);
+struct list *callback_begin_release(struct list *due);
+void callback_end_release(struct list *outer);
 
 /* Programs expect the callbacks of what they have waited for to have run. This gives them the time,
  * but not for ever: one may need a lock that the caller holds. */

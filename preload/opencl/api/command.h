@@ -22,8 +22,6 @@ struct transfer {
     size_t region[3];    /* a plain size is {size, 1, 1} */
     void *host;          /* the program's memory, or a fill's pattern or colour */
     size_t pattern_size; /* CL_COMMAND_FILL_BUFFER only */
-    uint64_t *digest;  /* if not NULL, a remote read leaves the XXH3-64 of its packed bytes there */
-    bool reads_digest; /* a remote read brings only that hash, little-endian, to `host` */
 };
 
 struct launch {
@@ -73,8 +71,7 @@ typedef cl_int command_sink(cl_command_queue queue, const struct command *comman
 
 /* Points every entry of `table` that enqueues a struct command at a function that captures it,
  * unchecked, for `sink`. That leaves out clEnqueueMarker, clEnqueueBarrier and
- * clEnqueueWaitForEvents. A process has one sink: the router's, or with server devices the remote
- * driver's. */
+ * clEnqueueWaitForEvents. A process has one sink, that of its front. */
 void command_capture(cl_icd_dispatch *table, command_sink *sink);
 
 /* Makes the very call that `command` was captured from. */

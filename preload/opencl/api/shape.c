@@ -1,6 +1,5 @@
 #include "preload/opencl/api/shape.h"
 
-#define KERNEL_ACCESS ((cl_mem_flags)(CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY))
 #define HOST_ACCESS \
     ((cl_mem_flags)(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
 #define HOST_POINTER \
@@ -13,9 +12,9 @@ static bool several(cl_mem_flags flags)
 
 static bool flags_valid(cl_mem_flags flags)
 {
-    if (flags & ~(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | CL_MEM_KERNEL_READ_AND_WRITE))
+    if (flags & ~(SHAPE_KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | CL_MEM_KERNEL_READ_AND_WRITE))
         return false;
-    if (several(flags & KERNEL_ACCESS) || several(flags & HOST_ACCESS))
+    if (several(flags & SHAPE_KERNEL_ACCESS) || several(flags & HOST_ACCESS))
         return false;
     return !(flags & CL_MEM_USE_HOST_PTR) || !several(flags & HOST_POINTER);
 }
@@ -24,7 +23,7 @@ static cl_int init_owner(struct shape *shape, cl_mem_object_type type, cl_mem_fl
 {
     if (!flags_valid(flags))
         return CL_INVALID_VALUE;
-    if (!(flags & KERNEL_ACCESS))
+    if (!(flags & SHAPE_KERNEL_ACCESS))
         flags |= CL_MEM_READ_WRITE;
     *shape = (struct shape){.type = type, .flags = flags, .root = shape};
     return CL_SUCCESS;
@@ -37,8 +36,8 @@ static cl_int init_view(struct shape *shape, cl_mem_object_type type, cl_mem_fla
     if (!flags_valid(flags) || (flags & HOST_POINTER))
         return CL_INVALID_VALUE;
 
-    cl_mem_flags parent_kernel = parent->flags & KERNEL_ACCESS;
-    if (!(flags & KERNEL_ACCESS))
+    cl_mem_flags parent_kernel = parent->flags & SHAPE_KERNEL_ACCESS;
+    if (!(flags & SHAPE_KERNEL_ACCESS))
         flags |= parent_kernel;
     else if (parent_kernel != CL_MEM_READ_WRITE && !(flags & parent_kernel))
         return CL_INVALID_VALUE;
@@ -225,4 +224,17 @@ cl_int shape_init_image(struct shape *shape, const struct shape *parent, cl_mem_
     if (parent)
         return fit_to_parent(shape, parent, description->image_row_pitch);
     return type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? CL_INVALID_IMAGE_DESCRIPTOR : CL_SUCCESS;
+}
+
+cl_image_desc shape_describe_image(const struct shape *shape)
+{
+    cl_mem_object_type type = shape->type;
+    bool has_height = type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ||
+                      type == CL_MEM_OBJECT_IMAGE3D;
+    bool is_array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    return (cl_image_desc){.image_type = type,
+                           .image_width = shape->bounds[0],
+                           .image_height = has_height ? shape->bounds[1] : 0,
+                           .image_depth = type == CL_MEM_OBJECT_IMAGE3D ? shape->bounds[2] : 0,
+                           .image_array_size = is_array ? shape->bounds[has_height ? 2 : 1] : 0};
 }

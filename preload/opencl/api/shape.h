@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+#define SHAPE_KERNEL_ACCESS \
+    ((cl_mem_flags)(CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY))
+
 struct shape {
     cl_mem_object_type type;
     cl_mem_flags flags;       /* with what a view inherits, and with one kernel-access flag set */
@@ -30,6 +33,9 @@ cl_int shape_init_sub_buffer(struct shape *shape, const struct shape *parent, cl
                              const cl_buffer_region *region);
 cl_int shape_init_image(struct shape *shape, const struct shape *parent, cl_mem_flags flags,
                         const cl_image_format *format, const cl_image_desc *description);
+
+/* An image's type and sizes, with 0 for those that its type lacks. */
+cl_image_desc shape_describe_image(const struct shape *shape);
 
 /* Whether an image of this type can lie in another object. Programs leave the description's
  * `buffer` unset for the other types. */

@@ -220,3 +220,12 @@ cl_int validate_launch(const struct command *command, const struct launch_limits
         return limits->required_size[0] ? CL_INVALID_WORK_GROUP_SIZE : CL_SUCCESS;
     return check_groups(launch, limits);
 }
+
+cl_int validate_migration(const struct migration *migration)
+{
+    const cl_mem_migration_flags known =
+        CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    return migration->count == 0 || !migration->objects || migration->flags & ~known
+               ? CL_INVALID_VALUE
+               : CL_SUCCESS;
+}

@@ -24,4 +24,7 @@ cl_int validate_transfer(const struct command *command, const struct shape *from
 /* Checks dimensions, sizes and offsets, but not arguments. A global size of 0 passes. */
 cl_int validate_launch(const struct command *command, const struct launch_limits *limits);
 
+/* Checks all but the objects themselves. */
+cl_int validate_migration(const struct migration *migration);
+
 #endif

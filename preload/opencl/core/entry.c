@@ -1,13 +1,14 @@
 /* The core's ways in: in front of an OpenCL library through the stub, as an ICD where there is no
  * other driver, and for the doctor. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "common/error.h"
 #include "common/macros.h"
 #include "common/settings.h"
 #include "preload/opencl/core/core.h"
 #include "preload/opencl/core/setup.h"
-
-#include <dlfcn.h>
-#include <pthread.h>
-#include <stdbool.h>
 
 EXPORT core_layer_entry eoffload_init_layer;
 EXPORT settings_check_entry eoffload_check_settings;

@@ -1,11 +1,16 @@
 #include "preload/opencl/core/report.h"
 
+#include <errno.h>
+#include <jansson.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "common/file.h"
 #include "common/json.h"
 #include "common/log.h"
-#include "preload/opencl/router/tally.h"
-
-#include <errno.h>
+#include "common/settings.h"
+#include "preload/opencl/link/pool.h"
+#include "preload/opencl/state/history.h"
 
 #define FORMAT_VERSION 1
 
@@ -22,24 +27,8 @@ bool report_open(const struct settings *settings)
     path = file_absolute_path(given);
     policy = settings_get(settings, SETTING_POLICY);
     first_process = getpid();
-    tally_enable();
+    history_enable();
     return true;
-}
-
-static void *find_tally(const char *kernel_name)
-{
-    return tally_find(0, kernel_name);
-}
-
-static void count_launch(void *tally)
-{
-    tally_count(tally, SIDE_REMOTE, REASON_SERVER_DEVICES, 0);
-}
-
-void report_follow_server_devices(struct remote_pool *pool)
-{
-    if (path && pool)
-        remote_pool_count_launches(pool, (struct remote_counters){find_tally, count_launch});
 }
 
 static bool ran_kernels(const json_t *report)
@@ -48,18 +37,18 @@ static bool ran_kernels(const json_t *report)
            json_integer_value(json_object_get(report, "kernels_remote")) > 0;
 }
 
-void report_append(struct remote_pool *pool, bool server_devices)
+void report_append(struct pool *pool, bool server_devices)
 {
     if (!path)
         return;
-    struct remote_traffic traffic = pool ? remote_pool_traffic(pool) : (struct remote_traffic){0};
+    struct traffic traffic = pool ? pool_traffic(pool) : (struct traffic){0};
     json_t *report = json_pack(
         "{si ss so si so ss sI sI sI}", "version", FORMAT_VERSION, "library", "offload", "program",
         json_text(program_invocation_short_name), "pid", getpid(), "policy",
         json_text(policy ? policy : "auto"), "devices", server_devices ? "server" : "local",
         "bytes_sent", (json_int_t)traffic.bytes_sent, "bytes_received",
         (json_int_t)traffic.bytes_received, "round_trips", (json_int_t)traffic.round_trips);
-    tally_describe(report);
+    history_describe(report);
 
     /* A forked child has inherited the library, but that is not using it. */
     int result =

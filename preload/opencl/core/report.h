@@ -2,15 +2,15 @@
 #ifndef PRELOAD_OPENCL_CORE_REPORT_H
 #define PRELOAD_OPENCL_CORE_REPORT_H
 
-#include "preload/opencl/remote/remote.h"
+#include <stdbool.h>
+
+struct pool;
+struct settings;
 
 /* Returns whether a report is wanted. */
 bool report_open(const struct settings *settings);
 
 /* `pool` may be NULL. */
-void report_append(struct remote_pool *pool, bool server_devices);
-
-/* With server devices there is no router to count launches. `pool` may be NULL. */
-void report_follow_server_devices(struct remote_pool *pool);
+void report_append(struct pool *pool, bool server_devices);
 
 #endif

@@ -1,11 +1,20 @@
 #include "preload/opencl/core/setup.h"
 
-#include "common/log.h"
-#include "preload/opencl/core/report.h"
-#include "preload/opencl/router/router.h"
-
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/error.h"
+#include "common/log.h"
+#include "common/macros.h"
+#include "common/settings.h"
+#include "preload/opencl/core/report.h"
+#include "preload/opencl/engine/engine.h"
+#include "preload/opencl/engine/scheduling.h"
+#include "preload/opencl/icd/driver.h"
+#include "preload/opencl/layer/layer.h"
+#include "preload/opencl/link/pool.h"
 
 #define MOST_PLATFORMS 16
 
@@ -17,9 +26,8 @@ enum devices {
 
 static struct {
     struct settings *settings;
-    struct remote_pool *pool;
-    struct remote_pool
-        *volatile inherited; /* cannot be freed; kept so that it is not taken for a leak */
+    struct pool *pool;
+    struct pool *volatile unused; /* cannot be freed; kept so that it is not taken for a leak */
     bool server_devices;
     bool started;
     cl_icd_dispatch table;
@@ -51,24 +59,18 @@ static bool has_devices(const cl_icd_dispatch *local)
     return false;
 }
 
-static void serve_devices(struct remote_pool *pool, cl_icd_dispatch *table)
-{
-    report_follow_server_devices(pool);
-    remote_serve_devices(pool, table);
-}
-
 /* The child has the parent's sockets but none of its threads, so it starts afresh. */
 static void after_fork_in_child(void)
 {
     if (setup.pool) {
-        remote_pool_abandon(setup.pool);
-        setup.inherited = setup.pool;
-        if (remote_pool_create(setup.settings, &setup.pool, NULL) < 0)
+        pool_abandon(setup.pool);
+        setup.unused = setup.pool;
+        if (pool_create(setup.settings, &setup.pool, NULL) < 0)
             setup.pool = NULL;
     }
-    router_after_fork(setup.pool);
+    engine_after_fork(setup.pool);
     if (setup.server_devices)
-        serve_devices(setup.pool, &(cl_icd_dispatch){0});
+        icd_after_fork();
 }
 
 /* A destructor, so that it comes after the program's own exit handlers. */
@@ -76,7 +78,7 @@ __attribute__((destructor)) static void finish(void)
 {
     if (!setup.started)
         return;
-    router_save();
+    scheduling_save();
     report_append(setup.pool, setup.server_devices);
 }
 
@@ -101,14 +103,14 @@ static int configure(const char *program, int *devices, struct error *error)
                    ? 0
                    : error_set(error, -EINVAL,
                                "EOFFLOAD_DEVICES is \"server\", but EOFFLOAD_SERVERS names none");
-    result = router_configure(setup.settings, program, error);
-    return result < 0 ? result : remote_pool_create(setup.settings, &setup.pool, error);
+    result = engine_configure(setup.settings, program, error);
+    return result < 0 ? result : pool_create(setup.settings, &setup.pool, error);
 }
 
 int setup_check(const char *program, struct error *error)
 {
     int result = configure(program, &(int){DEVICES_UNSET}, error);
-    return result < 0 || has_servers() ? result : router_configure(setup.settings, program, error);
+    return result < 0 || has_servers() ? result : engine_configure(setup.settings, program, error);
 }
 
 const cl_icd_dispatch *setup_start(const cl_icd_dispatch *local)
@@ -128,16 +130,18 @@ const cl_icd_dispatch *setup_start(const cl_icd_dispatch *local)
     setup.server_devices =
         !local || (setup.pool && (devices == DEVICES_SERVER ||
                                   (devices != DEVICES_LOCAL && !has_devices(local))));
-    if (setup.server_devices)
-        serve_devices(devices == DEVICES_LOCAL ? NULL : setup.pool, &setup.table);
-    else if (setup.pool || reports)
-        router_install(local, setup.pool, result < 0 ? REASON_BAD_SETTING : REASON_NOT_CONFIGURED,
-                       &setup.table);
-    else
+    if (setup.server_devices && devices == DEVICES_LOCAL)
+        setup.unused = TAKE(setup.pool);
+    if (!setup.server_devices && !setup.pool && !reports)
         return NULL;
+    engine_start(setup.pool, result < 0 ? REASON_BAD_SETTING : REASON_NOT_CONFIGURED);
+    if (setup.server_devices)
+        icd_install(&setup.table);
+    else
+        layer_install(local, &setup.table);
 
     setup.started = true;
-    pthread_atfork(router_before_fork, router_after_fork_in_parent, after_fork_in_child);
-    atexit(router_at_exit);
+    pthread_atfork(engine_before_fork, engine_after_fork_in_parent, after_fork_in_child);
+    atexit(engine_at_exit);
     return &setup.table;
 }

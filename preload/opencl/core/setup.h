@@ -3,8 +3,9 @@
 #ifndef PRELOAD_OPENCL_CORE_SETUP_H
 #define PRELOAD_OPENCL_CORE_SETUP_H
 
-#include "common/error.h"
 #include "preload/opencl/api/opencl.h"
+
+struct error;
 
 /* Decides what the library does, from the settings and from whether `local`, which is NULL where
  * the loader knows no other driver, has devices. Returns the table that does it, or NULL for

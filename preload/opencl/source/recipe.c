@@ -158,6 +158,9 @@ void recipe_release(struct recipe *recipe)
     }
     for (size_t i = 0; i < recipe->input_count; i++)
         recipe_release(recipe->inputs[i]);
+    for (size_t i = 0; i < recipe->binary_count; i++)
+        free(recipe->binaries[i].bytes);
+    free(recipe->binaries);
     free(recipe->headers);
     free(recipe->inputs);
     free(recipe->text.bytes);

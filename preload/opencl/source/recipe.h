@@ -11,10 +11,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Loading only shows whether a driver takes the IL or the binaries. */
 enum recipe_step {
     RECIPE_BUILD,
     RECIPE_COMPILE,
-    RECIPE_LINK
+    RECIPE_LINK,
+    RECIPE_LOAD
 };
 
 struct recipe_text {
@@ -38,6 +40,10 @@ struct recipe {
     /* Link. */
     struct recipe **inputs;
     size_t input_count;
+
+    /* In place of a text: a server's own binaries, one for each device. Not part of the id. */
+    struct recipe_text *binaries;
+    size_t binary_count;
 };
 
 /* What the program passed to clBuildProgram or clCompileProgram. Nothing is kept. */

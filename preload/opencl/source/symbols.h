@@ -2,7 +2,7 @@
 #ifndef PRELOAD_OPENCL_SOURCE_SYMBOLS_H
 #define PRELOAD_OPENCL_SOURCE_SYMBOLS_H
 
-#include "preload/opencl/source/lexer.h"
+#include "common/lexer.h"
 
 #include <stdint.h>
 

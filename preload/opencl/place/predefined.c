@@ -1,0 +1,256 @@
+#include "preload/opencl/place/predefined.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/macros.h"
+#include "common/text.h"
+#include "preload/opencl/place/local.h"
+#include "preload/opencl/source/build_options.h"
+#include "preload/opencl/source/names.h"
+
+#define VALUES_SIZE (64 * KIB)
+#define MARKER "eoffload_defined_"
+
+/* One round of asking. */
+struct question {
+    cl_context context;
+    char *options;
+    char *source;
+    const struct name **names;
+    size_t count;
+    struct arena *arena; /* for values */
+};
+
+const char *predefined_options(const char *options, struct arena *arena)
+{
+    struct build_option *option;
+    char *kept = arena_allocate(arena, strlen(options) + 2), *end = kept;
+    if (!kept || build_options_parse(options, arena, &option) < 0)
+        return NULL;
+    for (; option; option = option->next) {
+        if (option->kind == BUILD_OPTION_OTHER && strcmp(option->written, "-Werror") != 0)
+            end = stpcpy(stpcpy(end, option->written), " ");
+    }
+    return kept;
+}
+
+const struct predefined *predefined_find(const struct predefines *known, const char *options,
+                                         const struct name *name)
+{
+    for (const struct predefined *each = known->first; each; each = each->next) {
+        if (strcmp(each->name, name->text) == 0 && strcmp(each->options, options) == 0 &&
+            (each->value || !each->is_defined || !name->needs_value))
+            return each;
+    }
+    return NULL;
+}
+
+/* A kernel exists for each name that is defined, so only values take a launch. Those are a line
+ * each, in parentheses. */
+static char *write_source(const struct question *question)
+{
+    char *source = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&source, &size);
+    if (!stream)
+        return NULL;
+    fputs("#define eoffload_quote(x) #x\n#define eoffload_text(x) eoffload_quote(x)\n"
+          "__constant char eoffload_lines[] = \"\"\n",
+          stream);
+    for (size_t i = 0; i < question->count; i++) {
+        if (question->names[i]->needs_value)
+            fprintf(stream, "eoffload_text((%s)) \"\\n\"\n", question->names[i]->text);
+    }
+    fprintf(stream,
+            ";\n__kernel void eoffload_values(__global char *eoffload_out) {\n"
+            "for (int i = 0; i < sizeof eoffload_lines && i < %zu; i++)\n"
+            "eoffload_out[i] = eoffload_lines[i]; }\n",
+            VALUES_SIZE);
+    for (size_t i = 0; i < question->count; i++)
+        fprintf(stream, "#ifdef %s\n__kernel void " MARKER "%zu(int i) {}\n#endif\n",
+                question->names[i]->text, i);
+    bool failed = ferror(stream);
+    if (fclose(stream) != 0 || failed)
+        free(TAKE(source));
+    return source;
+}
+
+/* Also gives the kernel that tells the values. */
+static bool read_markers(const struct question *question, cl_program program,
+                         struct predefined *answers, cl_kernel *teller)
+{
+    cl_uint count = 0;
+    AUTO_FREE cl_kernel *kernels = calloc(question->count + 1, sizeof *kernels);
+    if (!kernels || local_driver.clCreateKernelsInProgram(program, (cl_uint)question->count + 1,
+                                                          kernels, &count) != CL_SUCCESS)
+        return false;
+    for (cl_uint i = 0; i < count; i++) {
+        char name[64] = "";
+        uint64_t index;
+        local_driver.clGetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name,
+                                     NULL);
+        if (text_parse_unsigned(name + strlen(MARKER), &index) == 0 && index < question->count)
+            answers[index].is_defined = true;
+        else if (!*teller)
+            *teller = TAKE(kernels[i]);
+        if (kernels[i])
+            local_driver.clReleaseKernel(kernels[i]);
+    }
+    return *teller != NULL;
+}
+
+static bool run_teller(cl_context context, cl_device_id device, cl_kernel teller, void *lines)
+{
+    const cl_icd_dispatch *local = &local_driver;
+    const size_t one = 1;
+    cl_command_queue queue = local->clCreateCommandQueue(context, device, 0, NULL);
+    cl_mem buffer = local->clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, VALUES_SIZE, lines, NULL);
+    bool ran =
+        queue && buffer && !local->clSetKernelArg(teller, 0, sizeof buffer, &buffer) &&
+        !local->clEnqueueNDRangeKernel(queue, teller, 1, NULL, &one, &one, 0, NULL, NULL) &&
+        !local->clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, VALUES_SIZE, lines, 0, NULL, NULL);
+    if (buffer)
+        local->clReleaseMemObject(buffer);
+    if (queue)
+        local->clReleaseCommandQueue(queue);
+    return ran;
+}
+
+static bool read_values(const struct question *question, cl_device_id device, cl_kernel teller,
+                        struct predefined *answers)
+{
+    bool is_needed = false;
+    for (size_t i = 0; i < question->count; i++)
+        is_needed |= answers[i].is_defined && question->names[i]->needs_value;
+    if (!is_needed)
+        return true;
+    AUTO_FREE char *lines = calloc(1, VALUES_SIZE + 1);
+    if (!lines || !run_teller(question->context, device, teller, lines))
+        return false;
+    const char *line = lines;
+    for (size_t i = 0; i < question->count; i++) {
+        if (!question->names[i]->needs_value)
+            continue;
+        const char *end = strstr(line, ")\n");
+        if (*line != '(' || !end ||
+            !(answers[i].value = arena_copy(question->arena, line + 1, (size_t)(end - line - 1))))
+            return false;
+        line = end + 2;
+    }
+    return true;
+}
+
+static bool ask_device(const struct question *question, cl_device_id device,
+                       struct predefined *answers)
+{
+    const cl_icd_dispatch *local = &local_driver;
+    cl_kernel teller = NULL;
+    cl_program program = local->clCreateProgramWithSource(
+        question->context, 1, (const char *[]){question->source}, NULL, NULL);
+    bool answered = program &&
+                    !local->clBuildProgram(program, 1, &device, question->options, NULL, NULL) &&
+                    read_markers(question, program, answers, &teller) &&
+                    read_values(question, device, teller, answers);
+    if (teller)
+        local->clReleaseKernel(teller);
+    if (program)
+        local->clReleaseProgram(program);
+    return answered;
+}
+
+static bool agree(const struct predefined *a, const struct predefined *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (a[i].is_defined != b[i].is_defined ||
+            (a[i].value && b[i].value && strcmp(a[i].value, b[i].value) != 0))
+            return false;
+    }
+    return true;
+}
+
+/* One build on a server stands for those of all the context's devices. */
+static int ask_all(const struct question *question, struct predefined *answers)
+{
+    size_t size = 0;
+    local_driver.clGetContextInfo(question->context, CL_CONTEXT_DEVICES, 0, NULL, &size);
+    AUTO_FREE cl_device_id *devices = calloc(1, size + sizeof *devices);
+    AUTO_FREE struct predefined *others = calloc(question->count, sizeof *others);
+    if (!devices || !others)
+        return -ENOMEM;
+    local_driver.clGetContextInfo(question->context, CL_CONTEXT_DEVICES, size, devices, NULL);
+    bool answered = ask_device(question, devices[0], answers);
+    for (size_t i = 1; answered && i < size / sizeof *devices; i++) {
+        memset(others, 0, question->count * sizeof *others);
+        answered =
+            ask_device(question, devices[i], others) && agree(answers, others, question->count);
+    }
+    return answered ? 0 : -ENOTSUP;
+}
+
+static int keep(struct predefines *known, const struct question *question, const char *options,
+                struct predefined *answers)
+{
+    if (!(options = arena_copy(&known->arena, options, strlen(options))))
+        return -ENOMEM;
+    for (size_t i = 0; i < question->count; i++) {
+        const char *name = question->names[i]->text;
+        if (!(answers[i].name = arena_copy(&known->arena, name, strlen(name))))
+            return -ENOMEM;
+        answers[i].options = options;
+        answers[i].next = known->first;
+        known->first = &answers[i];
+    }
+    return 0;
+}
+
+int predefined_ask(struct predefines *known, cl_context context, const char *options,
+                   const struct name *names)
+{
+    size_t most = 0;
+    for (const struct name *name = names; name; name = name->next)
+        most++;
+    AUTO_FREE const struct name **unknown = calloc(most + 1, sizeof *unknown);
+    if (!unknown)
+        return -ENOMEM;
+    struct question question = {.context = context, .names = unknown, .arena = &known->arena};
+    for (const struct name *name = names; name; name = name->next) {
+        if (!predefined_find(known, options, name))
+            unknown[question.count++] = name;
+    }
+    if (question.count == 0)
+        return 0;
+
+    /* Some compilers count their warnings on standard error. */
+    question.options = text_format("%s-w", options);
+    question.source = write_source(&question);
+    struct predefined *answers = arena_allocate(&known->arena, question.count * sizeof *answers);
+    int result =
+        question.options && question.source && answers ? ask_all(&question, answers) : -ENOMEM;
+    free(question.options);
+    free(question.source);
+    return result < 0 ? result : keep(known, &question, options, answers);
+}
+
+int predefined_ask_denormals(struct predefines *known, cl_context context, cl_device_id device)
+{
+    if (known->denormals != DENORMALS_UNKNOWN)
+        return 0;
+    const char *source = "__kernel void eoffload_halve(__global int *number) {\n"
+                         "*number = as_int(as_float(*number + 0x800000) * 0.5f) != 0; }\n";
+    const cl_icd_dispatch *local = &local_driver;
+    AUTO_FREE cl_int *number = calloc(1, VALUES_SIZE);
+    cl_program program = local->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    cl_kernel kernel = program && !local->clBuildProgram(program, 1, &device, NULL, NULL, NULL)
+                           ? local->clCreateKernel(program, "eoffload_halve", NULL)
+                           : NULL;
+    if (number && kernel && run_teller(context, device, kernel, number))
+        known->denormals = *number ? DENORMALS_KEPT : DENORMALS_FLUSHED;
+    if (kernel)
+        local->clReleaseKernel(kernel);
+    if (program)
+        local->clReleaseProgram(program);
+    return known->denormals == DENORMALS_UNKNOWN ? -ENOTSUP : 0;
+}

@@ -1,0 +1,18 @@
+/* Brings a server's copies up to date with the store. The local driver must not be using them.
+ * Needs the turn. */
+#ifndef PRELOAD_OPENCL_PLACE_UPLOAD_H
+#define PRELOAD_OPENCL_PLACE_UPLOAD_H
+
+#include <stdbool.h>
+
+struct job;
+struct store;
+
+/* Finds out what has changed here unannounced, in those of the job's objects that the journal does
+ * not name yet. Returns false without memory. */
+bool upload_review(struct store *store, const struct job *job);
+
+/* Sends the stale bytes that the job needs. Its objects must have copies there. */
+bool upload_for(struct store *store, const struct job *job);
+
+#endif
