@@ -16,5 +16,6 @@ int status_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int run_main(int argc, char **argv);
+int verify_main(int argc, char **argv);
 
 #endif

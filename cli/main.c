@@ -6,6 +6,7 @@
 
 static const struct command commands[] = {
     {"run", "run a program with its OpenCL work offloaded where that pays", run_main},
+    {"verify", "run a program's launches on both sides, and say which differ", verify_main},
     {"invite", "on the host: show a code with which one client can pair", invite_main},
     {"pair", "on the client: store the server and the key that a code leads to", pair_main},
     {"keys", "on the host: list the clients' keys", keys_main},

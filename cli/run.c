@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/report/lines.h"
 #include "cli/report/offload_summary.h"
+#include "cli/report/verify_summary.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/settings.h"
@@ -52,8 +53,15 @@ static void keep(const json_t *reports, const char *path)
     }
 }
 
+/* What the two commands are told. */
+struct request {
+    const char *servers, *key_file, *policy, *devices, *objective, *report;
+    bool insecure, json, quiet, verifies;
+};
+
 /* The summary goes to standard error, as standard output is the program's. */
-static void summarize(const char *temporary, const char *kept, bool json, bool quiet, int status)
+static void summarize(const char *temporary, const char *kept, const struct request *request,
+                      int status)
 {
     struct error error;
     json_auto_t *reports = NULL;
@@ -66,29 +74,82 @@ static void summarize(const char *temporary, const char *kept, bool json, bool q
         settings_warn_of_variables();
     if (kept)
         keep(reports, kept);
-    if (json)
+    if (request->json)
         command_print_json(stderr, offload_summary_merge(reports));
-    else if (!quiet && (json_array_size(reports) > 0 || !child_did_not_start(status)))
+    else if (request->quiet || (json_array_size(reports) == 0 && child_did_not_start(status)))
+        return;
+    else if (request->verifies)
+        verify_summary_print(stderr, reports);
+    else
         offload_summary_print(stderr, reports, MOST_KERNELS_SHOWN);
+}
+
+static int run(const struct request *request, char **argv)
+{
+    /* The program, or one that it starts, may change folder before it reads the key. */
+    AUTO_FREE char *key_path = file_absolute_path(request->key_file);
+    AUTO_FREE char *kept =
+        request->report ? file_absolute_path(request->report) : configured_report(argv[0]);
+    if (child_preload("libeoffload.so") < 0)
+        return STATUS_FAILED;
+    AUTO_FREE char *temporary = create_temporary();
+    if (!temporary)
+        return STATUS_FAILED;
+    int status = pass_on("EOFFLOAD_SERVERS", request->servers) ||
+                 pass_on("EOFFLOAD_KEY_FILE", key_path) ||
+                 pass_on("EOFFLOAD_INSECURE", request->insecure ? "1" : NULL) ||
+                 pass_on("EOFFLOAD_POLICY", request->policy) ||
+                 pass_on("EOFFLOAD_DEVICES", request->devices) ||
+                 pass_on("EOFFLOAD_OBJECTIVE", request->objective) ||
+                 pass_on("EOFFLOAD_VERIFY", request->verifies ? "1" : NULL) ||
+                 pass_on("EOFFLOAD_REPORT", temporary);
+    if (status == STATUS_DONE) {
+        status = child_run(argv);
+        summarize(temporary, kept, request, status);
+    }
+    unlink(temporary);
+    return status;
+}
+
+/* clang-format off */
+#define SHARED_FLAGS(request) \
+    {"servers", "HOST:PORT,...", "the rpcd servers to use", .text = &(request).servers}, \
+    {"key-file", "FILE", "the key that they hold", .text = &(request).key_file}, \
+    {"insecure", NULL, "use plain TCP and no key", .is_set = &(request).insecure}, \
+    {"report", "FILE", "also append each process's report to this file", .text = &(request).report}, \
+    {"json", NULL, "give the summary as one line of JSON", .is_set = &(request).json}
+/* clang-format on */
+
+int verify_main(int argc, char **argv)
+{
+    struct request request = {.policy = "remote", .devices = "local", .verifies = true};
+    const struct flag flags[] = {SHARED_FLAGS(request), {0}};
+    const struct options options = {
+        .command = "eoffload verify",
+        .operands = "-- PROGRAM [ARGUMENT...]",
+        .description = "Runs each of a program's launches here and on a server, from the same "
+                       "inputs, and says on\n"
+                       "standard error whose results differ. The program gets the local ones. "
+                       "Returns its exit status.",
+        .flags = flags,
+        .least_operands = 1,
+        .most_operands = -1,
+        .runs_a_program = true,
+    };
+    int status = options_parse(&options, &argc, argv);
+    return status == OPTIONS_GO_ON ? run(&request, argv) : status;
 }
 
 int run_main(int argc, char **argv)
 {
-    const char *servers = NULL, *key_file = NULL, *policy = NULL, *devices = NULL,
-               *objective = NULL;
-    const char *report = NULL;
-    bool insecure = false, json = false, quiet = false;
+    struct request request = {0};
     const struct flag flags[] = {
-        {"servers", "HOST:PORT,...", "the rpcd servers to use", .text = &servers},
-        {"key-file", "FILE", "the key that they hold", .text = &key_file},
-        {"insecure", NULL, "use plain TCP and no key", .is_set = &insecure},
-        {"policy", "NAME", "auto, paper, local, remote or random:SEED", .text = &policy},
+        SHARED_FLAGS(request),
+        {"policy", "NAME", "auto, paper, local, remote or random:SEED", .text = &request.policy},
         {"devices", "WHOSE", "the devices that the program sees: local or server",
-         .text = &devices},
-        {"objective", "NAME", "what to save: time or energy", .text = &objective},
-        {"report", "FILE", "also append each process's report to this file", .text = &report},
-        {"json", NULL, "give the summary as one line of JSON", .is_set = &json},
-        {"quiet", NULL, "give no summary", .is_set = &quiet, .letter = 'q'},
+         .text = &request.devices},
+        {"objective", "NAME", "what to save: time or energy", .text = &request.objective},
+        {"quiet", NULL, "give no summary", .is_set = &request.quiet, .letter = 'q'},
         {0},
     };
     const struct options options = {
@@ -103,25 +164,5 @@ int run_main(int argc, char **argv)
         .runs_a_program = true,
     };
     int status = options_parse(&options, &argc, argv);
-    if (status != OPTIONS_GO_ON)
-        return status;
-
-    /* The program, or one that it starts, may change folder before it reads the key. */
-    AUTO_FREE char *key_path = file_absolute_path(key_file);
-    AUTO_FREE char *kept = report ? file_absolute_path(report) : configured_report(argv[0]);
-    if (child_preload("libeoffload.so") < 0)
-        return STATUS_FAILED;
-    AUTO_FREE char *temporary = create_temporary();
-    if (!temporary)
-        return STATUS_FAILED;
-    status = pass_on("EOFFLOAD_SERVERS", servers) || pass_on("EOFFLOAD_KEY_FILE", key_path) ||
-             pass_on("EOFFLOAD_INSECURE", insecure ? "1" : NULL) ||
-             pass_on("EOFFLOAD_POLICY", policy) || pass_on("EOFFLOAD_DEVICES", devices) ||
-             pass_on("EOFFLOAD_OBJECTIVE", objective) || pass_on("EOFFLOAD_REPORT", temporary);
-    if (status == STATUS_DONE) {
-        status = child_run(argv);
-        summarize(temporary, kept, json, quiet, status);
-    }
-    unlink(temporary);
-    return status;
+    return status == OPTIONS_GO_ON ? run(&request, argv) : status;
 }

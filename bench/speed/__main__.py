@@ -10,7 +10,7 @@ from typing import Callable, Optional
 
 from bench.link import BUILD
 from bench.rig import Rig
-from bench.speed import chart, footprint, lan, loopback, start, stream, weights
+from bench.speed import chart, faults, footprint, lan, loopback, start, stream, weights
 from bench.speed.field import Field
 from bench.speed.peer import Peer, enter_private_network
 
@@ -19,6 +19,7 @@ PARTS: dict[str, Callable[[Field], bool]] = {
     **{name: race.run for name, race in loopback.RACES.items()},
     "narrow": loopback.narrow, "stream": stream.main, "weights": weights.main,
     "start": start.main, "lan": lan.main, "memory": footprint.memory,
+    "late": faults.late, "upkeep": faults.upkeep,
     "growth": footprint.growth, "idle": footprint.idle,
 }
 

@@ -14,7 +14,7 @@ PEER ?= $(BUILD)/peer
 # PARTS narrows it: make bench PARTS='launch frame'.
 bench:
 	@scripts/install-packages build demo bench
-	@$(MAKE) -j$(JOBS) all $(SPEED_PROBES) $(RELAY)
+	@$(MAKE) -j$(JOBS) all $(SPEED_PROBES) $(RELAY) $(WORKLOADS) $(BUILD)/tests/conformance/driven
 	@EOFFLOAD_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m bench.speed --peer $(PEER) $(PARTS)
 
 bench-peer:

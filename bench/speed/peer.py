@@ -32,7 +32,7 @@ class Peer:
         self._environment = environment
         self._pocld = subprocess.Popen(
             [str(prefix / "bin/pocld"), "-a", "127.0.0.1", "-p", str(PORT)],
-            env={"OCL_ICD_VENDORS": "/etc/OpenCL/vendors", **environment,
+            env={"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd", **environment,
                  "POCL_EXTRA_BUILD_FLAGS": "-DEOFFLOAD_WHERE=1"},
             stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
         )

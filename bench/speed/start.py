@@ -9,7 +9,7 @@ from bench.verdict import verdict
 # Both are so long that the local build cannot hide a round trip.
 SHORT_MS = 200
 LONG_MS = 400
-MOST_ROUND_TRIPS = 4
+MOST_ROUND_TRIPS = 3
 PEER_RELAY_PORT = peer.PORT + 10
 
 
@@ -26,6 +26,17 @@ def round_trips(contender: Contender, links: list[Link]) -> float:
     return (long - short) * 1e3 / (LONG_MS - SHORT_MS)
 
 
+def starts_soon(field: Field, devices: str) -> bool:
+    with Link(field.rig.port) as link:
+        ours = field.with_devices(devices, link.address)
+        print(f"  with {devices} devices we take {round_trips(ours, [link]):.1f} round trips")
+        link.reset()
+        with Probe(ours):
+            counted = link.counts().round_trips + 1
+    return verdict(f"the relay counts {counted} round trips, with TCP's and TLS's "
+                   f"(at most {MOST_ROUND_TRIPS})", counted <= MOST_ROUND_TRIPS)
+
+
 def main(field: Field) -> bool:
     if field.peer:
         with Link(peer.PORT, port=PEER_RELAY_PORT) as commands, \
@@ -33,10 +44,4 @@ def main(field: Field) -> bool:
             theirs = round_trips(Contender(PEER, field.peer.client(commands.port)),
                                  [commands, data])
         print(f"  {PEER} takes {theirs:.1f} round trips")
-    with Link(field.rig.port) as link:
-        print(f"  eoffload takes {round_trips(field.ours(link.address), [link]):.1f} round trips")
-        link.reset()
-        with Probe(field.ours(link.address)):
-            counted = link.counts().round_trips + 1
-    return verdict(f"the relay counts {counted} round trips, with TCP's and TLS's "
-                   f"(at most {MOST_ROUND_TRIPS})", counted <= MOST_ROUND_TRIPS)
+    return all([starts_soon(field, "local"), starts_soon(field, "server")])

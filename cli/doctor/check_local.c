@@ -47,11 +47,13 @@ static void check_icd_files(struct findings *findings)
     globfree(&files);
 }
 
-static void check_loader(struct findings *findings, const char *stub, const char *core)
+static void check_loader(struct findings *findings, const char *stub, const char *core,
+                         struct abilities *local)
 {
     struct probe probe;
     progress_start("Checking the local drivers");
     probe_local(stub, core, &probe);
+    *local = probe.abilities;
     if (probe.reached < PROBE_LOADED) {
         findings_add(findings, "loader", VERDICT_FAILED, "install ocl-icd-libopencl1", "%s",
                      probe.trouble);
@@ -76,7 +78,8 @@ static void check_loader(struct findings *findings, const char *stub, const char
     check_icd_files(findings);
 }
 
-bool check_local(struct findings *findings, const char *stub, const char *core)
+bool check_local(struct findings *findings, const char *stub, const char *core,
+                 struct abilities *local)
 {
     AUTO_FREE char *browser = child_find_library("libeoffload-browser.so");
     struct probe by_name;
@@ -93,6 +96,6 @@ bool check_local(struct findings *findings, const char *stub, const char *core)
         findings_add(findings, "library", VERDICT_OK, NULL,
                      "%s; give LD_PRELOAD this path, as the linker does not search there", stub);
     if (stub && core)
-        check_loader(findings, stub, core);
+        check_loader(findings, stub, core, local);
     return stub && core;
 }

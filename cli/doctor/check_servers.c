@@ -25,7 +25,7 @@ static const char *remedy_for(const char *trouble, const char *address)
 }
 
 static void check_server(struct findings *findings, const char *program, const char *address,
-                         const char *core)
+                         const char *core, const struct abilities *local)
 {
     struct probe probe;
     progress_start("Checking the server %s", address);
@@ -43,11 +43,13 @@ static void check_server(struct findings *findings, const char *program, const c
                      "test kernel is right",
                      address, probe.devices, WIRE_VERSION, probe.round_trip_s * 1e3,
                      probe.up_bytes_per_s / 1e6, probe.down_bytes_per_s / 1e6);
+    if (probe.reached >= PROBE_DEVICES && local->work_group_size)
+        check_fit(findings, address, local, &probe.abilities);
 }
 
 /* `tried` has each server and key that an earlier program shares. */
 static void check_servers_of(struct findings *findings, const char *program, const char *core,
-                             json_t *tried)
+                             const struct abilities *local, json_t *tried)
 {
     struct settings *settings;
     settings_load(program, &settings, NULL);
@@ -58,18 +60,19 @@ static void check_servers_of(struct findings *findings, const char *program, con
         AUTO_FREE char *pair = text_format("%s %s", address, key ? key : "");
         if (*address && pair && !json_object_get(tried, pair)) {
             json_object_set_new_nocheck(tried, pair, json_true());
-            check_server(findings, program, address, core);
+            check_server(findings, program, address, core, local);
         }
     }
     settings_free(settings);
 }
 
-void check_servers(struct findings *findings, const struct settings *settings, const char *core)
+void check_servers(struct findings *findings, const struct settings *settings, const char *core,
+                   const struct abilities *local)
 {
     json_auto_t *tried = json_object();
     const char *program;
     for (size_t i = 0; (program = checked_program(settings, i)); i++)
-        check_servers_of(findings, program, core, tried);
+        check_servers_of(findings, program, core, local, tried);
     if (json_object_size(tried) == 0)
         findings_add(findings, "server", VERDICT_NOTE,
                      "set EOFFLOAD_SERVERS to HOST:PORT, or run eoffload invite on the host",

@@ -3,6 +3,7 @@
 #define CLI_DOCTOR_CHECKS_H
 
 #include "cli/doctor/findings.h"
+#include "cli/doctor/probe.h"
 #include "common/settings.h"
 
 #define GENERAL_PROGRAM "eoffload"
@@ -18,10 +19,16 @@ static inline const char *checked_program(const struct settings *settings, size_
 /* Returns whether they are good. */
 bool check_settings(struct findings *findings, const struct settings *settings, const char *core);
 
-/* Our own libraries, the loader and the local drivers. Returns whether servers can be tried. */
-bool check_local(struct findings *findings, const char *stub, const char *core);
+/* Our own libraries, the loader and the local drivers. Returns whether servers can be tried.
+ * `local` stays zero where there is no device. */
+bool check_local(struct findings *findings, const char *stub, const char *core,
+                 struct abilities *local);
 
-void check_servers(struct findings *findings, const struct settings *settings, const char *core);
+void check_servers(struct findings *findings, const struct settings *settings, const char *core,
+                   const struct abilities *local);
+
+void check_fit(struct findings *findings, const char *address, const struct abilities *here,
+               const struct abilities *there);
 
 /* What the browser library and the energy commands can use: cpufreq, sensors, eBPF and Chromium. */
 void check_machine(struct findings *findings, const struct settings *settings);

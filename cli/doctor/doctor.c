@@ -8,8 +8,9 @@ static void check_all(struct findings *findings, const struct settings *settings
     AUTO_FREE char *stub = child_find_library("libeoffload.so");
     AUTO_FREE char *core = child_find_library("libeoffload-core.so");
     bool settings_are_good = check_settings(findings, settings, core);
-    if (check_local(findings, stub, core) && settings_are_good)
-        check_servers(findings, settings, core);
+    struct abilities local = {0};
+    if (check_local(findings, stub, core, &local) && settings_are_good)
+        check_servers(findings, settings, core, &local);
     check_machine(findings, settings);
 }
 

@@ -83,10 +83,18 @@ void probe_local(const char *stub, const char *core, struct probe *probe)
     run_errand("local", core, "eoffload", variables, probe);
 }
 
+/* With no checkpoints, every read crosses the link. */
 void probe_server(const char *program, const char *address, const char *core,
                   enum probe_effort effort, struct probe *probe)
 {
-    const char *const variables[] = {
-        "EOFFLOAD_SERVERS", address, "EOFFLOAD_DEVICES", "server", "EOFFLOAD_LOG", "warn", NULL};
+    const char *const variables[] = {"EOFFLOAD_SERVERS",
+                                     address,
+                                     "EOFFLOAD_DEVICES",
+                                     "server",
+                                     "EOFFLOAD_OUTAGE",
+                                     "0",
+                                     "EOFFLOAD_LOG",
+                                     "warn",
+                                     NULL};
     run_errand(effort == PROBE_THOROUGH ? "server" : "link", core, program, variables, probe);
 }

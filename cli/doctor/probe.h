@@ -7,6 +7,7 @@
 #define CLI_DOCTOR_PROBE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PROBE_PROGRAM "eoffload-probe"
 
@@ -24,11 +25,25 @@ enum probe_stage {
     PROBE_LINK
 };
 
+/* What decides whether a device's work can go to another. */
+struct abilities {
+    uint64_t work_group_size;
+    uint64_t local_memory;
+    uint64_t largest_allocation;
+    uint64_t address_bits;
+    bool has_images;
+    bool has_doubles;
+    bool has_halves;
+    bool keeps_denormals;
+    bool is_gpu;
+};
+
 struct probe {
     enum probe_stage reached;
     bool layer_loaded;
     bool was_killed; /* by a crash, or for taking too long */
     char devices[512];
+    struct abilities abilities; /* of the first */
     double round_trip_s;
     double up_bytes_per_s;
     double down_bytes_per_s;

@@ -13,15 +13,14 @@ static void write_kernel(FILE *page, const json_t *kernel)
 {
     size_t index;
     json_t *reason;
-    double saved = json_number_at(kernel, "predicted_seconds_saved");
+    AUTO_FREE char *time = offload_summary_time(kernel);
     json_array_foreach (json_object_get(kernel, "reasons"), index, reason) {
         html_text(page, "<tr><td>", index ? "" : json_text_at(kernel, "name"), "");
         fprintf(page, "<td class=number>%" JSON_INTEGER_FORMAT "<td>%s",
                 json_count_at(reason, "launches"), ran_on_server(reason) ? "server" : "here");
-        html_text(page, "<td>", json_text_at(reason, "why"), "<td class=number>");
-        if (index == 0 && saved > 0)
-            fprintf(page, "%.3g s", saved);
-        fputc('\n', page);
+        AUTO_FREE char *why = offload_summary_why(reason);
+        html_text(page, "<td>", why ? why : "", "<td class=number>");
+        html_text(page, "", index == 0 && time ? time : "", "\n");
     }
 }
 
@@ -66,8 +65,12 @@ static void write_offload(FILE *page, const json_t *reports)
             json_count_at(sum, "failovers"));
     if (json_count_at(sum, "replay_contradictions"))
         fputs("<p><b>Warning:</b> " OFFLOAD_CONTRADICTION "\n", page);
-    fputs("<table><tr><th>Kernel<th class=number>Launches<th>Where<th>Why<th class=number>Saved "
-          "(estimate)\n",
+    if (json_object_get(sum, "partial"))
+        fputs("<p>" OFFLOAD_PARTIAL "\n", page);
+    AUTO_FREE char *times = offload_summary_times(sum);
+    if (times)
+        html_text(page, "<p>The ", times, ".\n");
+    fputs("<table><tr><th>Kernel<th class=number>Launches<th>Where<th>Why<th class=number>Time\n",
           page);
     size_t index;
     json_t *item;

@@ -20,7 +20,8 @@ struct outlook {
     const struct scheduler_batch *batch; /* has a launch */
     uint64_t written_before;             /* by the batches since the last launch */
     double now;
-    double start; /* of the batch, which is earlier if it has run */
+    double start;        /* of the batch, which is earlier if it has run */
+    struct guard *guard; /* NULL where time is not the objective */
 };
 
 struct prospect {

@@ -69,6 +69,7 @@ struct knowledge {
     size_t kernel_capacity;
     struct known_server servers[KNOWLEDGE_MOST_SERVERS];
     double link_mattered; /* when a batch last might have gone elsewhere on a better link */
+    double debt;          /* as the state file has it; see guard.h */
     double credit;        /* what may be lost on exploring, in seconds */
 };
 

@@ -1,5 +1,7 @@
 #include "predictor/offload/policy_auto.h"
 
+#include "predictor/offload/guard.h"
+
 #include <math.h>
 
 #define MOVE_MARGIN 0.02     /* of a round's cost: less is noise */
@@ -10,6 +12,8 @@
 #define DOUBT_GROWTH 3.0
 #define DOUBT_FADING 0.7
 #define PATIENCE_SHARE 0.1
+/* A guess from a kernel's loops errs towards light. */
+#define GUESSED_PATIENCE_SHARE 0.5
 #define LEAST_PATIENCE 0.01
 #define MOST_PATIENCE 1.0
 /* Holding a batch costs little, but something: lighter ones are not worth it. */
@@ -141,6 +145,16 @@ static bool prepare_for_server(const struct outlook *outlook, const struct forec
     return true;
 }
 
+/* Waiting may be in vain, so it gets a share of the work's time, and what leaving a server would
+ * cost. */
+static double build_patience(const struct outlook *outlook, const struct forecast *forecast)
+{
+    const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
+    double share = forecast->guessed ? GUESSED_PATIENCE_SHARE : PATIENCE_SHARE;
+    double saved = outlook->guard ? MAX(-outlook->guard->debt, 0) : 0;
+    return share * local->seconds + 2 * local->entry_cost + MIN(saved, local->seconds);
+}
+
 void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
                  struct scheduler_decision *decision)
 {
@@ -154,8 +168,16 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
         if (decision->place != present)
             decision->reason = SCHEDULER_REASON_EXPLORING;
     }
-    if (decision->place != SCHEDULER_LOCAL)
+    if (decision->place != SCHEDULER_LOCAL && outlook->guard &&
+        !guard_allows(outlook->guard, outlook->track, outlook->now)) {
+        *decision = (struct scheduler_decision){.place = SCHEDULER_LOCAL,
+                                                .reason = SCHEDULER_REASON_WAS_LOSING};
         return;
+    }
+    if (decision->place != SCHEDULER_LOCAL) {
+        decision->build_patience = build_patience(outlook, forecast);
+        return;
+    }
 
     double patience = PATIENCE_SHARE * forecast_at(forecast, SCHEDULER_LOCAL)->seconds;
     if (patience >= LEAST_PATIENCE && prepare_for_server(outlook, forecast, decision->reason))
@@ -174,7 +196,8 @@ static void note_move(struct scheduler_track *track, uint64_t server)
         track->doubt =
             track->profit < 0 ? DOUBT_GROWTH * track->doubt - LOSS_TO_DOUBT * track->profit : 0;
     track->has_moved = true;
-    track->regret = track->profit = 0;
+    track->regret = track->profit = track->balance = 0;
+    track->batches = 0;
     track->server = server;
 }
 
@@ -253,8 +276,8 @@ static bool link_matters(const struct forecast *forecast, int taken)
     return matters;
 }
 
-void auto_review(const struct outlook *outlook, struct scheduler_track *track,
-                 const struct scheduler_outcome *outcome, const struct findings *findings)
+double auto_review(const struct outlook *outlook, struct scheduler_track *track,
+                   const struct scheduler_outcome *outcome, const struct findings *findings)
 {
     struct forecast forecast;
     forecast_make(outlook, &forecast);
@@ -265,12 +288,18 @@ void auto_review(const struct outlook *outlook, struct scheduler_track *track,
     if (taken->server != 0 && !findings->cold)
         track->profit += local->cost - taken->cost;
     track->ended = outlook->now;
+    track->batches++;
+    track->is_cold = taken->server != 0 && findings->cold;
+    double spared = taken->server != 0 ? local->device_seconds : 0;
+    if (outlook->guard)
+        guard_enter(outlook->guard, track, -spared);
     note_regret(track, &forecast, outcome->place);
     judge_kernels(outlook, &forecast, outcome->place);
     outlook->knowledge->credit += EXPLORING_SHARE * taken->cost;
 
     if (link_matters(&forecast, outcome->place))
         outlook->knowledge->link_mattered = outlook->now;
+    return spared;
 }
 
 enum scheduler_route auto_route(struct known_kernel *kernel, const struct scheduler_launch *launch,

@@ -9,9 +9,10 @@
 void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
                  struct scheduler_decision *decision);
 
-/* Brings the track and the kernels' verdicts up to date with a batch that has been learned from. */
-void auto_review(const struct outlook *outlook, struct scheduler_track *track,
-                 const struct scheduler_outcome *outcome, const struct findings *findings);
+/* Brings the track and the kernels' verdicts up to date with a batch that has been learned from.
+ * Returns the local time that a server has spared. */
+double auto_review(const struct outlook *outlook, struct scheduler_track *track,
+                   const struct scheduler_outcome *outcome, const struct findings *findings);
 
 enum scheduler_route auto_route(struct known_kernel *kernel, const struct scheduler_launch *launch,
                                 enum scheduler_reason *reason);

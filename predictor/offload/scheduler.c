@@ -5,6 +5,7 @@
 #include "common/random.h"
 #include "predictor/offload/config.h"
 #include "predictor/offload/digest.h"
+#include "predictor/offload/guard.h"
 #include "predictor/offload/policy_auto.h"
 #include "predictor/offload/policy_paper.h"
 #include "predictor/offload/recorder.h"
@@ -39,6 +40,7 @@ struct scheduler {
     double clock_offset; /* from the monotonic clock to the calendar's */
 
     struct knowledge knowledge;
+    struct guard guard;
     struct digest digest;
     size_t launches_since_trim;
     struct paper *paper; /* under that policy */
@@ -62,6 +64,13 @@ static double now_of(const struct scheduler *scheduler)
 {
     return scheduler->clock ? *scheduler->clock
                             : scheduler->clock_offset + clock_seconds(clock_now_ns());
+}
+
+static struct guard *guard_of(struct scheduler *scheduler)
+{
+    return scheduler->policy == SCHEDULER_POLICY_AUTO && scheduler->power == &power_profile_flat
+               ? &scheduler->guard
+               : NULL;
 }
 
 static void give_up_state(struct scheduler *scheduler, const struct error *error)
@@ -100,6 +109,7 @@ struct scheduler *scheduler_create(const struct scheduler_config *config)
     if (scheduler->state_path &&
         state_load(scheduler->state_path, &scheduler->knowledge, scheduler->opened, &error) < 0)
         give_up_state(scheduler, &error);
+    guard_open(&scheduler->guard, scheduler->knowledge.debt, scheduler->opened);
     return scheduler;
 }
 
@@ -147,6 +157,7 @@ static void save_progress(struct scheduler *scheduler, double now)
     if (!scheduler->state_path || scheduler->unsaved_work < LEAST_WORK_TO_SAVE)
         return;
     scheduler->unsaved_work = 0;
+    scheduler->knowledge.debt = guard_bequest(&scheduler->guard, now);
     struct error error;
     if (state_save(scheduler->state_path, &scheduler->knowledge, now, &error) < 0)
         give_up_state(scheduler, &error);
@@ -237,7 +248,8 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
     batch = digest_make(&scheduler->digest, original);
     double now = now_of(scheduler);
     struct outlook outlook = {
-        &scheduler->knowledge, scheduler->power, track, batch, track->written_bytes, now, now};
+        &scheduler->knowledge, scheduler->power, track, batch, track->written_bytes, now, now,
+        guard_of(scheduler)};
     struct forecast forecast;
     forecast_make(&outlook, &forecast);
     int present = forecast_place_of(batch, track->server), best = forecast_best_server(&forecast);
@@ -288,8 +300,9 @@ static enum scheduler_reason take_reason(struct scheduler *scheduler,
     return SCHEDULER_REASON_FOLLOWS_DATA;
 }
 
-void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track,
-                      const struct scheduler_batch *batch, const struct scheduler_outcome *outcome)
+double scheduler_report(struct scheduler *scheduler, struct scheduler_track *track,
+                        const struct scheduler_batch *batch,
+                        const struct scheduler_outcome *outcome)
 {
     batch = digest_make(&scheduler->digest, batch);
     struct lesson lesson = {batch, outcome, now_of(scheduler), false};
@@ -297,7 +310,7 @@ void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track
         learning_absorb(&scheduler->knowledge, track, &lesson);
         if (scheduler->round_track == track)
             round_extend(&scheduler->round, batch, outcome);
-        return;
+        return 0;
     }
     enum scheduler_reason reason = take_reason(scheduler, track, outcome->place);
     lesson.afresh = reason == SCHEDULER_REASON_EXPLORING;
@@ -308,10 +321,10 @@ void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track
 
     double start = lesson.now - MAX(outcome->seconds, findings.device_seconds);
     struct outlook outlook = {&scheduler->knowledge, scheduler->power, track, batch,
-                              written_before,        lesson.now,       start};
+                              written_before,        lesson.now,       start, guard_of(scheduler)};
     if (scheduler->paper || scheduler->recorder)
         open_round(scheduler, &outlook, outcome, &findings, reason);
-    auto_review(&outlook, track, outcome, &findings);
+    double spared = auto_review(&outlook, track, outcome, &findings);
 
     scheduler->launches_since_trim += batch->launch_count;
     if (scheduler->launches_since_trim >= LAUNCHES_BETWEEN_TRIMS) {
@@ -321,6 +334,13 @@ void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track
     scheduler->unsaved_work += MAX(findings.device_seconds, track->server ? outcome->seconds : 0);
     if (lesson.now >= scheduler->next_save)
         save_progress(scheduler, lesson.now);
+    return scheduler->policy == SCHEDULER_POLICY_AUTO ? spared : 0;
+}
+
+void scheduler_report_spent(struct scheduler *scheduler, struct scheduler_track *track,
+                            double seconds)
+{
+    guard_enter(&scheduler->guard, track, seconds);
 }
 
 void scheduler_report_late(struct scheduler *scheduler, struct scheduler_track *track,
@@ -364,6 +384,12 @@ bool scheduler_wants_build(struct scheduler *scheduler, const struct scheduler_s
     const struct known_kernel *known = knowledge_find_kernel(&scheduler->knowledge, kernel);
     return known &&
            (known->worth_building || (known->local.count == 0 && is_promising(server, running)));
+}
+
+bool scheduler_expects_offload(const struct scheduler *scheduler, uint64_t kernel)
+{
+    const struct known_kernel *known = knowledge_find_kernel(&scheduler->knowledge, kernel);
+    return known && known->worth_building;
 }
 
 static const struct {

@@ -41,6 +41,7 @@ enum scheduler_policy {
     X(LINK_TOO_SLOW, "link_too_slow", "moving its data costs more than the server saves") \
     X(SERVER_TOO_SLOW, "server_too_slow", "the server is no faster")                      \
     X(SERVER_LATE, "server_late", "the server had not answered in time")                  \
+    X(WAS_LOSING, "was_losing", "offloading had cost more time than it saved")            \
     X(MOVE_TOO_DEAR, "move_too_dear", "changing sides would not have paid yet")           \
     X(FASTER, "faster", "it is faster on the server")                                     \
     X(LOOKS_HEAVY, "looks_heavy", "its loops look heavy enough for the server")           \
@@ -97,13 +98,16 @@ struct scheduler_batch {
 /* What the scheduler remembers of one context's recent batches. Start from zero; the fields are
  * the scheduler's own, and hold nothing to free. */
 struct scheduler_track {
-    uint64_t server; /* where the last batch with a launch ran; 0 for here */
-    uint64_t rival;  /* the place that would have done better lately */
-    double regret;   /* by how much */
-    double profit;   /* of the present stay on a server */
-    double doubt;    /* what stays that made a loss add to the price of the next */
-    double ended;    /* when that batch did */
+    uint64_t server;  /* where the last batch with a launch ran; 0 for here */
+    uint64_t rival;   /* the place that would have done better lately */
+    double regret;    /* by how much */
+    double profit;    /* of the present stay on a server */
+    double doubt;     /* what stays that made a loss add to the price of the next */
+    double ended;     /* when that batch did */
+    double balance;   /* of the present stay, by the clock and without its first batch */
+    unsigned batches; /* in it */
     bool has_moved;
+    bool is_cold;    /* its last batch was a kernel's first there */
     uint64_t kernel; /* of the last launch */
     uint64_t memory_bytes;
     uint64_t written_bytes; /* since then, by batches with no launch */
@@ -127,6 +131,9 @@ struct scheduler_decision {
     /* If not 0, the work is so heavy that a connection, a probe or a build is worth waiting for
      * this long. Meanwhile start what is wanted, and ask again. */
     double patience;
+    /* If the place is a server that `needs_build`: start the builds and wait this long at most, and
+     * then run the batch here. */
+    double build_patience;
     /* Predictions, with transfers; 0 where there is none. The second is for the best server. */
     double local_seconds;
     double remote_seconds;
@@ -178,9 +185,16 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
                                            const struct scheduler_batch *batch);
 
 /* `batch` is as it stood before it ran, with the launches' times filled in. Direct launches are
- * reported too, in batches of any size. Leave out a batch that failed or was replayed. */
-void scheduler_report(struct scheduler *scheduler, struct scheduler_track *track,
-                      const struct scheduler_batch *batch, const struct scheduler_outcome *outcome);
+ * reported too, in batches of any size. Leave out a batch that failed or was replayed. Under policy
+ * auto, returns the local time that a server has spared. */
+double scheduler_report(struct scheduler *scheduler, struct scheduler_track *track,
+                        const struct scheduler_batch *batch,
+                        const struct scheduler_outcome *outcome);
+
+/* The program has been held up so long by sending to a server, waiting for it, or bringing data
+ * home. */
+void scheduler_report_spent(struct scheduler *scheduler, struct scheduler_track *track,
+                            double seconds);
 
 /* The work on that server was given up and done here. If the server was to blame, `wasted` is how
  * long it was waited for, and it is left alone for many times that; else 0. */
@@ -199,6 +213,9 @@ size_t scheduler_wants_probe(struct scheduler *scheduler, const struct scheduler
 /* Whether the kernel's program is worth building on the server before it is needed. */
 bool scheduler_wants_build(struct scheduler *scheduler, const struct scheduler_server *server,
                            uint64_t kernel, double running);
+
+/* Whether it was, in an earlier run. */
+bool scheduler_expects_offload(const struct scheduler *scheduler, uint64_t kernel);
 
 const char *scheduler_reason_key(enum scheduler_reason reason);
 const char *scheduler_reason_words(enum scheduler_reason reason);

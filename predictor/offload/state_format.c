@@ -87,8 +87,9 @@ char *state_format_print(const struct knowledge *knowledge)
         if (knowledge->servers[i].id != 0)
             json_array_append_new(servers, print_server(&knowledge->servers[i]));
     }
-    json_auto_t *root = json_pack("{si sf so so}", "format", FORMAT, "credit",
-                                  tame(knowledge->credit), "servers", servers, "kernels", kernels);
+    json_auto_t *root =
+        json_pack("{si sf sf so so}", "format", FORMAT, "debt", tame(knowledge->debt), "credit",
+                  tame(knowledge->credit), "servers", servers, "kernels", kernels);
     return root ? json_dumps(root, JSON_COMPACT | JSON_REAL_PRECISION(13)) : NULL;
 }
 
@@ -227,8 +228,11 @@ static void parse_root(struct parser *parser, const json_t *root)
     for (size_t i = 0; i < json_array_size(kernels); i++)
         parse_kernel(parser, json_array_get(kernels, i));
     double credit = parse_field(parser, root, "credit");
-    if (parser->knowledge)
+    double debt = json_object_get(root, "debt") ? parse_field(parser, root, "debt") : 0;
+    if (parser->knowledge) {
         parser->knowledge->credit = credit;
+        parser->knowledge->debt = debt;
+    }
 }
 
 int state_format_parse(const char *text, size_t size, struct knowledge *knowledge, double now)

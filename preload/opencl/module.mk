@@ -22,15 +22,15 @@ $(eval $(call library,$(CORE),$(CORE_PARTS),$(CORE_LIBS)))
 $(BUILD)/eoffload.icd: $(CORE)
 	$(Q)echo $(abspath $<) >$@
 
-$(eval $(call unit_tests,tests/router,$(call objects,preload/opencl/state/range_set.c) $(LIBCOMMON)))
+$(eval $(call unit_tests,tests/layer,$(call objects,preload/opencl/state/range_set.c) $(LIBCOMMON)))
 
 # Ordinary OpenCL programs, which the tests run with and without the library.
-ROUTER_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/router/app_*.c))
-TEST_PROGRAMS += $(ROUTER_PROGRAMS)
-$(eval $(call program,$(BUILD)/tests/router/app_%,$(BUILD)/obj/tests/router/app_%.o \
-	$(call objects,tests/router/rig.c),-lOpenCL -ldl))
-TEST_PROGRAMS += $(BUILD)/tests/router/old_driver.so
-$(eval $(call library,$(BUILD)/tests/router/old_driver.so,$(call objects,tests/router/old_driver.c)))
-TEST_PROGRAMS += $(BUILD)/tests/router/own_libraries.so
-$(eval $(call library,$(BUILD)/tests/router/own_libraries.so,\
-	$(call objects,tests/router/own_libraries.c)))
+LAYER_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/layer/app_*.c))
+TEST_PROGRAMS += $(LAYER_PROGRAMS)
+$(eval $(call program,$(BUILD)/tests/layer/app_%,$(BUILD)/obj/tests/layer/app_%.o \
+	$(call objects,tests/layer/rig.c),-lOpenCL -ldl))
+TEST_PROGRAMS += $(BUILD)/tests/layer/old_driver.so
+$(eval $(call library,$(BUILD)/tests/layer/old_driver.so,$(call objects,tests/layer/old_driver.c)))
+TEST_PROGRAMS += $(BUILD)/tests/layer/own_libraries.so
+$(eval $(call library,$(BUILD)/tests/layer/own_libraries.so,\
+	$(call objects,tests/layer/own_libraries.c)))

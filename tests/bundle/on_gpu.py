@@ -15,7 +15,7 @@ from tests.drivers import test_meaning as meaning
 from tests.drivers.drivers import DRIVERS
 from tests.drivers.pairs import app, serve
 from tests.harness import BUILD, run
-from tests.router.apps import preloaded
+from tests.layer.apps import preloaded
 
 OTHERS = {Path(vendors).stem: {"OCL_ICD_VENDORS": vendors}
           for vendors in json.loads(os.environ.get("EOFFLOAD_TEST_OTHER_DRIVERS", "[]"))}

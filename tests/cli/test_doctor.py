@@ -8,7 +8,7 @@ from bench.link import Link
 from tests.cli.terminal import on_terminal
 from tests.harness import eoffload, run
 from tests.hwctl.trees import make_tree, two_clusters, write_files
-from tests.offload.server import server, write_key  # noqa: F401
+from tests.offload.server import Server, server, write_key  # noqa: F401
 
 
 def doctor(env=None, status=0):
@@ -29,11 +29,17 @@ def test_a_working_set_up(server):  # noqa: F811
         checks = doctor({**server.env, "EOFFLOAD_SERVERS": link.address})
     assert {check["check"] for check in checks} == {
         "settings", "library", "loader", "drivers", "server", "cpufreq", "sensors", "ebpf",
-        "chromium"}
+        "chromium", "fit"}
     assert only(checks, "loader", "ok") == "it loads layers"
     detail = only(checks, "server", "ok")
     assert "the test kernel is right" in detail
     assert float(detail.split("round trip ")[1].split()[0]) >= 20
+
+
+def test_a_server_with_lower_limits_gets_a_note(tmp_path):
+    with Server(tmp_path, env={"POCL_MAX_WORK_GROUP_SIZE": 256}) as small:
+        notes = [check["detail"] for check in doctor(small.env) if check["check"] == "fit"]
+    assert "a work-group of 256, and this device 4096" in notes[0]
 
 
 def test_each_server_is_checked_by_itself(server, tmp_path):  # noqa: F811

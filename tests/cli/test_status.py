@@ -7,7 +7,7 @@ from bench.link import Link
 from tests.harness import BUILD, environment, eoffload
 from tests.hwctl.rig import BIG, LITTLE, Rig
 from tests.offload.server import server  # noqa: F401
-from tests.router.apps import command, preloaded
+from tests.layer.apps import command, preloaded
 
 
 def status(env=None):

@@ -54,8 +54,14 @@ def clinfo_limits(text):
                       r"|MAX_(?:WORK|COMPUTE|CONSTANT|MEM|PARAMETER)\w+|IMAGE\w+) .*", text)
 
 
+def clinfo_essence(text):
+    """Limits are the lower of the two devices', which tests/layer/test_fit.py checks."""
+    return re.sub(r"\+eoffload|CL_DEVICE_(MAX_WORK_(GROUP_SIZE|ITEM_SIZES)|LOCAL_MEM_SIZE) .*", "",
+                  text)
+
+
 def clinfo():
-    yield Case("raw", ("clinfo", "--raw"), lambda text: text.replace("+eoffload", ""),
+    yield Case("raw", ("clinfo", "--raw"), clinfo_essence,
                clinfo_limits, launches=False)
 
 

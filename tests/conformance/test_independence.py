@@ -80,6 +80,16 @@ def test_releasing_a_queue_does_not_wait(server, tmp_path, devices):  # noqa: F8
         assert program.ask("wait") == ("ok" if devices == "local" else "error -14")
 
 
+@pytest.mark.parametrize("devices", ["local", "server"])
+def test_a_frame_does_not_wait_for_the_next(server, tmp_path, devices):  # noqa: F811
+    with Driven(tmp_path, server.env,
+                {"EOFFLOAD_DEVICES": devices, "EOFFLOAD_OUTAGE": 0.1}) as program:
+        program.await_server()
+        program.do("frames")
+        server.kill()
+        assert program.ask("read") == ("ok" if devices == "local" else "error -5")
+
+
 def test_lost_links_ban_no_kernel_for_good(server, tmp_path):  # noqa: F811
     with Link(server.port) as link, \
             Driven(tmp_path, server.env, {"EOFFLOAD_SERVERS": link.address}) as program:

@@ -29,7 +29,8 @@ def test_a_restart_before_each_kind_of_wait(server, tmp_path):  # noqa: F811
     assert program.report["failovers"] == len(WAITS)
 
 
-@pytest.mark.parametrize("seconds, timeout", [(2, 1), pytest.param(55, None, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seconds, timeout",
+                         [(2, 1), pytest.param(55, None, marks=pytest.mark.slow)])
 def test_an_outage_longer_than_the_timeout(server, tmp_path, seconds, timeout):  # noqa: F811
     with Link(server.port) as link, Driven(tmp_path, server.env, SERVER_DEVICES, through(link),
                                            {"EOFFLOAD_TIMEOUT": timeout}) as program:

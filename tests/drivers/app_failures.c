@@ -1,5 +1,5 @@
 /* Programs under which something fails: the local driver, through quirks.c, or the server. */
-#include "tests/router/rig.h"
+#include "tests/layer/rig.h"
 
 #include <stdatomic.h>
 #include <sys/socket.h>

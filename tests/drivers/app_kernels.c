@@ -1,7 +1,7 @@
 /* Usage: app_kernels OPTIONS SOURCE...
  * Runs each kernel of each source over one work-group of 32, on a buffer of zeros, and prints its
  * name and the buffer's first two longs. */
-#include "tests/router/rig.h"
+#include "tests/layer/rig.h"
 
 #define MOST_KERNELS 16
 

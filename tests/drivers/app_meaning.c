@@ -1,6 +1,6 @@
 /* Programs whose host code counts on what their device has told it, or on what it lets pass. */
 #include "common/clock.h"
-#include "tests/router/rig.h"
+#include "tests/layer/rig.h"
 
 #define MANY 65536
 #define WEIGHTS_SIZE (9 * MIB)
@@ -157,7 +157,7 @@ static void writes_to_read_only_memory_are_kept(struct rig *rig)
     OK(clReleaseKernel(through_const));
 }
 
-/* The twin is current when a local launch is the first to write. */
+/* The server's copy is current when a local launch is the first to write. */
 static void a_late_write_to_read_only_memory_is_kept(struct rig *rig)
 {
     cl_int items[ITEMS];

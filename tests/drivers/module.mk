@@ -1,7 +1,7 @@
 TEST_PROGRAMS += $(patsubst %.c,$(BUILD)/%,$(wildcard tests/drivers/app_*.c)) \
 	$(BUILD)/tests/drivers/quirks.so
 $(eval $(call program,$(BUILD)/tests/drivers/app_%,$(BUILD)/obj/tests/drivers/app_%.o \
-	$(call objects,tests/router/rig.c),-lOpenCL))
+	$(call objects,tests/layer/rig.c),-lOpenCL))
 $(eval $(call library,$(BUILD)/tests/drivers/quirks.so,$(call objects,tests/drivers/quirks.c)))
 
 .PHONY: intel-driver test-drivers

@@ -8,6 +8,7 @@
  *   QUIRK_SUB_GROUP=N          it has sub-groups of that size
  *   QUIRK_SUGGEST=N            it suggests, and takes, that work-group size where none is given
  *   QUIRK_WIDTH=N              its kernels prefer multiples of that
+ *   QUIRK_KERNEL_LIMIT=N       its kernels say that they take no larger work-group
  *   QUIRK_NO_DENORMALS=1       it flushes single-precision denormals, and says so
  *   QUIRK_UNSTAMPED=1          no event has a time at which it was queued
  */
@@ -105,7 +106,9 @@ static cl_int sub_group_info(UNUSED cl_kernel kernel, UNUSED cl_device_id device
 static cl_int work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
                               size_t room, void *value, size_t *size)
 {
-    size_t width = number("QUIRK_WIDTH");
+    size_t width = number("QUIRK_WIDTH"), limit = number("QUIRK_KERNEL_LIMIT");
+    if (name == CL_KERNEL_WORK_GROUP_SIZE && limit)
+        return info_answer(&limit, sizeof limit, room, value, size);
     if (name == CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE && width)
         return info_answer(&width, sizeof width, room, value, size);
     return below.clGetKernelWorkGroupInfo(kernel, device, name, room, value, size);

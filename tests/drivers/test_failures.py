@@ -5,7 +5,7 @@ import pytest
 from tests.drivers.drivers import DRIVERS, quirky
 from tests.drivers.pairs import app, pair, serve
 from tests.offload.server import server  # noqa: F401
-from tests.router.apps import preloaded
+from tests.layer.apps import preloaded
 
 # On a busy machine a first launch could otherwise reach the journal's bound in time.
 KEEPS_JOURNAL = {"EOFFLOAD_JOURNAL_SECONDS": "86400"}

@@ -7,7 +7,7 @@ import pytest
 from tests.drivers.drivers import DRIVERS, quirky
 from tests.drivers.pairs import app, pair, serve, where
 from tests.harness import BUILD, run
-from tests.router.apps import command, native, preloaded
+from tests.layer.apps import command, native, preloaded
 
 BOTH_WAYS = [pair("pocl", "oclgrind"), pair("oclgrind", "pocl"), pair("pocl", "rusticl"),
              pair("rusticl", "pocl"), pair("pocl", "intel"), pair("intel", "pocl")]

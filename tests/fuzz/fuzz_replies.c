@@ -273,6 +273,20 @@ void pool_serve_devices(UNUSED struct pool *pool)
 {
 }
 
+void pool_await_all(UNUSED struct pool *pool, UNUSED uint64_t deadline_ns)
+{
+}
+
+bool pool_has_failed(struct pool *pool, UNUSED size_t index)
+{
+    return !pool_wait(pool);
+}
+
+const char *pool_address(UNUSED const struct pool *pool, UNUSED size_t index)
+{
+    return session->address;
+}
+
 /* Each conversation has devices of its own, and the last one's need not be kept. */
 static bool run_on_fresh_devices(void)
 {

@@ -9,7 +9,7 @@ import pytest
 from tests.cli.test_doctor import doctor, only
 from tests.harness import BUILD, ROOT, eoffload, run
 from tests.offload.server import Server
-from tests.router.apps import command, native, preloaded
+from tests.layer.apps import command, native, preloaded
 
 pytestmark = pytest.mark.unsanitized
 

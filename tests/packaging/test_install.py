@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import BUILD, ROOT, run
 from tests.offload.server import server  # noqa: F401
-from tests.router.apps import command
+from tests.layer.apps import command
 
 pytestmark = pytest.mark.unsanitized
 

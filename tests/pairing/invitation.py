@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from tests.harness import BUILD, environment, run
-from tests.router.apps import command, preloaded
+from tests.layer.apps import command, preloaded
 
 
 class Invitation:

@@ -10,7 +10,7 @@ import pytest
 
 from tests.harness import ROOT
 from tests.offload.server import Server, wait_until
-from tests.router.apps import command, preloaded
+from tests.layer.apps import command, preloaded
 
 LAUNCHES = 3
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.harness import BUILD
 from tests.offload.server import Server, wait_until
-from tests.router.apps import command, preloaded
+from tests.layer.apps import command, preloaded
 from tests.rpcd.client import Client, Connection, encode
 from tests.rpcd.kernels import crash_worker
 from tests.rpcd.processes import resident_bytes

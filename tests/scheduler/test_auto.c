@@ -1,3 +1,4 @@
+#include "common/text.h"
 #include "predictor/offload/links.h"
 #include "tests/scheduler/world.h"
 #include "tests/unit.h"
@@ -225,6 +226,27 @@ TEST(a_cost_that_probes_miss_does_not_make_work_bounce)
     assert_true(world.clock - start < 2000 * frame.seconds * 1.03);
 }
 
+TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next)
+{
+    char path[] = "/tmp/eoffload-guard-XXXXXX";
+    assert_non_null(mkdtemp(path));
+    AUTO_FREE char *state_file = text_format("%s/state.json", path);
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world.hidden_seconds = 3;
+    double start = world.clock;
+    assert_in_range(world_run(&world, heavy, 20), 1, 3);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_WAS_LOSING);
+
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    assert_int_equal(world_run(&world, heavy, 20), 0);
+    world_run(&world, heavy, 2000);
+    assert_true(world.clock - start < 1.04 * 2040 * heavy.seconds);
+    world.hidden_seconds = 0;
+    assert_in_range(world_run(&world, heavy, 1000), 700, 1000);
+    world_restart(&world, automatic);
+    assert_int_equal(unlink(state_file) | rmdir(path), 0);
+}
+
 TEST(an_unseen_size_is_predicted_from_its_neighbours)
 {
     struct job job = heavy;
@@ -339,6 +361,7 @@ int main(void)
         WORLD_TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it),
         WORLD_TEST(kernels_that_share_data_stay_together),
         WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
+        WORLD_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
         WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),
         WORLD_TEST(a_scalar_argument_can_decide),
         WORLD_TEST(the_best_of_two_servers_wins_for_each_kernel),

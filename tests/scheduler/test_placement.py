@@ -9,7 +9,7 @@ from bench.link import Link
 from bench.rig import WEAK_CLIENT
 from tests.harness import BUILD, eoffload
 from tests.offload.server import Server
-from tests.router.apps import preloaded, shared_server  # noqa: F401
+from tests.layer.apps import preloaded, shared_server  # noqa: F401
 
 
 @pytest.fixture

@@ -118,6 +118,11 @@ static void run_batch(struct world *world, struct job job, bool launches, uint64
     if (launches)
         world->decision = decision;
     scheduler_report(world->scheduler, &world->track, &batch, &outcome);
+    if (decision.place != SCHEDULER_LOCAL) {
+        world->clock += world->hidden_seconds;
+        scheduler_report_spent(world->scheduler, &world->track,
+                               outcome.seconds + world->hidden_seconds);
+    }
     prepare(world, job.kernel);
 }
 

@@ -37,6 +37,7 @@ struct world {
     struct scheduler_track track;
     struct world_server servers[2];
     size_t server_count;
+    double hidden_seconds; /* that each batch on a server costs outside its own time */
     int place;
     struct scheduler_decision decision; /* the last for a launch */
     int moves;

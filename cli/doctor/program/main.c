@@ -30,6 +30,31 @@ struct bench {
     cl_mem buffer;
 };
 
+/* For an answer of up to eight bytes; both ends are little-endian. */
+static uint64_t ask_number(cl_device_id device, cl_device_info name)
+{
+    uint64_t number = 0;
+    api.clGetDeviceInfo(device, name, sizeof number, &number, NULL);
+    return number;
+}
+
+static struct abilities ask_abilities(cl_device_id device)
+{
+    static char extensions[64 * KIB];
+    api.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    return (struct abilities){
+        .work_group_size = ask_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .local_memory = ask_number(device, CL_DEVICE_LOCAL_MEM_SIZE),
+        .largest_allocation = ask_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .address_bits = ask_number(device, CL_DEVICE_ADDRESS_BITS),
+        .has_images = ask_number(device, CL_DEVICE_IMAGE_SUPPORT),
+        .has_doubles = strstr(extensions, "_fp64"),
+        .has_halves = strstr(extensions, "_fp16"),
+        .keeps_denormals = ask_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM,
+        .is_gpu = ask_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU,
+    };
+}
+
 static cl_device_id list_devices(struct probe *probe)
 {
     cl_platform_id platforms[MOST_HANDLES];
@@ -48,6 +73,8 @@ static cl_device_id list_devices(struct probe *probe)
             first = first ? first : devices[d];
         }
     }
+    if (first)
+        probe->abilities = ask_abilities(first);
     return first;
 }
 
@@ -93,6 +120,10 @@ static double seconds_since(uint64_t start_ns)
 static bool measure_link(const struct bench *bench, size_t largest, struct probe *probe)
 {
     AUTO_FREE uint64_t *words = malloc(largest);
+    /* What a server has not written is not fetched from it. */
+    if (api.clEnqueueFillBuffer(bench->queue, bench->buffer, "", 1, 0, sizeof *words, 0, NULL,
+                                NULL))
+        return false;
     probe->round_trip_s = INFINITY;
     for (int i = 0; i < PINGS; i++) {
         uint64_t start_ns = clock_now_ns();

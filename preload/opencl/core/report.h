@@ -1,4 +1,4 @@
-/* The line that a process adds to EOFFLOAD_REPORT as it exits. */
+/* A process's line in EOFFLOAD_REPORT. It is kept up to date, for a program that is killed. */
 #ifndef PRELOAD_OPENCL_CORE_REPORT_H
 #define PRELOAD_OPENCL_CORE_REPORT_H
 
@@ -10,7 +10,8 @@ struct settings;
 /* Returns whether a report is wanted. */
 bool report_open(const struct settings *settings);
 
-/* `pool` may be NULL. */
-void report_append(struct pool *pool, bool server_devices);
+void report_note_server_devices(void);
+void report_close(void);
+void report_after_fork(void);
 
 #endif

@@ -69,6 +69,7 @@ static void after_fork_in_child(void)
             setup.pool = NULL;
     }
     engine_after_fork(setup.pool);
+    report_after_fork();
     if (setup.server_devices)
         icd_after_fork();
 }
@@ -79,7 +80,7 @@ __attribute__((destructor)) static void finish(void)
     if (!setup.started)
         return;
     scheduling_save();
-    report_append(setup.pool, setup.server_devices);
+    report_close();
 }
 
 static bool has_servers(void)
@@ -135,10 +136,12 @@ const cl_icd_dispatch *setup_start(const cl_icd_dispatch *local)
     if (!setup.server_devices && !setup.pool && !reports)
         return NULL;
     engine_start(setup.pool, result < 0 ? REASON_BAD_SETTING : REASON_NOT_CONFIGURED);
-    if (setup.server_devices)
+    if (setup.server_devices) {
         icd_install(&setup.table);
-    else
+        report_note_server_devices();
+    } else {
         layer_install(local, &setup.table);
+    }
 
     setup.started = true;
     pthread_atfork(engine_before_fork, engine_after_fork_in_parent, after_fork_in_child);

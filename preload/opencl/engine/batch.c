@@ -65,7 +65,10 @@ static void run_held_in_turn(struct context *context, const struct queue *awaite
         if ((awaited && !awaited->pending) || (!has_waited && run_held_up_to(context, seen)))
             return;
     }
-    run_held(context);
+    if (awaited)
+        run_held(context);
+    else
+        background_call_by(context, 0);
 }
 
 void batch_make_way(struct context *context)
@@ -77,10 +80,15 @@ void batch_make_way(struct context *context)
 
 void batch_finish(struct queue *queue)
 {
+    batch_finish_up_to(queue, 0);
+}
+
+void batch_finish_up_to(struct queue *queue, uint64_t sequence)
+{
     if (!context_take_turn_for(queue))
         return;
     run_held_in_turn(queue->context, queue);
-    if (queue->pending)
+    if (queue->pending && !(sequence && settle_up_to(queue->context, sequence)))
         settle(queue->context, SETTLE_RESULTS);
     context_end_turn(queue->context);
 }
@@ -117,6 +125,7 @@ enum reason batch_hold(struct job *job, uint64_t *sequence)
     if (!obstacle) {
         list_append(&held->jobs, &job->link);
         held->sequence++;
+        job->sequence = held->sequence;
         if (sequence)
             *sequence = held->sequence;
         job->visible = visible;
@@ -167,9 +176,25 @@ static bool copy_held_writes(struct context *context)
     return true;
 }
 
-/* Where it will run is still open, so it keeps its data until the batch is placed. */
-static bool release_to_batch(struct context *context, uint64_t follows)
+/* Needs the lock. */
+static void promise(struct queue *writer)
 {
+    struct context *context = writer->context;
+    bool follows_others = false;
+    list_for_each (struct job, job, &context->held.jobs, link)
+        follows_others |= job->follows_others;
+    list_for_each (struct job, job, &context->journal.in_flight, link)
+        follows_others |= job->follows_others;
+    list_for_each (struct queue, queue, &context->queues.all, link) {
+        if (queue == writer || follows_others)
+            queue->promised = context->held.sequence;
+    }
+}
+
+/* Where it will run is still open, so it keeps its data until the batch is placed. */
+static bool release_to_batch(struct queue *queue, uint64_t follows)
+{
+    struct context *context = queue->context;
     struct held_jobs *held = &context->held;
     pthread_mutex_lock(&context->lock);
     /* With a job still held, nothing behind a user event has reached the local driver. */
@@ -182,7 +207,7 @@ static bool release_to_batch(struct context *context, uint64_t follows)
     pthread_mutex_lock(&context->lock);
     released = held->visible_jobs == 0 && copy_held_writes(context);
     if (released)
-        held->promised = held->sequence;
+        promise(queue);
     pthread_mutex_unlock(&context->lock);
     return released;
 }
@@ -202,7 +227,7 @@ bool batch_release_writer(struct queue *queue, uint64_t follows)
     if (!context_take_turn_for(queue))
         return false;
     overtake_now(context);
-    bool released = queue->pending && (context->local ? release_to_batch(context, follows)
+    bool released = queue->pending && (context->local ? release_to_batch(queue, follows)
                                                       : release_to_server(context));
     context_end_turn(context);
     if (!released)
@@ -231,7 +256,10 @@ static uint64_t tend_journal(struct context *context, bool results, uint64_t now
     struct journal *journal = &context->journal;
     uint64_t due = list_empty(&journal->in_flight)
                        ? 0
-                       : job_first(&journal->in_flight)->sent_ns + LONGEST_FLIGHT_NS;
+                       : MAX(job_first(&journal->in_flight)->sent_ns, context->flight.landed_ns) +
+                             LONGEST_FLIGHT_NS;
+    if (!results && now >= due && due && !settle_watch(context))
+        return now + LONGEST_HOLD_NS;
     if (results || now >= due) {
         settle(context, SETTLE_RESULTS);
         due = UINT64_MAX;

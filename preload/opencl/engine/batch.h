@@ -29,6 +29,9 @@ void batch_flush(struct context *context, bool results);
 /* Afterwards each of the queue's jobs so far is complete or with the local driver. */
 void batch_finish(struct queue *queue);
 
+/* The same for the job of this number, and the queue's before it. */
+void batch_finish_up_to(struct queue *queue, uint64_t sequence);
+
 /* The same for all queues, for the turn's holder. */
 void batch_make_way(struct context *context);
 

@@ -13,6 +13,7 @@
 
 /* Each further ban lasts twice as long. */
 #define FIRST_BAN_S 60.0
+#define FIRST_MISFIT_S 10.0
 #define MOST_DOUBLINGS 10
 
 /* A worker that is killed leaves no word, and looks like a lost link. So a kernel that was in
@@ -40,6 +41,12 @@ static void convict(struct history *history, enum reason reason)
 {
     if (!blame_ban(history))
         ban(history, reason, FIRST_BAN_S, history->bans++);
+}
+
+void blame_misfit(struct history *history, enum reason reason)
+{
+    if (!blame_ban(history))
+        ban(history, reason, FIRST_MISFIT_S, history->bans++);
 }
 
 void blame_acquit(struct history *history)

@@ -12,6 +12,9 @@ struct server;
 /* Why it must stay local just now, if so. Thread-safe. */
 enum reason blame_ban(struct history *history);
 
+/* A server cannot take it as it is launched. The scheduler then plans around it. */
+void blame_misfit(struct history *history, enum reason reason);
+
 /* A launch of it has come back. */
 void blame_acquit(struct history *history);
 

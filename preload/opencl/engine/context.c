@@ -25,6 +25,7 @@ void context_finish(struct context *context)
 {
     background_stop(context);
     measures_free(context);
+    stopwatches_free(&context->stopwatches);
     servers_free(&context->servers);
     journal_free(&context->journal);
     local_queues_free(&context->queues);
@@ -45,13 +46,15 @@ bool context_take_turn_for(struct queue *queue)
 {
     struct context *context = queue->context;
     pthread_mutex_lock(&context->lock);
-    if (queue->pending && context->is_awaiting && context->held.count) {
+    context->turn_wanted++;
+    if (queue->pending && context->is_awaiting) {
         pthread_mutex_unlock(&context->lock);
         servers_interrupt(&context->servers);
         pthread_mutex_lock(&context->lock);
     }
     while (queue->pending && context->turn_taken)
         pthread_cond_wait(&context->changed, &context->lock);
+    context->turn_wanted--;
     bool is_needed = queue->pending;
     context->turn_taken |= is_needed;
     pthread_mutex_unlock(&context->lock);

@@ -13,6 +13,7 @@
 
 #include "preload/opencl/engine/local_queues.h"
 #include "preload/opencl/engine/measure.h"
+#include "preload/opencl/engine/stopwatch.h"
 #include "preload/opencl/place/server.h"
 #include "preload/opencl/state/journal.h"
 #include "preload/opencl/state/object.h"
@@ -30,7 +31,7 @@ struct held_jobs {
     size_t bytes; /* copies of host data among them */
     uint64_t since_ns;
     _Atomic uint64_t sequence; /* of the last job held */
-    uint64_t promised; /* a blocking call has told the program that jobs up to this are complete */
+
     size_t visible_jobs; /* unfinished ones whose effect the program can see without asking */
     bool flush_wanted;
     bool results_wanted; /* by a callback, or by polling */
@@ -41,6 +42,7 @@ struct flight {
     struct server *server; /* where the journal's jobs went, and memory has copies; may be NULL */
     uint64_t server_id;    /* as the scheduler knows it */
     uint64_t launched_ns;  /* when the oldest launch in flight was sent, or 0 */
+    uint64_t landed_ns;    /* when jobs last came back */
     double last_wait_seconds; /* the guess for the next, where there is no better */
     unsigned short_flights;   /* in a row, that another queue need not have tried to pass */
     unsigned losses;          /* of servers, since work last came back */
@@ -72,6 +74,7 @@ struct context {
     atomic_uint failures_told;      /* how many there had been when the program last got an error */
     _Atomic enum reason stay_local; /* once set, for good */
     atomic_bool is_offloading;      /* the last launch that was placed went to a server */
+    atomic_uint turn_wanted;        /* by so many threads that wait for a queue */
     atomic_uint argument_sets;      /* since the last batch */
     struct background *_Atomic background;
     struct measures measures;
@@ -85,6 +88,7 @@ struct context {
     struct held_jobs held;
     unsigned unset_user_events;
     struct local_queues queues;
+    struct stopwatches stopwatches;
 
     /* For the turn's holder; the lock's may look while nobody has the turn. */
     struct journal journal;

@@ -9,6 +9,7 @@
 #include "preload/opencl/engine/failure.h"
 #include "preload/opencl/engine/settle.h"
 #include "preload/opencl/place/local.h"
+#include "preload/opencl/place/upload.h"
 #include "preload/opencl/state/history.h"
 #include "preload/opencl/state/job.h"
 
@@ -21,6 +22,9 @@ void direct_note_uses(const struct job *job)
         else if (use->is_input)
             coherence_local_input(root, use->range);
         root->local_queues |= job->queue->bit;
+        if (job->command.type == CL_COMMAND_WRITE_BUFFER && use->exact &&
+            range_size(use->range) == root->shape.size)
+            upload_note_contents(root, job->command.transfer.host);
     }
 }
 
@@ -34,17 +38,22 @@ void direct_prepare(struct context *context, const struct job *job)
 
 cl_int direct_run(struct job *job, enum reason reason, cl_event *event)
 {
-    cl_event *timer = job->queue->timed && job->timer ? &job->timer->local : NULL;
-    cl_int status = job->hooks->enqueue(job, event ? event : timer);
+    struct history *history = job->kernel ? job->kernel->history : NULL;
+    bool is_timed = job->queue->timed && job->timer;
+    unsigned weight = history && job->queue->timed ? history_sample(history, SIDE_LOCAL) : 0;
+    cl_event own = NULL;
+    cl_int status = job->hooks->enqueue(job, event ? event : is_timed || weight ? &own : NULL);
     if (status != CL_SUCCESS)
         return status;
     job->queue->unfinished = true;
-    if (event && timer) {
-        local_driver.clRetainEvent(*event);
-        *timer = *event;
-    }
-    if (job->kernel)
-        history_count(job->kernel->history, SIDE_LOCAL, reason, 0);
+    if (is_timed)
+        local_driver.clRetainEvent(job->timer->local = event ? *event : own);
+    if (weight)
+        stopwatch_add(job->queue->context, event ? *event : own, history, weight);
+    if (own)
+        local_driver.clReleaseEvent(own);
+    if (history)
+        history_count(history, SIDE_LOCAL, reason, 0);
     return CL_SUCCESS;
 }
 

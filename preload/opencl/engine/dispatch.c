@@ -2,18 +2,39 @@
 
 #include "common/list.h"
 #include "preload/opencl/engine/allowance.h"
+#include "preload/opencl/engine/blame.h"
 #include "preload/opencl/engine/deadline.h"
 #include "preload/opencl/engine/direct.h"
+#include "preload/opencl/engine/engine.h"
 #include "preload/opencl/engine/failure.h"
 #include "preload/opencl/engine/offload.h"
 #include "preload/opencl/engine/placement.h"
 #include "preload/opencl/engine/reconnect.h"
 #include "preload/opencl/engine/recovery.h"
+#include "preload/opencl/engine/scheduling.h"
 #include "preload/opencl/engine/settle.h"
+#include "preload/opencl/engine/verify.h"
+#include "preload/opencl/state/history.h"
 #include "preload/opencl/state/job.h"
 
+static enum reason send_job(struct context *context, struct job *job)
+{
+    uint64_t began_ns = measure_begin_spending(context);
+    enum reason refusal = offload_send(context, job);
+    measure_end_spending(context, began_ns);
+    return refusal;
+}
+
+/* Whether the rest of the batch was priced without a return that will recur. */
+static bool is_misfit(const struct job *job, enum reason refusal)
+{
+    return scheduling_policy() == SCHEDULER_POLICY_AUTO && job->kernel &&
+           !job->kernel->history->banned && refusal != REASON_FAILOVER &&
+           refusal != REASON_FAILED && refusal != REASON_NO_MEMORY;
+}
+
 /* Returns false if some of the jobs had to run locally after all. Those that a lost server leaves
- * unsent stay in the list. */
+ * unsent, or that need a new placement, stay in the list. */
 static bool run_remotely(struct context *context, struct list *jobs,
                          const struct placement *placement)
 {
@@ -28,15 +49,23 @@ static bool run_remotely(struct context *context, struct list *jobs,
             local_queues_finish(context, before);
         finished |= before;
 
-        enum reason refusal = offload_send(context, job);
+        double local_seconds = job->local_seconds;
+        placement->observation->last_job = MAX(placement->observation->last_job, job->sequence);
+        enum reason refusal = send_job(context, job);
+        placement->observation->spared_seconds += refusal ? 0 : local_seconds;
         as_planned &= !refusal && context->flight.server;
         if (!as_planned)
             placement_untime(jobs);
         if (refusal) {
+            bool is_news = is_misfit(job, refusal);
+            if (is_news)
+                blame_misfit(job->kernel->history, refusal);
             direct_prepare(context, job);
             direct_run_held(job, refusal);
             local_queues_flush(context);
             finished = 0;
+            if (is_news)
+                break;
         }
         if (refusal || list_empty(&context->journal.in_flight))
             deadline_extend(context, placement->patience_seconds);
@@ -80,7 +109,7 @@ static void run_on_server_devices(struct context *context, struct job *job)
     job->reason = REASON_SERVER_DEVICES;
     enum reason refusal = REASON_FAILOVER;
     while (refusal == REASON_FAILOVER && reconnect(context))
-        refusal = offload_send(context, job);
+        refusal = send_job(context, job);
     if (!refusal)
         return;
 
@@ -104,7 +133,9 @@ void dispatch_jobs(struct context *context, struct list *jobs)
     if (!context->local)
         allowance_set_aside(context);
     while (!list_empty(jobs)) {
-        if (context->local)
+        if (context->local && engine.verifies)
+            verify_run(context, job_first(jobs));
+        else if (context->local)
             place_and_run(context, jobs);
         else
             run_on_server_devices(context, job_first(jobs));

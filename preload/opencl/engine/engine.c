@@ -43,6 +43,8 @@ int engine_configure(const struct settings *settings, const char *program, struc
     if (result == 0)
         result = settings_get_number(settings, SETTING_JOURNAL_SECONDS, 0, 86400,
                                      &engine.journal_seconds, error);
+    if (result == 0)
+        result = settings_get_bool(settings, SETTING_VERIFY, &engine.verifies, error);
     return result < 0 ? result : scheduling_open(settings, program, error);
 }
 
@@ -53,6 +55,11 @@ void engine_start(struct pool *pool, enum reason reason)
         engine.stay_local = reason;
     else if (scheduling_policy() == SCHEDULER_POLICY_LOCAL && !scheduling_learns())
         engine.stay_local = reason_from_scheduler(SCHEDULER_REASON_POLICY);
+}
+
+bool engine_may_offload(void)
+{
+    return !engine.stay_local && scheduling_policy() != SCHEDULER_POLICY_LOCAL;
 }
 
 struct journal_bounds engine_journal_bounds(bool has_local_driver)

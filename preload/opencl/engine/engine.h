@@ -16,6 +16,8 @@ struct engine {
     double journal_seconds;
     double outage_seconds; /* for which server devices wait for a server; 0 for no journal */
 
+    bool verifies; /* see verify.h */
+
     _Atomic enum reason stay_local; /* once set, for good */
     atomic_bool exiting;            /* our threads start nothing unasked */
     unsigned forks;                 /* between the first process and this one */
@@ -28,6 +30,9 @@ int engine_configure(const struct settings *settings, const char *program, struc
 
 /* Without a `pool` everything runs locally, for `reason`. */
 void engine_start(struct pool *pool, enum reason reason);
+
+/* Whether any launch may yet go to a server. */
+bool engine_may_offload(void);
 
 /* The bounds of a context's journal. */
 struct journal_bounds engine_journal_bounds(bool has_local_driver);

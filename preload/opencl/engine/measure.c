@@ -118,6 +118,18 @@ static void remember_kernel(struct measures *measures, const struct kernel *kern
     *oldest = (struct recent_kernel){kernel->history->id, build_retain(kernel->build)};
 }
 
+/* What a launch that must stay here shares with the others would have to come home, and go back. */
+static void add_forced_transfers(struct scheduler_batch *batch, const struct job *job)
+{
+    for (const struct use *use = job->uses; use < job->uses + job->use_count; use++) {
+        struct memory *root = use->memory->root;
+        enum last_launch last = root->last_launch;
+        batch->read_bytes += last == LAST_LAUNCH_WROTE ? range_size(use->range) : 0;
+        batch->written_bytes += last && use->writes ? range_size(use->range) : 0;
+        root->last_launch = last && !use->writes ? LAST_LAUNCH_READ : LAST_LAUNCH_NONE;
+    }
+}
+
 bool observation_add(struct observation *observation, struct scheduler *scheduler,
                      const struct job *job)
 {
@@ -127,6 +139,16 @@ bool observation_add(struct observation *observation, struct scheduler *schedule
             box_bytes(&job->host);
     if (!job->kernel)
         return false;
+    if (job->must_stay ||
+        (scheduling_policy() == SCHEDULER_POLICY_AUTO && job->kernel->history->banned)) {
+        add_forced_transfers(batch, job);
+        return false;
+    }
+    for (const struct use *use = job->uses; use < job->uses + job->use_count; use++) {
+        struct memory *root = use->memory->root;
+        root->last_launch =
+            MAX(root->last_launch, use->writes ? LAST_LAUNCH_WROTE : LAST_LAUNCH_READ);
+    }
     struct scheduler_launch launch = measure_describe(scheduler, job);
     size_t count = batch->launch_count;
     if (count > 0 && is_repeat(&observation->launches[count - 1], &launch)) {
@@ -179,24 +201,10 @@ size_t measure_servers(struct scheduler_server *servers, size_t *indexes)
 /* Returns false while the launch is still running. */
 static bool read_local_timer(struct observation *observation, struct timer *timer)
 {
-    cl_int status = CL_COMPLETE;
-    cl_ulong start, end;
-    local_driver.clGetEventInfo(timer->local, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
-                                &status, NULL);
+    cl_int status = local_read_timer(timer);
     if (status == CL_RUNNING && !observation->running_ns)
         observation->running_ns = clock_now_ns();
-    if (status > CL_COMPLETE)
-        return false;
-    if (!local_driver.clGetEventProfilingInfo(timer->local, CL_PROFILING_COMMAND_START,
-                                              sizeof start, &start, NULL) &&
-        !local_driver.clGetEventProfilingInfo(timer->local, CL_PROFILING_COMMAND_END, sizeof end,
-                                              &end, NULL) &&
-        end >= start) {
-        timer->started_ns = start;
-        timer->ended_ns = end;
-    }
-    local_driver.clReleaseEvent(TAKE(timer->local));
-    return true;
+    return status <= CL_COMPLETE;
 }
 
 /* Returns false while one of the launches is still running. */
@@ -220,8 +228,8 @@ static bool read_timers(struct observation *observation)
 static void report(struct context *context, struct scheduler *scheduler,
                    struct observation *observation)
 {
-    scheduler_report(scheduler, &context->measures.track, &observation->batch,
-                     &observation->outcome);
+    history_spare(scheduler_report(scheduler, &context->measures.track, &observation->batch,
+                                   &observation->outcome));
     context->measures.news = true;
     observation_free(observation);
 }
@@ -294,7 +302,8 @@ void measure_add_direct(struct context *context, const struct job *job, cl_event
         struct observation *direct = open_direct(context, scheduler);
         if (direct)
             observation_add(direct, scheduler, job);
-        if (direct && timer && !direct->timers[direct->batch.launch_count - 1].local)
+        if (direct && timer && direct->batch.launch_count &&
+            !direct->timers[direct->batch.launch_count - 1].local)
             direct->timers[direct->batch.launch_count - 1].local = TAKE(timer);
         scheduling_unlock();
     }
@@ -318,6 +327,7 @@ void measure_add_bytes(struct context *context, size_t written, size_t read)
 
 bool measure_end_direct(struct context *context)
 {
+    stopwatch_collect(context);
     if (!scheduling_learns() || !context->local)
         return false;
     struct scheduler *scheduler = scheduling_lock();
@@ -350,11 +360,20 @@ void measure_add_local(struct context *context, struct observation *observation,
 
 void measure_add_remote(struct context *context, struct observation *observation, bool as_planned)
 {
-    if (!observation || !as_planned) {
+    if (!as_planned) {
+        /* It teaches the scheduler nothing, but what it has spared stands against what it has cost.
+         */
+        if (context->flight.server && scheduling_policy() == SCHEDULER_POLICY_AUTO) {
+            history_spare(observation->spared_seconds);
+            scheduler_report_spent(scheduling_lock(), &context->measures.track,
+                                   -observation->spared_seconds);
+            scheduling_unlock();
+        }
         placement_untime(&context->journal.in_flight);
         observation_free(observation);
         return;
     }
+    observation->is_behind = !list_empty(&context->measures.remote);
     observation->sent_ns = clock_now_ns();
     list_append(&context->measures.remote, &observation->link);
 }
@@ -381,16 +400,19 @@ static void note_wall_time(struct observation *observation)
     outcome->received_bytes = traffic.bytes_received - observation->traffic.bytes_received;
 }
 
-void measure_end_remote(struct context *context)
+void measure_end_remote(struct context *context, uint64_t sequence)
 {
     struct list *batches = &context->measures.remote;
     if (list_empty(batches))
         return;
     /* Batches that were in flight together share one wait, which tells the length of none. */
-    bool alone = batches->next == batches->previous;
+    bool alone = batches->next == batches->previous && sequence == UINT64_MAX &&
+                 !CONTAINER_OF(batches->next, struct observation, link)->is_behind;
     struct scheduler *scheduler = scheduling_lock();
     measure_collect(context, scheduler);
     list_for_each (struct observation, observation, batches, link) {
+        if (observation->last_job > sequence)
+            break;
         read_timers(observation);
         if (alone)
             note_wall_time(observation);
@@ -399,6 +421,23 @@ void measure_end_remote(struct context *context)
     scheduling_unlock();
     if (scheduling_learns())
         look_soon(context);
+}
+
+uint64_t measure_begin_spending(struct context *context)
+{
+    return context->measures.spending++ ? 0 : clock_now_ns();
+}
+
+void measure_end_spending(struct context *context, uint64_t began_ns)
+{
+    if (--context->measures.spending)
+        return;
+    uint64_t spent_ns = clock_now_ns() - began_ns;
+    history_spend(SPENT_IN_ALL, spent_ns);
+    if (!context->local || scheduling_policy() != SCHEDULER_POLICY_AUTO)
+        return;
+    scheduler_report_spent(scheduling_lock(), &context->measures.track, clock_seconds(spent_ns));
+    scheduling_unlock();
 }
 
 void measure_drop_remote(struct context *context)

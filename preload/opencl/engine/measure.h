@@ -26,6 +26,8 @@ struct observation {
     struct scheduler_server servers[MOST_SERVERS];
     struct scheduler_outcome outcome;
     double remote_seconds; /* predicted */
+    double spared_seconds; /* likewise, of the launches that have been sent */
+    uint64_t last_job;     /* by its number */
     uint64_t started_ns;
     uint64_t running_ns; /* when a local launch was first seen to run, or 0 */
     uint64_t sent_ns;    /* when all of it had been handed to a server */
@@ -53,7 +55,9 @@ struct measures {
     size_t recent_count;
     bool news; /* something has been reported since placement_prepare() last looked */
 
-    struct list remote; /* in flight; for the turn's holder */
+    /* For the turn's holder. */
+    struct list remote; /* in flight */
+    unsigned spending;
 };
 
 void measures_init(struct measures *measures);
@@ -85,13 +89,20 @@ bool measure_end_direct(struct context *context);
  * running, or a negative number. Needs the scheduler's lock. */
 double measure_collect(struct context *context, struct scheduler *scheduler);
 
-/* These take over a placed batch's observation, which may be NULL, and need the turn. */
+/* These take over a placed batch's observation, which for the first may be NULL, and need the turn.
+ */
 void measure_add_local(struct context *context, struct observation *observation, bool finished);
 void measure_add_remote(struct context *context, struct observation *observation, bool as_planned);
 
-/* The batches in flight have completed, or failed. These need the turn. */
-void measure_end_remote(struct context *context);
+/* The jobs in flight have completed, up to the one of this number; or failed. These need the turn.
+ */
+void measure_end_remote(struct context *context, uint64_t sequence);
 void measure_drop_remote(struct context *context);
+
+/* Around whatever the program would not have waited for without a server. They nest, and need the
+ * turn. */
+uint64_t measure_begin_spending(struct context *context);
+void measure_end_spending(struct context *context, uint64_t began_ns);
 
 /* A wait for the batches in flight begins. Returns how long they should take. Needs the turn. */
 double measure_await_remote(struct context *context);

@@ -8,6 +8,7 @@
 #include "common/macros.h"
 #include "predictor/offload/scheduler.h"
 #include "preload/opencl/engine/background.h"
+#include "preload/opencl/engine/building.h"
 #include "preload/opencl/engine/context.h"
 #include "preload/opencl/engine/deadline.h"
 #include "preload/opencl/engine/engine.h"
@@ -20,6 +21,8 @@
 #define TIMED_ONE_IN 16
 
 #define PATIENCE_STEP_NS NS_PER_MS
+/* Hashing what a server has cached is taken to be this much quicker than sending it. */
+#define CACHED_SPEED_UP 50
 
 enum reason placement_route(const struct job *job, bool *timed)
 {
@@ -34,7 +37,8 @@ enum reason placement_route(const struct job *job, bool *timed)
 
 /* The resident bytes that the jobs need on `server`, less what they replace first. Each root keeps
  * one range of what is counted, so scattered uses are an estimate. */
-static uint64_t upload_size(const struct list *jobs, const struct server *server)
+static uint64_t upload_size(const struct list *jobs, const struct server *server,
+                            const struct session *session)
 {
     static atomic_ulong sums;
     uint64_t sum = ++sums, bytes = 0;
@@ -48,26 +52,15 @@ static uint64_t upload_size(const struct list *jobs, const struct server *server
             struct range before = {range.start, MAX(range.start, MIN(range.end, costed->start))};
             struct range after = {MIN(range.end, MAX(range.start, costed->end)), range.end};
             if (!(use->writes && use->exact))
-                bytes += coherence_upload_size(root, before, server) +
-                         coherence_upload_size(root, after, server);
+                bytes += (coherence_upload_size(root, before, server) +
+                          coherence_upload_size(root, after, server)) /
+                         (session && contents_seem_cached(session, root->coherence.fingerprint)
+                              ? CACHED_SPEED_UP
+                              : 1);
             *costed = (struct range){MIN(costed->start, range.start), MAX(costed->end, range.end)};
         }
     }
     return bytes;
-}
-
-static bool needs_build(const struct list *jobs, const struct server *server)
-{
-    const struct build *checked = NULL;
-    list_for_each (struct job, job, jobs, link) {
-        struct kernel *kernel = job->kernel;
-        if (!kernel || kernel->remote.server == server || kernel->build == checked)
-            continue;
-        checked = kernel->build;
-        if (!build_is_done(kernel->build, server->index))
-            return true;
-    }
-    return false;
 }
 
 static void list_servers(struct context *context, const struct list *jobs,
@@ -77,8 +70,10 @@ static void list_servers(struct context *context, const struct list *jobs,
     batch->server_count = measure_servers(observation->servers, indexes);
     for (size_t i = 0; i < batch->server_count && scheduling_learns(); i++) {
         const struct server *server = &context->servers.on[indexes[i]];
-        observation->servers[i].upload_bytes = upload_size(jobs, server);
-        observation->servers[i].needs_build = needs_build(jobs, server);
+        struct session *session = pool_session(engine.pool, indexes[i]);
+        observation->servers[i].upload_bytes = upload_size(jobs, server, session);
+        session_release(session);
+        observation->servers[i].needs_build = !building_is_done(jobs, server);
     }
 }
 
@@ -199,6 +194,18 @@ static struct placement all_local(struct list *jobs, enum reason reason)
     return (struct placement){.last = CONTAINER_OF(jobs->previous, struct job, link)};
 }
 
+/* Returns the server that the scheduler chose, or else NULL after giving the jobs the reason. */
+static struct server *find_chosen(struct context *context, struct list *jobs, size_t index,
+                                  double build_patience)
+{
+    struct server *server = server_if_ready(&context->servers, index);
+    if (server && (scheduling_policy() != SCHEDULER_POLICY_AUTO || building_is_done(jobs, server) ||
+                   building_await(jobs, server, build_patience)))
+        return server;
+    give_reason(jobs, server ? REASON_BUILDING : reason_from_scheduler(SCHEDULER_REASON_NO_SERVER));
+    return NULL;
+}
+
 static bool waits_for_servers(void)
 {
     return scheduling_policy() == SCHEDULER_POLICY_REMOTE ||
@@ -228,9 +235,9 @@ struct placement placement_decide(struct context *context, struct list *jobs)
     if (decision.measure_first) {
         placement.last = describe_jobs(jobs, observation, decision.measure_first);
     } else if (decision.place != SCHEDULER_LOCAL) {
-        placement.server = server_if_ready(&context->servers, indexes[decision.place]);
-        if (!placement.server)
-            give_reason(jobs, reason_from_scheduler(SCHEDULER_REASON_NO_SERVER));
+        placement.server =
+            find_chosen(context, jobs, indexes[decision.place], decision.build_patience);
+        observation->started_ns = clock_now_ns();
     }
     if (launches)
         context->is_offloading = placement.server != NULL;
@@ -244,18 +251,6 @@ struct placement placement_decide(struct context *context, struct list *jobs)
         observation->traffic = pool_traffic(engine.pool);
     }
     return placement;
-}
-
-void placement_build_early(struct context *context, struct build *build)
-{
-    if (scheduling_policy() != SCHEDULER_POLICY_REMOTE || engine.stay_local || context->stay_local)
-        return;
-    for (size_t index = 0; index < pool_size(engine.pool); index++) {
-        if (build_start(build, index)) {
-            background_call_by(context, clock_now_ns() + NS_PER_S);
-            break;
-        }
-    }
 }
 
 bool placement_prepare(struct context *context)

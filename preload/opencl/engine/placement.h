@@ -27,9 +27,6 @@ struct placement placement_decide(struct context *context, struct list *jobs);
 /* The batch has not gone as planned: stops timing `jobs`. */
 void placement_untime(struct list *jobs);
 
-/* Where everything goes to a server anyway, has that build while the local driver does. */
-void placement_build_early(struct context *context, struct build *build);
-
 /* Starts the probes and builds that the scheduler wants. Returns whether to come back soon. */
 bool placement_prepare(struct context *context);
 

@@ -93,7 +93,7 @@ cl_int icd_event_wait(cl_event event)
         if (icd_event_is_waiting(event))
             handle_await_change();
         else
-            handle_await_queue(&event->queue->engine);
+            handle_await_queue(&event->queue->engine, event->sequence);
     }
     return event->status;
 }

@@ -14,6 +14,7 @@ struct _cl_event {
 
     /* Under the lock. */
     cl_int status; /* CL_QUEUED behind a user event, CL_SUBMITTED, then CL_COMPLETE or an error */
+    uint64_t sequence; /* of its job, once the engine has that */
     struct list callbacks;
     cl_ulong times[TIME_COUNT];
 };

@@ -36,10 +36,10 @@ void handle_await_change(void)
     pthread_cond_wait(&changed, &lock);
 }
 
-void handle_await_queue(struct queue *queue)
+void handle_await_queue(struct queue *queue, uint64_t sequence)
 {
     pthread_mutex_unlock(&lock);
-    batch_finish(queue);
+    batch_finish_up_to(queue, sequence);
     pthread_mutex_lock(&lock);
 }
 

@@ -4,6 +4,7 @@
 #define PRELOAD_OPENCL_ICD_HANDLE_H
 
 #include <stdatomic.h>
+#include <stdint.h>
 
 #include "common/list.h"
 #include "preload/opencl/api/opencl.h"
@@ -48,9 +49,10 @@ bool handle_lock(void);
 void handle_unlock(const bool *unused);
 #define ICD_GUARD __attribute__((cleanup(handle_unlock))) UNUSED bool guarded_ = handle_lock()
 
-/* Let go of the lock until something is announced; and until the queue's jobs so far have ended. */
+/* Let go of the lock until something is announced; and until the queue's jobs so far, or up to a
+ * `sequence` other than 0, have ended. */
 void handle_await_change(void);
-void handle_await_queue(struct queue *queue);
+void handle_await_queue(struct queue *queue, uint64_t sequence);
 void handle_announce_change(void);
 
 /* Returns `size` zeroed bytes that start with a handle of one reference, or NULL. */

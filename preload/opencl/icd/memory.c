@@ -99,7 +99,8 @@ static cl_int charge(cl_mem root)
     struct offer *offer = root->handle.context->offer;
     uint64_t limit = offer->welcome->limits->memory_bytes;
     root->charged = root->engine.shape.size;
-    if ((offer->memory_bytes += root->charged) <= limit || !limit)
+    offer->memory_bytes += root->charged;
+    if (offer->memory_bytes <= limit || !limit)
         return CL_SUCCESS;
     log_warn("server %s allows a client only %ju bytes of memory", offer->address,
              (uintmax_t)limit);

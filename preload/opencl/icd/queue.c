@@ -131,7 +131,7 @@ static cl_int drain(cl_command_queue queue)
     handle_hold(queue);
     while (queue->waiting)
         handle_await_change();
-    handle_await_queue(&queue->engine);
+    handle_await_queue(&queue->engine, 0);
     cl_int status = icd_context_is_lost(context) ? ERROR_SERVER_LOST : TAKE(context->failure);
     handle_drop(queue);
     return status;

@@ -98,9 +98,10 @@ static void hand_on(struct job *job, struct wait_list waits)
 {
     for (cl_uint i = 0; i < waits.count; i++)
         job->follows_others |= waits.events[i]->status > CL_COMPLETE;
-    if (job->caller)
-        icd_event_set_status(job->caller, CL_SUBMITTED);
-    if (batch_hold(job, NULL) != REASON_NONE)
+    cl_event event = job->caller;
+    if (event)
+        icd_event_set_status(event, CL_SUBMITTED);
+    if (batch_hold(job, event ? &event->sequence : NULL) != REASON_NONE)
         fail(job, CL_OUT_OF_HOST_MEMORY);
 }
 

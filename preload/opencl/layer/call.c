@@ -56,7 +56,8 @@ static void describe_migration(struct call *call, struct queue *queue,
         if (memory)
             job_add_use(job, memory, false)->range = (struct range){0};
     }
-    if (job->use_count < count || validate_migration(migration) != CL_SUCCESS)
+    if (!migration->objects || job->use_count < count ||
+        validate_migration(migration) != CL_SUCCESS)
         call->obstacle = REASON_UNUSUAL;
     else
         job->command.migration.objects =

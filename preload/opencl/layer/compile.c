@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/macros.h"
 #include "preload/opencl/engine/batch.h"
+#include "preload/opencl/engine/building.h"
 #include "preload/opencl/engine/context.h"
 #include "preload/opencl/engine/engine.h"
 #include "preload/opencl/engine/placement.h"
@@ -89,7 +90,7 @@ static struct build *begin_build(struct program *program, cl_uint device_count,
     }
     build_release(previous);
     if (build && request.step == RECIPE_BUILD)
-        placement_build_early(program->context, build);
+        building_start_early(program->context, build);
     return swap_build(program, build);
 }
 

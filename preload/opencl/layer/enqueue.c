@@ -167,7 +167,8 @@ static cl_int go_direct(struct job *job, cl_command_type type, enum reason reaso
     cl_int status = direct_run(job, reason, event);
     job->timer = NULL;
     direct_end(job->queue);
-    if (status == CL_SUCCESS && reason >= REASON_SCHEDULER)
+    job->must_stay = reason < REASON_SCHEDULER;
+    if (status == CL_SUCCESS && (job->kernel || !job->must_stay))
         measure_add_direct(job->queue->context, job, timer.local);
     if (status == CL_SUCCESS && event && type != job->command.type)
         stand_for(job, type, CL_SUCCESS, event);

@@ -152,7 +152,7 @@ static struct event_state read_state(const struct event *event)
     pthread_mutex_lock(&context->lock);
     struct event_state state = {event->status, event->local,
                                 !event->local && event->status > CL_COMPLETE, false};
-    state.promised = state.pending && event->sequence <= context->held.promised;
+    state.promised = state.pending && event->sequence <= event->queue->promised;
     pthread_mutex_unlock(&context->lock);
     return state;
 }
@@ -262,7 +262,7 @@ static cl_int wait_for_events(cl_uint count, const cl_event *handles)
     for (cl_uint i = 0; handles && i < count; i++) {
         struct event *event = event_from_handle(handles[i]);
         if (event && event->forks == engine.forks && read_state(event).pending)
-            batch_finish(event->queue);
+            batch_finish_up_to(event->queue, event->sequence);
     }
     struct local_waits waits;
     cl_int status = local_waits_init(&waits, (struct wait_list){count, handles});

@@ -2,11 +2,14 @@
 #include <stdlib.h>
 
 #include "common/macros.h"
+#include "preload/opencl/engine/building.h"
 #include "preload/opencl/engine/context.h"
+#include "preload/opencl/engine/engine.h"
 #include "preload/opencl/engine/objects.h"
 #include "preload/opencl/layer/layer.h"
 #include "preload/opencl/layer/objects.h"
 #include "preload/opencl/layer/program.h"
+#include "preload/opencl/place/limits.h"
 #include "preload/opencl/place/local.h"
 #include "preload/opencl/state/kernel.h"
 
@@ -139,6 +142,7 @@ static struct kernel *adopt(cl_kernel handle, struct program *program)
     program->kernel_count++;
 
     object_register(&kernel->object, &kernel_class, handle);
+    building_expect_kernel(kernel);
     return kernel;
 }
 
@@ -210,6 +214,17 @@ static cl_int retain(cl_kernel handle)
     return object_program_retain(&kernel_class, handle);
 }
 
+/* A kernel that demands a size must still be told that it can have it. */
+static void lower_group_size(struct kernel *kernel, cl_device_id device, size_t *size)
+{
+    size_t required[3] = {0};
+    local_driver.clGetKernelWorkGroupInfo(kernel->object.handle, device,
+                                          CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required,
+                                          required, NULL);
+    *size = MIN(*size, MAX(limits_of_kernel(engine.pool, kernel->history),
+                           required[0] * required[1] * required[2]));
+}
+
 /* The answer for local memory depends on the arguments, so the driver needs the program's own. */
 static cl_int get_work_group_info(cl_kernel handle, cl_device_id device,
                                   cl_kernel_work_group_info name, size_t room, void *value,
@@ -225,6 +240,8 @@ static cl_int get_work_group_info(cl_kernel handle, cl_device_id device,
     }
     cl_int status = local_driver.clGetKernelWorkGroupInfo(handle, device, name, room, value, size);
     pthread_mutex_unlock(&kernel->lock);
+    if (status == CL_SUCCESS && name == CL_KERNEL_WORK_GROUP_SIZE && value && engine_may_offload())
+        lower_group_size(kernel, device, value);
     return status;
 }
 

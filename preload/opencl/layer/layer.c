@@ -1,10 +1,14 @@
 #include "preload/opencl/layer/layer.h"
 
+#include "preload/opencl/engine/engine.h"
+#include "preload/opencl/layer/caches.h"
 #include "preload/opencl/place/local.h"
 
 void layer_install(const cl_icd_dispatch *local, cl_icd_dispatch *table)
 {
     local_driver = *local;
+    if (engine.pool)
+        caches_keep_apart();
     platform_intercept(table);
     extension_intercept(table);
     context_intercept(table);

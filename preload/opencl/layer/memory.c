@@ -3,11 +3,13 @@
 #include "common/macros.h"
 #include "preload/opencl/engine/batch.h"
 #include "preload/opencl/engine/context.h"
+#include "preload/opencl/engine/engine.h"
 #include "preload/opencl/engine/mappings.h"
 #include "preload/opencl/engine/objects.h"
 #include "preload/opencl/layer/layer.h"
 #include "preload/opencl/layer/objects.h"
 #include "preload/opencl/place/local.h"
+#include "preload/opencl/place/upload.h"
 #include "preload/opencl/state/memory.h"
 
 /* How the program made a memory object, whichever call it used. */
@@ -112,6 +114,8 @@ static cl_mem adopt(cl_mem handle, const struct creation *creation, cl_int *erro
         memory->host =
             (struct range){start, start + lent_size(&memory->shape, creation->description)};
     }
+    if (creation->host && !memory->parent && engine_may_offload())
+        upload_note_contents(memory, creation->host);
     object_register(&memory->object, &memory_class, handle);
     return handle;
 }

@@ -8,6 +8,7 @@
 #include "common/macros.h"
 #include "preload/opencl/engine/context.h"
 #include "preload/opencl/engine/engine.h"
+#include "preload/opencl/layer/caches.h"
 #include "preload/opencl/layer/layer.h"
 #include "preload/opencl/layer/objects.h"
 #include "preload/opencl/place/build.h"
@@ -133,6 +134,14 @@ static cl_program create_with_binary(cl_context context, cl_uint count, const cl
     if (!handle)
         return NULL;
     struct recipe *recipe = find_recipe(count, sizes, binaries);
+    if (!recipe && engine_may_offload() && caches_turn_down_unknown()) {
+        release_handle(handle);
+        for (cl_uint i = 0; statuses && i < count; i++)
+            statuses[i] = CL_INVALID_BINARY;
+        if (error)
+            *error = CL_INVALID_BINARY;
+        return NULL;
+    }
     struct program draft = {.from_binary = recipe,
                             .obstacle = recipe ? REASON_NONE : REASON_UNKNOWN_BINARY};
     return adopt(handle, context, draft, error);

@@ -12,6 +12,7 @@
 #include "preload/opencl/layer/layer.h"
 #include "preload/opencl/layer/objects.h"
 #include "preload/opencl/place/local.h"
+#include "preload/opencl/state/history.h"
 #include "preload/opencl/state/queue.h"
 
 #define MOST_PROPERTIES 32
@@ -107,7 +108,8 @@ static cl_command_queue adopt(cl_command_queue handle, cl_context owner, struct 
 static struct queue draft_for(cl_device_id device, cl_command_queue_properties flags)
 {
     bool profiling = flags & CL_QUEUE_PROFILING_ENABLE;
-    bool wanted = !engine.stay_local && scheduling_learns() && !(flags & CL_QUEUE_ON_DEVICE);
+    bool wanted = (history_is_enabled() || (!engine.stay_local && scheduling_learns())) &&
+                  !(flags & CL_QUEUE_ON_DEVICE);
     return (struct queue){.device = device, .profiling = profiling, .timed = profiling || wanted};
 }
 

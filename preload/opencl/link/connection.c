@@ -175,6 +175,7 @@ static int shake_hands(struct connection *connection)
     enter_phase(connection, CONNECTION_OPEN);
     struct channel *channel =
         channel_open(connection->socket.fd, handshake_secrets(connection->handshake));
+    uint64_t stamp = handshake_stamp(connection->handshake);
     handshake_free(TAKE(connection->handshake));
     if (!channel) {
         note_errno(connection, -ENOMEM);
@@ -184,6 +185,7 @@ static int shake_hands(struct connection *connection)
     SESSION_GUARD(session);
     session->gauge.handshake_ns = handshake_ns;
     stream_attach(session, channel, connection->socket);
+    session_foresee(session, stamp);
     return 0;
 }
 
@@ -197,7 +199,7 @@ static int attend(struct connection *connection, bool prompt)
         return 0;
     }
     int events = stream_attend(session, prompt);
-    if (session->state == SESSION_CONNECTING && overdue(connection, WELCOME_TIMEOUTS))
+    if (!session->greeting && overdue(connection, WELCOME_TIMEOUTS))
         session_fail(session, -ETIMEDOUT, "it does not answer the greeting");
     /* The two references are ours and session_try_enter's. */
     if (session->state == SESSION_DRAINING && connection->reported == SESSION_DRAINING &&

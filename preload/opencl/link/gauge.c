@@ -41,7 +41,8 @@ void gauge_welcome(struct session *session)
     const ProtobufCBinaryData *identity = &session->welcome->identity;
     uint64_t round_trip_ns = clock_now_ns() - gauge->greeted_ns;
     if (gauge->handshake_ns)
-        round_trip_ns = MIN(round_trip_ns, gauge->handshake_ns);
+        round_trip_ns =
+            session->greeting ? MIN(round_trip_ns, gauge->handshake_ns) : gauge->handshake_ns;
 
     pthread_mutex_lock(&gauge->lock);
     gauge->link.server_id = XXH3_64bits(identity->data, identity->len);
@@ -95,7 +96,7 @@ static bool ask(struct session *session, enum gauge_test test, uint64_t up, uint
 
 bool gauge_can_probe(struct session *session)
 {
-    return session->gauge.due && !session->gauge.sequence && session->state != SESSION_CONNECTING &&
+    return session->gauge.due && !session->gauge.sequence && session->greeting &&
            stream_is_idle(session);
 }
 
@@ -128,7 +129,7 @@ struct gauge_mark gauge_begin_upload(struct session *session, size_t size)
     struct gauge *gauge = &session->gauge;
     /* Behind a kernel or a read the bytes would wait for the device, not for the link. */
     if (size < LEAST_TIMED_BYTES || gauge->sequence || session->ledger.launches ||
-        !stream_is_idle(session))
+        !session->greeting || !stream_is_idle(session))
         return (struct gauge_mark){0};
     uint64_t now_ns = clock_now_ns();
     if (now_ns - gauge->upload_timed_ns < UPLOAD_PAUSE_NS)

@@ -113,9 +113,14 @@ static bool expects_news(const struct lane *lane, uint64_t sequence)
 
 enum ending lane_wait(struct lane *lane, uint64_t until_ns)
 {
+    return lane_wait_for(lane, UINT64_MAX, until_ns);
+}
+
+enum ending lane_wait_for(struct lane *lane, uint64_t sequence, uint64_t until_ns)
+{
     struct session *session = lane->session;
     SESSION_GUARD(session);
-    uint64_t sequence = lane->last_sent;
+    sequence = MIN(sequence, lane->last_sent);
     while (!session_is_lost(session) && lane->last_settled < sequence) {
         if (lane->last_awaited < sequence)
             session->home->round_trips++;
@@ -131,7 +136,8 @@ enum ending lane_wait(struct lane *lane, uint64_t until_ns)
     }
     if (session_is_lost(session))
         return session->was_late ? ENDING_LATE : ENDING_LOST;
-    session->stream.confirmed_sent = session->stream.counted_sent;
+    if (sequence == lane->last_sent)
+        session->stream.confirmed_sent = session->stream.counted_sent;
     return lane->failure ? ENDING_REFUSED : ENDING_DONE;
 }
 

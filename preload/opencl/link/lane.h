@@ -62,6 +62,9 @@ void lane_flush(struct lane *lane, bool unattended);
 enum ending lane_wait(struct lane *lane, uint64_t until_ns);
 void lane_interrupt(struct lane *lane);
 
+/* The same, but only for the commands up to this one. */
+enum ending lane_wait_for(struct lane *lane, uint64_t sequence, uint64_t until_ns);
+
 /* Returns CL_SUCCESS if there was none. `cause` may be NULL. */
 cl_int lane_take_failure(struct lane *lane, struct error *cause);
 

@@ -2,6 +2,7 @@
 
 #include "preload/opencl/link/lane.h"
 #include "preload/opencl/link/session.h"
+#include "wire/crypto.h"
 
 #include <xxhash.h>
 
@@ -50,6 +51,7 @@ static size_t block_count(size_t size)
 
 static XXH128_hash_t hash(const uint8_t *bytes, size_t size)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no block is empty */
     bool zeros = bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
     return zeros ? (XXH128_hash_t){0} : XXH3_128bits(bytes, size);
 }
@@ -145,31 +147,77 @@ static struct memo *create(struct session *session, size_t size)
     return TAKE(memo);
 }
 
-static struct memo *choose(struct session *session, const Wire__Place *target,
-                           const struct source *source)
+/* Returns false without memory. */
+static bool prepare(struct session *session)
 {
     struct memos *memos = &session->memos;
-    if (source->size < SMALLEST_MEMO || source->size > session->welcome->limits->memo_bytes ||
-        session->gauge.link.up_bytes_per_s > FASTEST_LINK_BYTES_PER_S)
-        return NULL;
-    if (!memos->piece && !(memos->piece = malloc(PIECE)))
-        return NULL;
     if (memos->in_doubt)
         list_for_each (struct memo, doubted, &memos->all, link)
             forget(session, doubted);
     memos->in_doubt = false;
+    return memos->piece || (memos->piece = malloc(PIECE));
+}
 
-    struct memo *memo = find_by_target(memos, target, source->size);
-    memo = memo ? memo : find_by_contents(memos, source);
-    memo = memo ? memo : create(session, source->size);
-    if (!memo)
+static struct memo *choose(struct session *session, const Wire__Place *target,
+                           const struct source *source)
+{
+    if (source->size < SMALLEST_MEMO || source->size > session->welcome->limits->memo_bytes ||
+        !prepare(session))
         return NULL;
+    struct memo *memo = find_by_target(&session->memos, target, source->size);
+    memo = memo ? memo : find_by_contents(&session->memos, source);
+    return memo ? memo : create(session, source->size);
+}
+
+static void note_use(struct memos *memos, struct memo *memo, const Wire__Place *target)
+{
     memo->memory = target->memory;
     memo->origin[0] = target->x;
     memo->origin[1] = target->y;
     memo->origin[2] = target->z;
     list_remove(&memo->link);
     list_append(&memos->all, &memo->link);
+}
+
+/* Gives the memo the source's hashes, as if it had been sent. */
+static bool take_digest(struct memo *memo, const struct source *source, uint8_t *piece,
+                        uint8_t digest[CRYPTO_DIGEST_SIZE])
+{
+    struct crypto_hasher *hasher = crypto_hasher_create();
+    for (size_t start = 0; start < source->size; start += PIECE) {
+        size_t size = gather(source, start, PIECE, piece);
+        crypto_hasher_add(hasher, piece, size);
+        for (size_t offset = 0; offset < size; offset += source->block)
+            memo->hashes[(start + offset) / source->block] =
+                hash(piece + offset, MIN(source->block, size - offset));
+    }
+    return crypto_hasher_end(hasher, digest);
+}
+
+/* Makes a memo of what an earlier run has left in the content cache, or returns NULL. */
+static struct memo *recall(struct lane *lane, const Wire__Place *target,
+                           const struct source *source, uint64_t fingerprint)
+{
+    struct session *session = lane->session;
+    if (!fingerprint || !contents_ask(session, fingerprint))
+        return NULL;
+    struct memo *memo = prepare(session) ? create(session, source->size) : NULL;
+    uint8_t digest[CRYPTO_DIGEST_SIZE] = {0};
+    bool is_hashed = memo && take_digest(memo, source, session->memos.piece, digest);
+    bool is_held = contents_are_held(session, fingerprint, digest) && is_hashed;
+    if (is_held) {
+        Wire__Keep keep = WIRE__KEEP__INIT;
+        keep.id = memo->name;
+        keep.new_size = memo->size;
+        keep.digest = (ProtobufCBinaryData){sizeof digest, digest};
+        memo->made = stream_send(session, &WIRE_COMMAND(KEEP, keep, &keep),
+                                 (struct entry){.lane = lane}) == CL_SUCCESS;
+    }
+    if (memo && !memo->made)
+        forget(session, TAKE(memo));
+    struct memo *outdated = memo ? find_by_target(&session->memos, target, source->size) : NULL;
+    if (outdated)
+        forget(session, outdated);
     return memo;
 }
 
@@ -226,11 +274,18 @@ cl_int memo_update(struct lane *lane, const Wire__Place *target, const void *hos
 {
     struct session *session = lane->session;
     struct source source = {host, box, box_bytes(box), block_size(box_bytes(box))};
-    struct memo *memo = choose(session, target, &source);
-    *update = (struct memo_update){.name = memo ? memo->name : 0};
+    bool is_slow = session->gauge.link.up_bytes_per_s <= FASTEST_LINK_BYTES_PER_S;
+    uint64_t fingerprint = contents_meet(session, target, host, box, is_slow);
+    struct memo *recalled = recall(lane, target, &source, fingerprint);
+    struct memo *memo = recalled || !is_slow ? recalled : choose(session, target, &source);
+    *update = (struct memo_update){memo ? memo->name : 0, .offer = recalled ? 0 : fingerprint};
+    if (memo)
+        note_use(&session->memos, memo, target);
+    if (!memo || recalled)
+        return CL_SUCCESS;
 
     cl_int status = CL_SUCCESS;
-    for (size_t start = 0; memo && status == CL_SUCCESS && start < source.size; start += PIECE)
+    for (size_t start = 0; status == CL_SUCCESS && start < source.size; start += PIECE)
         status = send_piece(lane, memo, &source, start, &update->bytes_sent);
     if (status != CL_SUCCESS)
         forget(session, memo);

@@ -1,7 +1,7 @@
 /*
  * Spares a slow link the blocks that it has carried before. The server keeps a write's bytes in a
  * memo, apart from the buffer, so it does not matter what kernels have done to that since. We keep
- * only a 128-bit hash of each block.
+ * only a 128-bit hash of each block. A memo starts as zeros, or as what the content cache has.
  */
 #ifndef PRELOAD_OPENCL_LINK_MEMO_H
 #define PRELOAD_OPENCL_LINK_MEMO_H
@@ -27,6 +27,7 @@ struct memos {
 struct memo_update {
     uint64_t name; /* 0 if the bytes should simply be sent */
     size_t bytes_sent;
+    uint64_t offer; /* the write's fingerprint for the content cache, or 0 */
 };
 
 void memos_init(struct memos *memos);

@@ -15,6 +15,7 @@
 #include "common/random.h"
 #include "common/settings.h"
 #include "common/thread.h"
+#include "preload/opencl/link/answers.h"
 #include "preload/opencl/link/connection.h"
 #include "preload/opencl/link/description.h"
 #include "wire/address.h"
@@ -211,7 +212,9 @@ static void back_off(struct listed *server, int fault, const char *cause)
         pause_ms = LONGEST_PAUSE_MS;
     /* Clients that lost a server together should not all come back together. */
     pause_ms -= random_below(&server->pool->random, pause_ms / 2);
-    server->failures++;
+    /* So that the next run neither waits for it nor goes by its limits. */
+    if (server->failures++ == 0 && fault != -ENOMEM)
+        answers_keep(&((Wire__Welcome)WIRE__WELCOME__INIT).base, server->text);
     log_debug("server %s: %s; trying again in %ju ms", server->text, cause, (uintmax_t)pause_ms);
     publish(server, NULL, fault, cause);
     server->retry_ns = clock_now_ns() + pause_ms * NS_PER_MS;
@@ -435,6 +438,38 @@ bool pool_wait(struct pool *pool)
         pthread_cond_wait(&pool->changed, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     return ready;
+}
+
+static bool is_any_connecting(const struct pool *pool)
+{
+    for (size_t i = 0; i < pool->count; i++) {
+        const struct listed *server = &pool->servers[i];
+        if (!server->failed && (!server->session || server->session->state == SESSION_CONNECTING))
+            return true;
+    }
+    return false;
+}
+
+void pool_await_all(struct pool *pool, uint64_t deadline_ns)
+{
+    pool_start(pool);
+    pthread_mutex_lock(&pool->lock);
+    while (is_any_connecting(pool) && thread_wait_until(&pool->changed, &pool->lock, deadline_ns))
+        continue;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool pool_has_failed(struct pool *pool, size_t index)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool failed = pool->servers[index].failed;
+    pthread_mutex_unlock(&pool->lock);
+    return failed;
+}
+
+const char *pool_address(const struct pool *pool, size_t index)
+{
+    return pool->servers[index].text;
 }
 
 static bool is_hopeless(const struct pool *pool)

@@ -41,6 +41,11 @@ struct session *pool_session(struct pool *pool, size_t index);
  * ready. So it returns at once during back-off. */
 bool pool_wait(struct pool *pool);
 
+/* Waits until each server is ready or has failed, but only until `deadline_ns`. */
+void pool_await_all(struct pool *pool, uint64_t deadline_ns);
+bool pool_has_failed(struct pool *pool, size_t index);
+const char *pool_address(const struct pool *pool, size_t index);
+
 /* Has the servers tried often until one is ready whose description_hash() is `devices`, or any for
  * 0. Returns its index, or -1 once each has failed and `deadline_ns` has passed, or has turned us
  * away for good. */

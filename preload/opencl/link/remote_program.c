@@ -6,9 +6,11 @@
 #include "common/clock.h"
 #include "common/macros.h"
 #include "common/text.h"
+#include "preload/opencl/link/answers.h"
 #include "preload/opencl/link/lane.h"
 #include "preload/opencl/link/session.h"
 #include "preload/opencl/source/recipe.h"
+#include "wire/build_digest.h"
 #include "wire/channel.h"
 #include "wire/protocol.h"
 
@@ -34,12 +36,14 @@ void remote_program_release(struct remote_program *program)
     session_release(program->session);
     wire__reply__free_unpacked(program->built, NULL);
     wire__reply__free_unpacked(program->binaries, NULL);
+    wire__built__free_unpacked(program->foreseen, NULL);
     free(program->refusal);
     free(program);
 }
 
-/* Fills in what every build has, and sends it. */
-static bool send_build(struct remote_program *program, Wire__Build build)
+/* Fills in what every build has, and sends it. `inputs` are the digests of a link's. */
+static bool send_build(struct remote_program *program, Wire__Build build,
+                       const struct build_digest *inputs)
 {
     struct session *session = program->session;
     uint32_t indices[MOST_DEVICES];
@@ -48,6 +52,8 @@ static bool send_build(struct remote_program *program, Wire__Build build)
         if (program->devices >> i & 1)
             indices[build.n_devices++] = i;
     }
+
+    program->digest = build_digest_of(&build, 0, inputs);
 
     SESSION_GUARD(session);
     uint64_t limit = session->welcome ? session->welcome->limits->message_bytes : 0;
@@ -95,7 +101,7 @@ static bool send_text(struct remote_program *program, const struct recipe *recip
     build.n_headers = recipe->header_count;
     build.headers = pointers;
     *(recipe->is_il ? &build.il : &build.source) = wire_bytes(&recipe->text);
-    return send_build(program, build);
+    return send_build(program, build, NULL);
 }
 
 static bool send_link(struct remote_program *program, struct lane *lane,
@@ -104,7 +110,8 @@ static bool send_link(struct remote_program *program, struct lane *lane,
 {
     AUTO_FREE struct remote_program **inputs = calloc(recipe->input_count + 1, sizeof *inputs);
     AUTO_FREE uint64_t *names = calloc(recipe->input_count + 1, sizeof *names);
-    if (!inputs || !names)
+    AUTO_FREE struct build_digest *digests = calloc(recipe->input_count + 1, sizeof *digests);
+    if (!inputs || !names || !digests)
         return false;
     size_t count = 0;
     for (; count < recipe->input_count; count++) {
@@ -114,10 +121,11 @@ static bool send_link(struct remote_program *program, struct lane *lane,
         if (!inputs[count])
             break;
         names[count] = inputs[count]->name;
+        digests[count] = inputs[count]->digest;
     }
     build.n_inputs = count;
     build.inputs = names;
-    bool is_sent = count == recipe->input_count && send_build(program, build);
+    bool is_sent = count == recipe->input_count && send_build(program, build, digests);
     while (count)
         remote_program_release(inputs[--count]);
     return is_sent;
@@ -163,13 +171,33 @@ static void await(struct session *session, const _Atomic uint64_t *question)
         stream_wait(session, UINT64_MAX);
 }
 
+/* Returns the malloc'd name under which its answer is kept, or NULL. */
+static char *subject_of(const struct remote_program *program)
+{
+    const Wire__Welcome *welcome = program->session->welcome;
+    return welcome && welcome->stamp && program->digest.text[0]
+               ? text_format("%jx %s", (uintmax_t)welcome->stamp, program->digest.text)
+               : NULL;
+}
+
 const Wire__Built *remote_program_await(struct remote_program *program)
 {
     SESSION_GUARD(program->session);
+    AUTO_FREE char *subject = program->foreseen || program->is_kept ? NULL : subject_of(program);
+    if (subject)
+        program->foreseen = answers_recall(&wire__built__descriptor, subject);
+    if (program->foreseen && program->build_sequence && !session_is_lost(program->session))
+        return program->foreseen;
+
     await(program->session, &program->build_sequence);
-    return program->built && program->built->kind_case == WIRE__REPLY__KIND_BUILT
-               ? program->built->built
-               : NULL;
+    const Wire__Built *built =
+        program->built && program->built->kind_case == WIRE__REPLY__KIND_BUILT
+            ? program->built->built
+            : NULL;
+    if (subject && !program->foreseen && built && built->code == CL_SUCCESS)
+        answers_keep(&built->base, subject);
+    program->is_kept = true;
+    return built;
 }
 
 const Wire__Reply *remote_program_fetch_binaries(struct remote_program *program)

@@ -7,6 +7,7 @@
 
 #include "common/list.h"
 #include "preload/opencl/link/description.h"
+#include "wire/build_digest.h"
 
 struct lane;
 struct recipe;
@@ -19,6 +20,12 @@ struct remote_program {
     device_set devices;
     uint64_t sent_ns;
     char *refusal; /* why it was never sent, or NULL */
+    struct build_digest digest;
+    Wire__Built *foreseen; /* the answer to the same build in an earlier run, or NULL */
+
+    /* For its context's turn: a bit for the hash of each kernel and work-group size that has been
+     * launched. */
+    uint64_t launched[64];
 
     /* Under the session's lock. Its questions are answered in their own time. */
     struct list link;                /* in the session */
@@ -27,6 +34,7 @@ struct remote_program {
     Wire__Reply *built;
     Wire__Reply *binaries;
     double build_seconds;
+    bool is_kept; /* for later runs, if it is to be */
 };
 
 /* Starts the build, and returns at once; NULL without memory or a connection. A link takes the
@@ -38,11 +46,11 @@ struct remote_program *remote_program_build(struct lane *lane, const struct reci
 struct remote_program *remote_program_retain(struct remote_program *program); /* accepts NULL */
 void remote_program_release(struct remote_program *program);                  /* likewise */
 
-/* Whether remote_program_await() would return at once. */
+/* Whether the server has finished with it. */
 bool remote_program_is_done(struct remote_program *program);
 
-/* These wait. They return NULL if no answer came, and otherwise one that lasts as long as the
- * program. The second may be a Failure. */
+/* These wait, the first only if the answer is not foreseen. They return NULL if no answer came, and
+ * otherwise one that lasts as long as the program. The second may be a Failure. */
 const Wire__Built *remote_program_await(struct remote_program *program);
 const Wire__Reply *remote_program_fetch_binaries(struct remote_program *program);
 

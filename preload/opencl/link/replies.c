@@ -154,7 +154,7 @@ static int take_reply(struct session *session, const Wire__Reply *reply, bool pr
 {
     if (reply->kind_case == WIRE__REPLY__KIND_REFUSAL)
         return take_refusal(session, reply->refusal);
-    if ((reply->kind_case == WIRE__REPLY__KIND_WELCOME) != (session->state == SESSION_CONNECTING))
+    if ((reply->kind_case == WIRE__REPLY__KIND_WELCOME) != !session->greeting)
         return malformed(session, "a greeting out of turn");
 
     switch (reply->kind_case) {
@@ -172,6 +172,8 @@ static int take_reply(struct session *session, const Wire__Reply *reply, bool pr
     case WIRE__REPLY__KIND_BUILT:
     case WIRE__REPLY__KIND_BINARIES:
         return take_answer(session, reply);
+    case WIRE__REPLY__KIND_RECALLED:
+        return contents_take_answer(&session->contents, reply);
     case WIRE__REPLY__KIND_OUTPUT:
         return take_output(session, reply->output);
     case WIRE__REPLY__KIND_PROGRESS:

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "common/clock.h"
+#include "preload/opencl/link/answers.h"
 #include "wire/channel.h"
 #include "wire/protocol.h"
 
@@ -51,8 +52,10 @@ void session_release(struct session *session)
     ledger_destroy(&session->ledger);
     gauge_destroy(&session->gauge);
     memos_destroy(&session->memos);
-    if (session->welcome)
-        wire__welcome__free_unpacked(session->welcome, NULL);
+    contents_destroy(&session->contents);
+    if (session->greeting != session->welcome)
+        wire__welcome__free_unpacked(session->greeting, NULL);
+    wire__welcome__free_unpacked(session->welcome, NULL);
     pthread_mutex_destroy(&session->lock);
     free(session);
 }
@@ -127,6 +130,26 @@ void session_abandon(struct session *session)
     stream_abandon(&session->stream);
 }
 
+static void become_ready(struct session *session, Wire__Welcome *welcome)
+{
+    session->welcome = welcome;
+    gauge_welcome(session);
+    session->state = SESSION_READY;
+    stream_welcome(session);
+    stream_notify(session);
+}
+
+void session_foresee(struct session *session, uint64_t stamp)
+{
+    Wire__Welcome *earlier = stamp && !session->fault
+                                 ? answers_recall(&wire__welcome__descriptor, session->address)
+                                 : NULL;
+    if (earlier && earlier->stamp == stamp)
+        become_ready(session, earlier);
+    else
+        wire__welcome__free_unpacked(earlier, NULL);
+}
+
 int session_welcome(struct session *session, const Wire__Welcome *welcome)
 {
     if (welcome->version < WIRE_OLDEST_VERSION || welcome->version > WIRE_VERSION)
@@ -136,13 +159,15 @@ int session_welcome(struct session *session, const Wire__Welcome *welcome)
                             welcome->version);
     if (!welcome->limits || welcome->n_devices == 0)
         return session_fail(session, -EBADMSG, "it offers no device");
-    session->welcome = (Wire__Welcome *)channel_copy_message(&welcome->base);
-    if (!session->welcome)
+    if (welcome->stamp && (!session->welcome || session->welcome->stamp != welcome->stamp))
+        answers_keep(&welcome->base, session->address);
+    if (session->welcome && session->welcome->stamp != welcome->stamp)
+        return session_fail(session, -ESTALE, "its devices have just changed");
+    session->greeting = (Wire__Welcome *)channel_copy_message(&welcome->base);
+    if (!session->greeting)
         return session_fail(session, -ENOMEM, "out of memory");
-
-    gauge_welcome(session);
-    session->state = SESSION_READY;
-    stream_welcome(session);
+    if (!session->welcome)
+        become_ready(session, session->greeting);
     return 0;
 }
 

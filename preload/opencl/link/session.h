@@ -14,6 +14,7 @@
 
 #include "common/error.h"
 #include "common/log.h"
+#include "preload/opencl/link/contents.h"
 #include "preload/opencl/link/gauge.h"
 #include "preload/opencl/link/memo.h"
 #include "preload/opencl/link/replies.h"
@@ -67,8 +68,12 @@ struct session {
     XXH3_state_t *hasher; /* of the incoming bytes, while the cache holds them and the link waits */
     struct gauge gauge;
     struct memos memos;
+    struct contents contents;
 
-    Wire__Welcome *welcome; /* set once; then it needs no lock */
+    /* Each is set once, and then needs no lock. The first may be an earlier run's, with the same
+     * stamp. */
+    Wire__Welcome *welcome;
+    Wire__Welcome *_Atomic greeting;
 
     uint64_t last_name;
     uint64_t live_names;
@@ -117,6 +122,10 @@ void session_lose(struct session *session);
 
 /* For a forked child; needs no lock. */
 void session_abandon(struct session *session);
+
+/* The handshake has told the stamp of the welcome. If that is an earlier run's, the session is
+ * ready. */
+void session_foresee(struct session *session, uint64_t stamp);
 
 /* Takes the server's first reply. Returns 0, or a negative errno after session_fail. */
 int session_welcome(struct session *session, const Wire__Welcome *welcome);

@@ -526,8 +526,8 @@ static int unattended(struct session *session)
         return 0;
     if (ledger->reads == 0)
         stream->reads_flushed = false;
-    bool listening = session->state == SESSION_CONNECTING || stream->reads_flushed ||
-                     !list_empty(&session->asking) || session->gauge.probing;
+    bool listening = !session->greeting || stream->reads_flushed || !list_empty(&session->asking) ||
+                     session->gauge.probing;
     bool sending = stream->flushing || stream->padding || stream->sync_due;
     return (listening && !stream->polling ? POLLIN : 0) | (sending ? POLLOUT : 0);
 }

@@ -115,6 +115,26 @@ cl_int local_enqueue(const struct job *job, cl_command_queue queue, struct wait_
     return status;
 }
 
+cl_int local_read_timer(struct timer *timer)
+{
+    cl_int status = CL_COMPLETE;
+    cl_ulong start, end;
+    local_driver.clGetEventInfo(timer->local, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                                &status, NULL);
+    if (status > CL_COMPLETE)
+        return status;
+    if (!local_driver.clGetEventProfilingInfo(timer->local, CL_PROFILING_COMMAND_START,
+                                              sizeof start, &start, NULL) &&
+        !local_driver.clGetEventProfilingInfo(timer->local, CL_PROFILING_COMMAND_END, sizeof end,
+                                              &end, NULL) &&
+        end >= start) {
+        timer->started_ns = start;
+        timer->ended_ns = end;
+    }
+    local_driver.clReleaseEvent(TAKE(timer->local));
+    return status;
+}
+
 /* ---- As an executor ---- */
 
 /* The program may have read the server's zeros along with its results, and they must not differ. */

@@ -16,6 +16,8 @@ struct kernel;
 struct kernel_fit;
 struct memory;
 
+struct timer;
+
 /* The next layer, or the loader. */
 extern cl_icd_dispatch local_driver;
 
@@ -67,6 +69,9 @@ cl_command_queue local_private_queue(struct local *local, cl_device_id device);
 /* Gives the command to the driver, with the job's own arguments. */
 cl_int local_enqueue(const struct job *job, cl_command_queue queue, struct wait_list waits,
                      cl_event *event);
+
+/* Returns the status of the timer's event. If that has ended, the timer gets its times instead. */
+cl_int local_read_timer(struct timer *timer);
 
 /* Returns NULL if the kernel is not built for the device. Needs the kernel's lock. */
 const struct kernel_fit *local_kernel_fit(struct kernel *kernel, cl_device_id device);

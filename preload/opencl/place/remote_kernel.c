@@ -10,6 +10,7 @@
 #include "preload/opencl/link/remote_program.h"
 #include "preload/opencl/place/build.h"
 #include "preload/opencl/place/groups.h"
+#include "preload/opencl/place/limits.h"
 #include "preload/opencl/place/local.h"
 #include "preload/opencl/place/server.h"
 #include "preload/opencl/state/history.h"
@@ -30,7 +31,6 @@ struct sent_argument {
 struct remote_kernel {
     struct remote_program *program;
     const Wire__Kernel *description; /* part of its answer */
-    uint64_t group_sizes[2];         /* a bit for the hash of each that it has been launched with */
 
     /* For the device of the last launch. */
     unsigned device;
@@ -94,7 +94,9 @@ static enum reason fill(struct remote_kernel *copy, struct server *server, const
     enum reason reason;
     if (!(copy->program = build_program_on(kernel->build, server->index, &reason)))
         return reason;
+    uint64_t asked_ns = clock_now_ns();
     const Wire__Built *built = remote_program_await(copy->program);
+    history_spend(SPENT_ON_BUILDS, clock_now_ns() - asked_ns);
     copy->description = description_find_kernel(built, kernel->history->name);
     if (!copy->description || copy->description->n_parameters != kernel->argument_count)
         return explain_build(kernel, copy->program, built);
@@ -103,6 +105,7 @@ static enum reason fill(struct remote_kernel *copy, struct server *server, const
     const struct local *local = server->set->local;
     if (!local)
         return REASON_NONE;
+    limits_note_kernel(server->lane.session, kernel->history, on_device(copy, 0));
     return traits_compare(kernel->habits, kernel->build->recipe->options,
                           (struct kernel_here){kernel->object.handle, job->device, &local->traits},
                           (struct kernel_there){on_device(copy, 0), &server->traits});
@@ -285,12 +288,14 @@ static size_t encode_changes(struct remote_kernel *copy, const struct job *job)
 }
 
 static void allow_for_compiling(struct remote_kernel *copy, struct lane *lane,
-                                const struct command *command)
+                                const struct job *job)
 {
-    const struct launch *launch = &command->launch;
-    uint64_t hash = XXH3_64bits(command->absent & ABSENT_LOCAL ? launch->global : launch->local,
-                                sizeof launch->local);
-    uint64_t *seen = &copy->group_sizes[hash >> 63], bit = UINT64_C(1) << hash % 64;
+    const struct launch *launch = &job->command.launch;
+    uint64_t hash =
+        XXH3_64bits_withSeed(job->command.absent & ABSENT_LOCAL ? launch->global : launch->local,
+                             sizeof launch->local, job->kernel->history->id);
+    uint64_t *seen = &copy->program->launched[hash / 64 % ARRAY_SIZE(copy->program->launched)],
+             bit = UINT64_C(1) << hash % 64;
     if (!(*seen & bit) && lane->deadline_ns != UINT64_MAX)
         lane->deadline_ns += (uint64_t)((COMPILE_PATIENCE_S + COMPILE_PATIENCE_IN_BUILDS *
                                                                   copy->program->build_seconds) *
@@ -307,7 +312,7 @@ cl_int remote_kernel_launch(struct server *server, struct job *job, struct reque
     request.argument_count = encode_changes(copy, job);
     request.may_print = job->kernel->may_print;
     request.on_trial = group > copy->limits.work_group_size;
-    allow_for_compiling(copy, &server->lane, &job->command);
+    allow_for_compiling(copy, &server->lane, job);
 
     cl_int status = request_send(&server->lane, &request);
     if (status == CL_SUCCESS) {

@@ -156,8 +156,10 @@ cl_int translate_send(struct server *server, struct job *job)
 {
     if (!upload_for(server->set->store, job))
         return CL_OUT_OF_RESOURCES;
+    if (job->kernel && !job->was_sent)
+        job->weight = history_sample(job->kernel->history, SIDE_REMOTE);
     struct request request = {&job->command, job->server_device, &job->receipt,
-                              .is_timed = job->timer || job_is_profiled(job)};
+                              .is_timed = job->timer || job->weight || job_is_profiled(job)};
     cl_int status = job->kernel ? remote_kernel_launch(server, job, request)
                     : !request.is_timed && is_long_write(job) ? write_in_pieces(job)
                                                               : send_transfer(server, job, request);

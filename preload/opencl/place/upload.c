@@ -1,6 +1,7 @@
 #include "preload/opencl/place/upload.h"
 
 #include "common/macros.h"
+#include "preload/opencl/link/contents.h"
 #include "preload/opencl/place/piece.h"
 #include "preload/opencl/state/job.h"
 #include "preload/opencl/state/journal.h"
@@ -56,6 +57,13 @@ bool upload_review(struct store *store, const struct job *job)
             return false;
     }
     return true;
+}
+
+void upload_note_contents(struct memory *root, const void *host)
+{
+    size_t size = shape_is_image(&root->shape) ? 0 : MIN(root->shape.size, PIECE_LIMIT);
+    root->coherence.fingerprint =
+        contents_fingerprint(host, &(struct box){0, size, 1, 1, size, size});
 }
 
 bool upload_for(struct store *store, const struct job *job)

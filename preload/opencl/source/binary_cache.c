@@ -1,11 +1,10 @@
 /* docs/programs.md gives the format of an entry. */
 #include "preload/opencl/source/binary_cache.h"
 
-#include "common/array.h"
 #include "common/file.h"
+#include "common/folder.h"
 #include "common/text.h"
 
-#include <dirent.h>
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -149,48 +148,6 @@ static struct recipe *decode(const char *entry, size_t size)
     return take_recipe(&body, 0);
 }
 
-struct stored_file {
-    char *name;
-    struct timespec used;
-    uint64_t size;
-};
-
-static int compare_newest_first(const void *first, const void *second)
-{
-    const struct timespec *a = &((const struct stored_file *)first)->used;
-    const struct timespec *b = &((const struct stored_file *)second)->used;
-    if (a->tv_sec != b->tv_sec)
-        return a->tv_sec < b->tv_sec ? 1 : -1;
-    return (a->tv_nsec < b->tv_nsec) - (a->tv_nsec > b->tv_nsec);
-}
-
-/* Takes no lock: programs that trim at the same time remove the same files. */
-static void trim(const char *folder)
-{
-    DIR *directory = opendir(folder);
-    if (!directory)
-        return;
-    AUTO_FREE struct stored_file *files = NULL;
-    size_t count = 0, capacity = 0;
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        struct stat status;
-        if (fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(status.st_mode) && ARRAY_RESERVE(files, capacity, count + 1) == 0)
-            files[count++] = (struct stored_file){strdup(entry->d_name), status.st_mtim,
-                                                  (uint64_t)status.st_size};
-    }
-    if (count)
-        qsort(files, count, sizeof *files, compare_newest_first);
-    uint64_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += files[i].size;
-        if ((total > BINARY_CACHE_BYTES || i >= BINARY_CACHE_ENTRIES) && files[i].name)
-            unlinkat(dirfd(directory), files[i].name, 0);
-        free(files[i].name);
-    }
-    closedir(directory);
-}
-
 static char *entry_path(const char *folder, const void *binary, size_t size)
 {
     XXH128_hash_t hash = XXH3_128bits(binary, size);
@@ -233,7 +190,7 @@ int binary_cache_store(const void *binary, size_t size, const struct recipe *rec
         result = file_make_directories(folder, 0700);
     if (result == 0) {
         result = file_write_atomic(path, entry, entry_size, 0600);
-        trim(folder);
+        folder_trim(folder, BINARY_CACHE_BYTES, BINARY_CACHE_ENTRIES);
     }
     return result;
 }

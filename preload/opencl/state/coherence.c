@@ -95,6 +95,7 @@ int coherence_rewind(struct memory *root)
 void coherence_local_write(struct memory *root, struct range range)
 {
     define(&root->coherence, range);
+    root->coherence.fingerprint = 0;
     if (root->remote.name)
         add_stale(&root->coherence, range);
     remove_blank(&root->coherence, range);

@@ -36,6 +36,8 @@ struct coherence {
     struct range_set doubted_there;
     struct range_hashes hashes;
 
+    uint64_t fingerprint; /* of what the program gave it, while it has that; see link/contents.h */
+
     struct spoilage spoilage;
     struct range_set unstored; /* see unstored.h */
     struct descriptor unstored_file;

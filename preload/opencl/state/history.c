@@ -1,5 +1,6 @@
 #include "preload/opencl/state/history.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdarg.h>
@@ -20,7 +21,13 @@ struct step {
     double link_rate;
 };
 
+/* Timing a launch costs an event, so after a kernel's first ones only a sample is timed. A prime
+ * keeps out of step with loops. */
+#define ALWAYS_TIMED 256
+#define TIMED_ONE_IN 17
+
 static bool enabled;
+static void (*announce_first)(void);
 static _Atomic double link_rate;
 
 static struct totals {
@@ -31,6 +38,9 @@ static struct totals {
     _Atomic uint64_t failovers;
     _Atomic uint64_t replayed;
     _Atomic uint64_t contradictions;
+    _Atomic uint64_t spent_ns[SPENT_COUNT];
+    double spared_seconds;
+    bool has_counted;
     uint64_t started_ns;
     uint64_t step_ns;
     struct step timeline[TIMELINE_STEPS];
@@ -42,10 +52,16 @@ static void start_timeline(void)
     totals.step_ns = FIRST_STEP_NS;
 }
 
-void history_enable(void)
+void history_enable(void (*on_first)(void))
 {
     enabled = true;
+    announce_first = on_first;
     start_timeline();
+}
+
+bool history_is_enabled(void)
+{
+    return enabled;
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -105,6 +121,50 @@ void history_count(struct history *history, enum side side, enum reason reason,
     struct step *step = &totals.timeline[elapsed_ns / totals.step_ns];
     step->launches[side]++;
     step->link_rate = link_rate;
+    bool is_first = !totals.has_counted;
+    totals.has_counted = true;
+    pthread_mutex_unlock(&totals.lock);
+    if (is_first)
+        announce_first();
+}
+
+unsigned history_sample(struct history *history, enum side side)
+{
+    if (!enabled)
+        return 0;
+    uint64_t number = history->offered[side]++;
+    return number < ALWAYS_TIMED                                        ? 1
+           : (number - ALWAYS_TIMED) % TIMED_ONE_IN == TIMED_ONE_IN / 2 ? TIMED_ONE_IN
+                                                                        : 0;
+}
+
+void history_add_time(struct history *history, enum side side, unsigned weight, uint64_t ns)
+{
+    if (!weight)
+        return;
+    pthread_mutex_lock(&totals.lock);
+    history->seconds[side] += weight * clock_seconds(ns);
+    pthread_mutex_unlock(&totals.lock);
+}
+
+void history_spend(enum spent spent, uint64_t ns)
+{
+    totals.spent_ns[spent] += ns;
+}
+
+void history_spare(double seconds)
+{
+    if (!enabled)
+        return;
+    pthread_mutex_lock(&totals.lock);
+    totals.spared_seconds += seconds;
+    pthread_mutex_unlock(&totals.lock);
+}
+
+void history_add_difference(struct history *history, const struct difference *difference)
+{
+    pthread_mutex_lock(&totals.lock);
+    difference_add(&history->difference, difference);
     pthread_mutex_unlock(&totals.lock);
 }
 
@@ -139,6 +199,18 @@ void history_note_link(double bytes_per_second)
     link_rate = bytes_per_second;
 }
 
+static json_t *describe_difference(const struct difference *found)
+{
+    if (found->launches == 0)
+        return NULL;
+    return json_pack(
+        "{sI sI sI sI sI sI sf sf}", "launches", (json_int_t)found->launches, "differing_launches",
+        (json_int_t)found->differing_launches, "bytes", (json_int_t)found->bytes, "differing_bytes",
+        (json_int_t)found->differing_bytes, "differing_floats", (json_int_t)found->differing_floats,
+        "not_finite", (json_int_t)found->not_finite, "largest_difference", found->largest,
+        "largest_relative_difference", found->largest_relative);
+}
+
 /* Returns NULL for a kernel that never ran. */
 static json_t *describe_kernel(const struct history *history, uint64_t *all_launches)
 {
@@ -164,9 +236,11 @@ static json_t *describe_kernel(const struct history *history, uint64_t *all_laun
         json_decref(reasons);
         return NULL;
     }
-    return json_pack("{so sI sI sf so}", "name", json_text(history->name), "local",
+    return json_pack("{so sI sI sf sf sf so so*}", "name", json_text(history->name), "local",
                      (json_int_t)launches[SIDE_LOCAL], "remote", (json_int_t)launches[SIDE_REMOTE],
-                     "predicted_seconds_saved", history->saved_seconds, "reasons", reasons);
+                     "predicted_seconds_saved", history->saved_seconds, "seconds_local",
+                     history->seconds[SIDE_LOCAL], "seconds_remote", history->seconds[SIDE_REMOTE],
+                     "reasons", reasons, "verified", describe_difference(&history->difference));
 }
 
 static json_t *describe_timeline(void)
@@ -182,6 +256,25 @@ static json_t *describe_timeline(void)
                                                    "link_bytes_per_s", step->link_rate));
     }
     return steps;
+}
+
+/* What is neither a kernel nor a build was spent on moving data, and on round trips. */
+static json_t *describe_times(bool is_gain_known)
+{
+    double kernels[SIDE_COUNT] = {0};
+    for (const struct history *history = totals.first; history; history = history->next) {
+        kernels[SIDE_LOCAL] += history->seconds[SIDE_LOCAL];
+        kernels[SIDE_REMOTE] += history->seconds[SIDE_REMOTE];
+    }
+    double all = clock_seconds(totals.spent_ns[SPENT_IN_ALL]),
+           builds = clock_seconds(totals.spent_ns[SPENT_ON_BUILDS]);
+    double transfers = fmax(all - builds - kernels[SIDE_REMOTE], 0);
+    return json_pack(
+        "{sf sf sf sf so*}", "seconds_local", kernels[SIDE_LOCAL], "seconds_remote",
+        kernels[SIDE_REMOTE], "seconds_transfers", transfers, "seconds_builds", builds,
+        "net_seconds_saved",
+        is_gain_known ? json_real(totals.spared_seconds - kernels[SIDE_REMOTE] - transfers - builds)
+                      : NULL);
 }
 
 void history_describe(json_t *report)
@@ -200,6 +293,8 @@ void history_describe(json_t *report)
                   clock_seconds(clock_now_ns() - totals.started_ns), "kernels", kernels,
                   "timeline_step_s", clock_seconds(totals.step_ns), "timeline",
                   describe_timeline()));
+    json_object_update_new(report,
+                           describe_times(totals.spared_seconds > 0 || launches[SIDE_REMOTE] == 0));
     pthread_mutex_unlock(&totals.lock);
 }
 

@@ -5,12 +5,19 @@
 #include <jansson.h>
 #include <stdatomic.h>
 
+#include "preload/opencl/state/difference.h"
 #include "preload/opencl/state/reason.h"
 
 enum side {
     SIDE_LOCAL,
     SIDE_REMOTE,
     SIDE_COUNT
+};
+
+enum spent {
+    SPENT_IN_ALL, /* on sending to servers, waiting for them, checkpoints and replays */
+    SPENT_ON_BUILDS,
+    SPENT_COUNT
 };
 
 /* One kernel of one recipe, in however many contexts and programs. Lasts until the process ends. */
@@ -28,18 +35,23 @@ struct history {
     _Atomic double local_seconds;  /* what its last launch on a server would have taken here */
     atomic_uint overruns;          /* times that it was taken for late, and was only long */
     _Atomic uint64_t overran_with; /* the server of the last */
-    bool introduced;               /* to the scheduler; under the scheduler's lock */
+    atomic_size_t group_limit;     /* see limits.h; 0 until the program asks */
+    _Atomic uint64_t offered[SIDE_COUNT]; /* to history_sample() */
+    bool introduced;                      /* to the scheduler; under the scheduler's lock */
 
     /* Under the lock in history.c. */
     uint64_t launches[SIDE_COUNT][REASON_COUNT];
     double saved_seconds;
+    double seconds[SIDE_COUNT];
+    struct difference difference;
     enum reason explained;
     char cause[160];
     char name[];
 };
 
-/* Launches are counted only after this. */
-void history_enable(void);
+/* Launches are counted and timed only after this. `on_first` is called at a process's first. */
+void history_enable(void (*on_first)(void));
+bool history_is_enabled(void);
 
 /* `origin` is a hash of the recipe and the local device. Returns NULL without memory. */
 struct history *history_find(uint64_t origin, const char *name);
@@ -47,6 +59,17 @@ struct history *history_find(uint64_t origin, const char *name);
 /* `saved_seconds` is the scheduler's prediction. */
 void history_count(struct history *history, enum side side, enum reason reason,
                    double saved_seconds);
+
+/* Returns for how many launches the next one's time is to stand, or 0 if it need not be timed. */
+unsigned history_sample(struct history *history, enum side side);
+void history_add_time(struct history *history, enum side side, unsigned weight, uint64_t ns);
+
+void history_spend(enum spent spent, uint64_t ns);
+
+/* A launch that ran on a server would have taken so long here; 0 if that is not known. */
+void history_spare(double seconds);
+
+void history_add_difference(struct history *history, const struct difference *difference);
 
 /* Gives the exact cause of a reason for the report, such as which limit was passed. */
 void history_explain(struct history *history, enum reason reason, const char *format, ...)

@@ -62,6 +62,7 @@ struct job {
     void *caller;           /* the front's */
     struct wait_list waits; /* likewise */
 
+    uint64_t sequence;       /* its place in the context's order */
     unsigned failures_known; /* to the program, when it made the call */
     bool has_event;
     bool follows_others; /* it waits for a job that is held or in flight */
@@ -73,6 +74,8 @@ struct job {
     struct kernel *kernel;
     struct argument *arguments;
     enum reason reason;
+    bool must_stay;       /* here, whatever the scheduler thinks */
+    unsigned weight;      /* with which its time on a server counts in the report, or 0 */
     bool is_tentative;    /* a refusal by the server is the call's own error, and spoils nothing */
     struct timer *timer;  /* or NULL */
     double local_seconds; /* predicted, or 0 */
@@ -95,9 +98,9 @@ struct job {
 struct job *job_create(struct queue *queue, const struct command *command, size_t most_uses,
                        size_t extra, void **extra_out);
 
-/* For a valid transfer. `from` and `to` are NULL where it has no object. */
-struct job *job_create_transfer(struct queue *queue, const struct command *command,
-                                struct memory *from, struct memory *to);
+/* For a valid transfer. `source` and `target` are NULL where it has no such object. */
+struct job *job_create_transfer(struct queue *queue, const struct command *given,
+                                struct memory *source, struct memory *target);
 
 /* Copies the kernel's arguments. Needs its lock. */
 struct job *job_create_launch(struct queue *queue, const struct command *command,

@@ -99,7 +99,7 @@ int journal_copy_borrowed(struct journal *journal)
             continue;
         if (journal_copy_data(journal, job) < 0)
             return -ENOMEM;
-        journal->borrowed_bytes -= job->copy->size;
+        journal->borrowed_bytes -= box_bytes(&job->host);
     }
     range_set_clear(&journal->host_borrowed);
     journal->borrowed_bytes = 0;
@@ -174,6 +174,24 @@ void journal_land(struct journal *journal)
     journal->in_flight_bytes = journal->borrowed_bytes = 0;
     if (journal->has_gap)
         forget_done(journal);
+}
+
+void journal_land_part(struct journal *journal, struct list *jobs)
+{
+    list_for_each (struct job, job, jobs, link)
+        journal->in_flight_bytes -= MIN(journal->in_flight_bytes, bytes_of(job));
+    list_splice(&journal->done, jobs);
+
+    /* If that fails, the set only has too much. */
+    struct range_set awaited = {0};
+    int result = 0;
+    list_for_each (struct job, job, &journal->in_flight, link) {
+        if (command_is_read(&job->command) && result == 0)
+            result = range_set_add(&awaited, job_host_range(job));
+    }
+    if (result == 0)
+        range_set_copy(&journal->host_in_flight, &awaited);
+    range_set_free(&awaited);
 }
 
 void journal_begin_gap(struct journal *journal)

@@ -88,6 +88,10 @@ void journal_append(struct journal *journal, struct job *job);
 /* The jobs in flight have been completed. */
 void journal_land(struct journal *journal);
 
+/* The same for the first of them, which have been moved to `jobs`. None may borrow or be lent
+ * memory. */
+void journal_land_part(struct journal *journal, struct list *jobs);
+
 /* Frees a job that is not in the journal, and its copy. */
 void journal_free_job(struct journal *journal, struct job *job);
 

@@ -12,6 +12,13 @@
 struct block;
 struct context;
 
+/* What launches that could go to a server have done to a root, since one that could not. */
+enum last_launch {
+    LAST_LAUNCH_NONE,
+    LAST_LAUNCH_READ,
+    LAST_LAUNCH_WROTE
+};
+
 struct memory {
     struct object object;
     struct context *context;
@@ -27,6 +34,7 @@ struct memory {
     atomic_bool local_only;     /* we cannot tell how it, or a view of it, is laid out */
     atomic_bool has_destructor; /* it or a view has a destructor callback */
     atomic_bool is_miscalled_input; /* a kernel has written to it where it was declared read-only */
+    enum last_launch last_launch;   /* under the scheduler's lock */
     atomic_uint maps;
     atomic_uint
         readers; /* the program's handles and unplaced jobs: who may still want its contents */

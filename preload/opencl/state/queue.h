@@ -20,7 +20,9 @@ struct queue {
     /* Under the context's lock. */
     struct list link;
     atomic_size_t pending; /* jobs that are held or in flight */
-    unsigned passing;      /* threads that are calling the local driver directly */
+    uint64_t
+        promised;     /* a blocking call has implied that its jobs up to this number are complete */
+    unsigned passing; /* threads that are calling the local driver directly */
 
     /* With local devices. */
     cl_device_id device;

@@ -30,6 +30,8 @@
     X(DRIVER_FAULT, "driver_fault", "the server's driver is known to miscompile such a kernel")   \
     X(GROUP_SIZE, "group_size", "the server cannot take the suggested work-group size")           \
     X(FAILED, "failed", "work that it depends on had failed")                                     \
+    X(BUILDING, "building", "the server was still building it")                                   \
+    X(VERIFIED, "verified", "it ran on both sides, to compare them")                              \
     X(BUILD_REFUSED, "build_refused", "the server could not build it")                            \
     X(LAUNCH_REFUSED, "launch_refused", "the server's device refused the launch or its memory")   \
     X(CRASHED, "crashed", "it crashed the server's worker")                                       \

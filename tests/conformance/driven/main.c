@@ -203,6 +203,21 @@ static cl_int do_map(UNUSED unsigned count)
     return clEnqueueUnmapMemObject(queue, state, actual, 0, NULL, NULL);
 }
 
+/* Waits for a frame that has another behind it, which on a server never ends. */
+static cl_int do_frames(UNUSED unsigned count)
+{
+    static cl_uint actual[COUNT], right[COUNT];
+    cl_event read;
+    CHECK(launch((struct launch){.size = COUNT}, NULL));
+    memcpy(right, expected, sizeof right);
+    CHECK(clEnqueueReadBuffer(queue, state, CL_FALSE, 0, sizeof actual, actual, 0, NULL, &read));
+    CHECK(launch((struct launch){.size = COUNT, .spins = 1000000}, NULL));
+    cl_int code = clWaitForEvents(1, &read);
+    verdict = memcmp(actual, right, sizeof right) == 0 ? "ok" : "wrong";
+    CHECK(clReleaseEvent(read));
+    return code;
+}
+
 static cl_int do_flush(UNUSED unsigned count)
 {
     return clFlush(queue);
@@ -247,11 +262,14 @@ static const struct order *find_order(const struct order *orders, const char *na
 static void obey(char *line)
 {
     static const struct order orders[] = {
-        {"launch", do_launch},       {"stream", do_stream}, {"write", do_write},
-        {"spin", do_spin},           {"crash", do_crash},   {"where", do_where},
-        {"read", do_read},           {"map", do_map},       {"flush", do_flush},
-        {"finish", do_finish},       {"wait", do_wait},     {"poll", do_poll},
-        {"callbacks", do_callbacks}, {"drag", do_drag},     {0},
+        {"launch", do_launch},       {"stream", do_stream},
+        {"write", do_write},         {"spin", do_spin},
+        {"crash", do_crash},         {"where", do_where},
+        {"read", do_read},           {"map", do_map},
+        {"flush", do_flush},         {"finish", do_finish},
+        {"wait", do_wait},           {"poll", do_poll},
+        {"callbacks", do_callbacks}, {"drag", do_drag},
+        {"frames", do_frames},       {0},
     };
     size_t length = strcspn(line, " \n");
     unsigned count = line[length] == ' ' ? (unsigned)strtoul(line + length, NULL, 10) : 1;

@@ -1,0 +1,32 @@
+/*
+ * Keeps account of what offloading has really cost, by the clock, and of the local time that it has
+ * spared. It is for whatever the forecasts leave out. A loss is paid off by a share of the time
+ * that the program goes on running, in this run or later ones, and until then work stays local.
+ */
+#ifndef PREDICTOR_OFFLOAD_GUARD_H
+#define PREDICTOR_OFFLOAD_GUARD_H
+
+#include "predictor/offload/scheduler.h"
+
+/* Start from zero. Negative debts are savings. */
+struct guard {
+    double debt;
+    double lasting_debt; /* the same without kernels' first launches, which a server's cache spares
+                            later runs */
+    double opened;
+    double updated;
+};
+
+/* `inherited` is the lasting debt of the last run. */
+void guard_open(struct guard *guard, double inherited, double now);
+
+/* `seconds` is a cost, or if negative a saving. */
+void guard_enter(struct guard *guard, struct scheduler_track *track, double seconds);
+
+/* Whether the track's work may go to a server, or stay on one. */
+bool guard_allows(struct guard *guard, const struct scheduler_track *track, double now);
+
+/* What the next run inherits. */
+double guard_bequest(struct guard *guard, double now);
+
+#endif

@@ -1,0 +1,77 @@
+#include "preload/opencl/engine/building.h"
+
+#include "common/clock.h"
+#include "preload/opencl/engine/background.h"
+#include "preload/opencl/engine/engine.h"
+#include "preload/opencl/engine/scheduling.h"
+#include "preload/opencl/place/build.h"
+#include "preload/opencl/state/history.h"
+#include "preload/opencl/state/job.h"
+
+#define STEP_NS NS_PER_MS
+
+static bool is_building(size_t index)
+{
+    struct session *session = pool_session(engine.pool, index);
+    if (!session)
+        return false;
+    SESSION_GUARD(session);
+    session_release(session);
+    return !list_empty(&session->asking);
+}
+
+/* One at a time: the program may never launch these, and those that it does would queue behind
+ * them. */
+void building_start_early(struct context *context, struct build *build)
+{
+    if (scheduling_policy() != SCHEDULER_POLICY_REMOTE || engine.stay_local || context->stay_local)
+        return;
+    for (size_t index = 0; index < pool_size(engine.pool) && !is_building(index); index++) {
+        if (build_start(build, index)) {
+            background_call_by(context, clock_now_ns() + NS_PER_S);
+            break;
+        }
+    }
+}
+
+void building_expect_kernel(struct kernel *kernel)
+{
+    if (scheduling_policy() != SCHEDULER_POLICY_AUTO || engine.stay_local ||
+        kernel->context->stay_local || !kernel->build)
+        return;
+    bool is_expected = scheduler_expects_offload(scheduling_lock(), kernel->history->id);
+    scheduling_unlock();
+    for (size_t index = 0; is_expected && index < pool_size(engine.pool); index++)
+        build_start(kernel->build, index);
+}
+
+bool building_is_done(const struct list *jobs, const struct server *server)
+{
+    const struct build *checked = NULL;
+    list_for_each (struct job, job, jobs, link) {
+        struct kernel *kernel = job->kernel;
+        if (!kernel || kernel->remote.server == server || kernel->build == checked)
+            continue;
+        checked = kernel->build;
+        if (!build_is_done(kernel->build, server->index))
+            return false;
+    }
+    return true;
+}
+
+bool building_await(const struct list *jobs, const struct server *server, double seconds)
+{
+    uint64_t began_ns = clock_now_ns();
+    bool is_started = true;
+    list_for_each (struct job, job, jobs, link) {
+        if (job->kernel && job->kernel->remote.server != server)
+            is_started &= build_start(job->kernel->build, server->index);
+    }
+    bool is_done;
+    while (!(is_done = building_is_done(jobs, server)) && is_started && server_works(server) &&
+           clock_seconds(clock_now_ns() - began_ns) < seconds)
+        nanosleep(&(struct timespec){.tv_nsec = STEP_NS}, NULL);
+    history_spend(SPENT_ON_BUILDS, clock_now_ns() - began_ns);
+    history_spend(SPENT_IN_ALL, clock_now_ns() - began_ns);
+    return is_done;
+}

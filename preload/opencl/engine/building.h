@@ -1,0 +1,24 @@
+/* When programs are built on servers. Under policy auto, no launch waits for that longer than it is
+ * worth. */
+#ifndef PRELOAD_OPENCL_ENGINE_BUILDING_H
+#define PRELOAD_OPENCL_ENGINE_BUILDING_H
+
+#include "preload/opencl/engine/context.h"
+
+struct build;
+struct kernel;
+
+/* Where everything goes to a server anyway, has that build while the local driver does. */
+void building_start_early(struct context *context, struct build *build);
+
+/* Starts a new kernel's build, if it went to a server in an earlier run. For the program's threads.
+ */
+void building_expect_kernel(struct kernel *kernel);
+
+/* Whether the server has finished the programs of all these jobs. These two need the turn. */
+bool building_is_done(const struct list *jobs, const struct server *server);
+
+/* Starts them, and waits so long for them. Returns whether they are finished. */
+bool building_await(const struct list *jobs, const struct server *server, double seconds);
+
+#endif

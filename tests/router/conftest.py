@@ -1,2 +1,0 @@
-from tests.offload.server import server  # noqa: F401
-from tests.router.apps import shared_server  # noqa: F401
