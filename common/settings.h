@@ -12,26 +12,31 @@
 #include <stdint.h>
 
 /* X(NAME): the variable EOFFLOAD_NAME, and the key `name` in a file. */
-#define SETTINGS_LIST(X)             \
-    X(LOG)                           \
-    X(REPORT)                        \
-    /* Offload */                    \
-    X(SERVERS)                       \
-    X(KEY_FILE)                      \
-    X(INSECURE)                      \
-    X(TIMEOUT)                       \
-    X(OUTAGE)                        \
-    X(POLICY)                        \
-    X(DEVICES)                       \
-    X(OBJECTIVE)                     \
-    X(POWER_PROFILE)                 \
-    X(RECORD)                        \
-    X(VERIFY)                        \
-    X(JOURNAL_BYTES)                 \
-    X(JOURNAL_SECONDS) /* Energy */  \
-    X(ENERGY_MODEL)    /* hwctl */   \
-    X(SYSFS)           /* Browser */ \
-    X(FPS_MODEL) X(BROWSER_POLICY) X(GESTURE_LOG) X(OPERATING_POINTS) X(MIN_FPS)
+/* clang-format off */
+#define SETTINGS_LIST(X) \
+    X(LOG) \
+    X(REPORT) \
+    X(SERVERS) \
+    X(KEY_FILE) \
+    X(INSECURE) \
+    X(TIMEOUT) \
+    X(OUTAGE) \
+    X(POLICY) \
+    X(DEVICES) \
+    X(OBJECTIVE) \
+    X(POWER_PROFILE) \
+    X(RECORD) \
+    X(VERIFY) \
+    X(JOURNAL_BYTES) \
+    X(JOURNAL_SECONDS) \
+    X(ENERGY_MODEL) \
+    X(SYSFS) \
+    X(FPS_MODEL) \
+    X(BROWSER_POLICY) \
+    X(GESTURE_LOG) \
+    X(OPERATING_POINTS) \
+    X(MIN_FPS)
+/* clang-format on */
 
 #define SETTINGS_FILE "config.ini"
 

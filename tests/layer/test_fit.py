@@ -59,7 +59,7 @@ def test_work_stays_here_while_the_server_builds(tmp_path):
     with serve(tmp_path / "server", quirky("pocl", build_ms=3_000_000)) as rpcd, \
             Driven(tmp_path, rpcd.env, {"EOFFLOAD_POLICY": "auto"}) as program:
         wait_until(lambda: program.do("drag 64", "read") or "building from source" in rpcd.log)
-        program.do(*["drag 64", "read"] * 8)
+        program.do(*["drag 512", "read"] * 3)
         rpcd.kill()
     assert program.report["kernels_remote"] == 0 and ("local", "building") in program.places("drag")
 

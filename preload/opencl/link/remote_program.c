@@ -186,7 +186,7 @@ const Wire__Built *remote_program_await(struct remote_program *program)
     AUTO_FREE char *subject = program->foreseen || program->is_kept ? NULL : subject_of(program);
     if (subject)
         program->foreseen = answers_recall(&wire__built__descriptor, subject);
-    if (program->foreseen && program->build_sequence && !session_is_lost(program->session))
+    if (program->foreseen && program->build_sequence)
         return program->foreseen;
 
     await(program->session, &program->build_sequence);
