@@ -99,6 +99,7 @@ def hashcat():
                    keeps_binaries=True)
 
 
+# tonemap is left out: natively it gives other frames in each run.
 FFMPEG_FILTERS = {
     "avgblur": "avgblur_opencl=3",
     "boxblur": "boxblur_opencl=2:2",
@@ -114,7 +115,6 @@ FFMPEG_FILTERS = {
     "program": f"program_opencl=source={CLIENTS / 'invert.cl'}:kernel=invert",
     "roberts": "roberts_opencl",
     "sobel": "sobel_opencl",
-    "tonemap": "tonemap_opencl=tonemap=hable:format=nv12",
     "transpose": "transpose_opencl=clock",
     "unsharp": "unsharp_opencl=5:5:1.5",
     "xfade": "split[a][b];[b]sobel_opencl[c];[a][c]xfade_opencl=wipeleft:duration=0.4",
@@ -127,15 +127,11 @@ def ffmpeg_essence(text):
 
 def ffmpeg():
     for name, graph in FFMPEG_FILTERS.items():
-        before = after = "format=rgba" if name in ("colorkey", "deshake") else "format=yuv420p"
-        if name == "tonemap":
-            before = ("format=p010,setparams=color_trc=smpte2084:color_primaries=bt2020"
-                      ":colorspace=bt2020nc")
-            after = "format=nv12"
+        form = "format=rgba" if name in ("colorkey", "deshake") else "format=yuv420p"
         yield Case(name, (
             "ffmpeg", "-v", "error", "-init_hw_device", "opencl=cl:0.0", "-filter_hw_device", "cl",
             "-f", "lavfi", "-i", "testsrc2=size=160x128:rate=10:duration=0.6", "-filter_complex",
-            f"{before},hwupload,{graph},hwdownload,{after}", "-f", "framemd5", "-",
+            f"{form},hwupload,{graph},hwdownload,{form}", "-f", "framemd5", "-",
         ), ffmpeg_essence)
 
 

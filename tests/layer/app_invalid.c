@@ -86,6 +86,12 @@ static void invalid_calls(struct rig *rig)
     events(rig, &other);
     launches(rig, &other);
     transfers(rig, &other);
+    cl_int status;
+    cl_platform_id platform;
+    OK(clGetDeviceInfo(rig->device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+    clCreateContextFromType(properties, CL_DEVICE_TYPE_ACCELERATOR, NULL, NULL, &status);
+    EXPECT(status == CL_DEVICE_NOT_FOUND);
     rig_expect_added(rig->queue, rig->data, tries);
     rig_close(&other);
 }

@@ -44,26 +44,52 @@ static void compile_and_link(struct rig *rig)
     OK(clReleaseProgram(header));
 }
 
-static void save_binary(struct rig *rig)
+static void write_binary(cl_program program)
 {
-    cl_program program = rig_build(rig, SHIFT, "-DEXTRA=3000");
     size_t size;
     OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
     AUTO_FREE unsigned char *binary = malloc(size);
     OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
     AUTO_FCLOSE FILE *file = fopen("binary", "wb");
     EXPECT(file && fwrite(binary, size, 1, file) == 1);
+}
+
+static void save_binary(struct rig *rig)
+{
+    cl_program program = rig_build(rig, SHIFT, "-DEXTRA=3000");
+    write_binary(program);
     OK(clReleaseProgram(program));
 }
 
-static void load_binary(struct rig *rig)
+static cl_program read_binary(struct rig *rig)
 {
     AUTO_FREE unsigned char *binary = malloc(4 * MIB);
     AUTO_FCLOSE FILE *file = fopen("binary", "rb");
     size_t size = file ? fread(binary, 1, 4 * MIB, file) : 0;
-    cl_program program = clCreateProgramWithBinary(rig->context, 1, &rig->device, &size,
-                                                   (const unsigned char *[]){binary}, NULL, NULL);
+    return clCreateProgramWithBinary(rig->context, 1, &rig->device, &size,
+                                     (const unsigned char *[]){binary}, NULL, NULL);
+}
+
+static void load_binary(struct rig *rig)
+{
+    cl_program program = read_binary(rig);
     OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    shift_by(rig, program, 3000);
+}
+
+/* As darktable does. */
+static void fall_back_on_source(struct rig *rig)
+{
+    cl_program program = read_binary(rig);
+    if (!program) {
+        program = rig_build(rig, SHIFT, "-DEXTRA=3000");
+        size_t size = 0;
+        clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+        puts(size > 1 ? "compiled again" : "not compiled again");
+        write_binary(program);
+    } else {
+        OK(clBuildProgram(program, 0, NULL, "-DEXTRA=3000", NULL, NULL));
+    }
     shift_by(rig, program, 3000);
 }
 
@@ -248,6 +274,7 @@ int main(int argc, char **argv)
         SCENARIO(compile_and_link),
         SCENARIO(save_binary),
         SCENARIO(load_binary),
+        SCENARIO(fall_back_on_source),
         SCENARIO(rebuild),
         SCENARIO(il_with_constants),
         SCENARIO(type_follows_a_hidden_extension),

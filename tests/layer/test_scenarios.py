@@ -102,6 +102,16 @@ def test_a_binary_goes_only_if_its_source_was_seen(shared_server, tmp_path):
     assert ("shift", "remote", "policy") in preloaded(load, shared_server.env, cwd=tmp_path).places
 
 
+def test_darktable_tells_a_binarys_source_once_and_compiles_nothing(shared_server, tmp_path):
+    native(command("programs save_binary"), cwd=tmp_path)
+    program, scenario = command("programs fall_back_on_source")
+    (tmp_path / "darktable-cli").symlink_to(program)
+    for expected in True, False:
+        outcome = preloaded([tmp_path / "darktable-cli", scenario], shared_server.env, cwd=tmp_path)
+        assert ("not compiled again" in outcome.stdout) == expected
+        assert ("shift", "remote", "policy") in outcome.places
+
+
 @pytest.mark.parametrize("devices", ["local", "server"])
 def test_invalid_calls_return_their_native_codes(shared_server, devices):
     words = command("invalid invalid_calls")

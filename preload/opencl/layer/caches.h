@@ -10,7 +10,8 @@
 /* Most keep a cache for each version of the driver, and so get a version of ours. */
 const char *caches_version_suffix(void);
 
-/* darktable keeps just one, and builds again whatever the driver turns down. */
+/* darktable keeps just one. When a binary is turned down, its next call gives that binary's source.
+ */
 bool caches_turn_down_unknown(void);
 
 /* OpenCV deletes other versions' caches, and so gets a folder of ours. Call it before any build. */

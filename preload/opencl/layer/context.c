@@ -77,10 +77,14 @@ static bool shares_with_graphics(const cl_context_properties *properties)
     return false;
 }
 
-static cl_context adopt(cl_context handle, const cl_context_properties *properties, cl_int *error)
+/* PoCL gives a handle with some errors. */
+static cl_context adopt(cl_context handle, cl_int status, const cl_context_properties *properties,
+                        cl_int *error)
 {
-    if (!handle)
-        return NULL;
+    if (error)
+        *error = status;
+    if (!handle || status != CL_SUCCESS)
+        return handle;
     AUTO_FREE struct layer_context *whole = calloc(1, sizeof *whole);
     if (!whole || local_open(&whole->local, handle) < 0)
         return object_fail(&context_class, handle, error);
@@ -103,16 +107,20 @@ static cl_context create(const cl_context_properties *properties, cl_uint count,
                          cl_int *error)
 {
     start_connecting();
-    return adopt(local_driver.clCreateContext(properties, count, devices, notify, data, error),
-                 properties, error);
+    cl_int status = CL_SUCCESS;
+    cl_context handle =
+        local_driver.clCreateContext(properties, count, devices, notify, data, &status);
+    return adopt(handle, status, properties, error);
 }
 
 static cl_context create_from_type(const cl_context_properties *properties, cl_device_type type,
                                    error_callback *notify, void *data, cl_int *error)
 {
     start_connecting();
-    return adopt(local_driver.clCreateContextFromType(properties, type, notify, data, error),
-                 properties, error);
+    cl_int status = CL_SUCCESS;
+    cl_context handle =
+        local_driver.clCreateContextFromType(properties, type, notify, data, &status);
+    return adopt(handle, status, properties, error);
 }
 
 /* With atomics a running kernel may be waiting for the program, as behind a user event. */

@@ -87,11 +87,30 @@ static struct program draft_from_text(cl_uint count, const char **pieces, const 
     return draft;
 }
 
+/* A binary that was refused only to be told its source. It then stands for that, and spares a
+ * build. */
+static _Thread_local struct {
+    cl_context context;
+    cl_program handle;
+} turned_down;
+
+/* One of another context is dropped. */
+static cl_program take_turned_down(cl_context context)
+{
+    cl_program handle = TAKE(turned_down.handle);
+    if (handle && turned_down.context != context)
+        release_handle(TAKE(handle));
+    return handle;
+}
+
 static cl_program create_with_source(cl_context context, cl_uint count, const char **pieces,
                                      const size_t *sizes, cl_int *error)
 {
-    cl_program handle =
-        local_driver.clCreateProgramWithSource(context, count, pieces, sizes, error);
+    cl_program handle = take_turned_down(context);
+    if (!handle)
+        handle = local_driver.clCreateProgramWithSource(context, count, pieces, sizes, error);
+    else if (error)
+        *error = CL_SUCCESS;
     return handle ? adopt(handle, context, draft_from_text(count, pieces, sizes), error) : NULL;
 }
 
@@ -129,13 +148,15 @@ static cl_program create_with_binary(cl_context context, cl_uint count, const cl
                                      const size_t *sizes, const unsigned char **binaries,
                                      cl_int *statuses, cl_int *error)
 {
+    take_turned_down(NULL);
     cl_program handle = local_driver.clCreateProgramWithBinary(context, count, devices, sizes,
                                                                binaries, statuses, error);
     if (!handle)
         return NULL;
     struct recipe *recipe = find_recipe(count, sizes, binaries);
     if (!recipe && engine_may_offload() && caches_turn_down_unknown()) {
-        release_handle(handle);
+        turned_down.context = context;
+        turned_down.handle = handle;
         for (cl_uint i = 0; statuses && i < count; i++)
             statuses[i] = CL_INVALID_BINARY;
         if (error)
