@@ -16,6 +16,9 @@
 #define FARTHEST_FROM_UNTELLING 2.0f
 #define PRIOR_STRENGTH 0.02
 #define MOST_DOUBLINGS 30.0f
+/* A scalar may be an offset or a seed, whose trend is noise. It is followed for this many times its
+ * known range. */
+#define SCALAR_REACH 3
 
 static bool is_same_shape(const struct launch_point *a, const struct launch_point *b)
 {
@@ -182,8 +185,23 @@ static void solve(struct equations *equations)
     }
 }
 
+static void find_reach(struct timings *timings)
+{
+    for (int axis = 0; axis < POINT_AXES; axis++) {
+        float least = INFINITY, most = -INFINITY;
+        for (size_t i = 0; i < timings->count; i++) {
+            least = MIN(least, timings->instances[i].shape.axes[axis]);
+            most = MAX(most, timings->instances[i].shape.axes[axis]);
+        }
+        float reach = axis < POINT_FIRST_SCALAR ? INFINITY : SCALAR_REACH * (most - least);
+        timings->least.axes[axis] = least - reach;
+        timings->most.axes[axis] = most + reach;
+    }
+}
+
 static void fit(struct timings *timings)
 {
+    find_reach(timings);
     struct equations equations = {0};
     choose_axes(timings, &equations);
     build_equations(timings, &equations);
@@ -223,8 +241,11 @@ static float carry_over(const struct timings *timings, const struct instance *in
                         const struct launch_point *shape)
 {
     float doublings = 0;
-    for (int axis = 0; axis < POINT_AXES; axis++)
-        doublings += timings->exponents[axis] * (shape->axes[axis] - instance->shape.axes[axis]);
+    for (int axis = 0; axis < POINT_AXES; axis++) {
+        float believed =
+            MIN(MAX(shape->axes[axis], timings->least.axes[axis]), timings->most.axes[axis]);
+        doublings += timings->exponents[axis] * (believed - instance->shape.axes[axis]);
+    }
     return log2f(instance->seconds) + MIN(MAX(doublings, -MOST_DOUBLINGS), MOST_DOUBLINGS);
 }
 

@@ -27,6 +27,7 @@ struct timings {
     uint64_t launches; /* timed in this process */
     bool inherited;    /* some instances are from another run */
     float exponents[POINT_AXES];
+    struct launch_point least, most; /* between which they are believed */
     bool fitted;
 };
 

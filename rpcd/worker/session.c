@@ -3,7 +3,7 @@
 #include "common/random.h"
 #include "rpcd/sandbox/storage.h"
 #include "rpcd/worker/allocate.h"
-#include "rpcd/worker/circumstances.h"
+#include "common/circumstances.h"
 #include "rpcd/worker/context.h"
 #include "rpcd/worker/kernel.h"
 #include "rpcd/worker/memo.h"

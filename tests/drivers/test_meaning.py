@@ -143,8 +143,12 @@ def test_opencl_c_2_goes_to_a_server_that_has_only_3(tmp_path):
 def test_macros_from_the_environment_are_pinned_but_ours_are_not(tmp_path):
     source = "kernel void k(global long *o) { o[0] = LANES; o[1] = EOFFLOAD_WHERE; }"
     with serve(tmp_path, "pocl", POCL_EXTRA_BUILD_FLAGS="-DLANES=8 -DEOFFLOAD_WHERE=1") as server:
-        env = {**server.env, "POCL_EXTRA_BUILD_FLAGS": "-DLANES=(2+2) -DEOFFLOAD_WHERE=0"}
-        assert preloaded([BUILD / "tests/drivers/app_kernels", "", source], env).stdout == "k 4 1\n"
+        for lanes, value, kept in ("(2+2)", 4, 1), ("(2+2)", 4, 1), ("16", 16, 2):
+            env = {**server.env, "POCL_EXTRA_BUILD_FLAGS": f"-DLANES={lanes} -DEOFFLOAD_WHERE=0",
+                   "XDG_CACHE_HOME": tmp_path / "client"}
+            outcome = preloaded([BUILD / "tests/drivers/app_kernels", "", source], env)
+            assert outcome.stdout == f"k {value} 1\n"
+            assert len(list(tmp_path.glob("client/eoffload/answers-*/Predefined-*"))) == kept
 
 
 @pytest.mark.parametrize("client, server, expected", [

@@ -260,6 +260,20 @@ TEST(an_unseen_size_is_predicted_from_its_neighbours)
     }
 }
 
+TEST(noise_along_an_offset_is_not_taken_for_a_trend)
+{
+    world.server_count = 0;
+    struct job job = heavy;
+    for (int i = 0; i < 3; i++) {
+        job.scalar = (7 - i) << 27;
+        job.seconds = heavy.seconds * (1 + 0.05 * i);
+        world_run(&world, job, 1);
+    }
+    job.scalar = 3;
+    world_run(&world, job, 1);
+    assert_near(world.decision.local_seconds / heavy.seconds, 1, 0.5);
+}
+
 TEST(a_scalar_argument_can_decide)
 {
     struct job brief = heavy;
@@ -363,6 +377,7 @@ int main(void)
         WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
         WORLD_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
         WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),
+        WORLD_TEST(noise_along_an_offset_is_not_taken_for_a_trend),
         WORLD_TEST(a_scalar_argument_can_decide),
         WORLD_TEST(the_best_of_two_servers_wins_for_each_kernel),
         WORLD_TEST(what_a_small_size_reads_is_not_scaled_up_to_a_large_one),

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/circumstances.h"
 #include "common/macros.h"
 #include "common/text.h"
+#include "preload/opencl/link/answers.h"
 #include "preload/opencl/place/local.h"
 #include "preload/opencl/source/build_options.h"
 #include "preload/opencl/source/names.h"
@@ -171,6 +173,56 @@ static bool agree(const struct predefined *a, const struct predefined *b, size_t
     return true;
 }
 
+static bool recall(const struct question *question, const char *subject, struct predefined *answers)
+{
+    Wire__Predefined *kept = answers_recall(&wire__predefined__descriptor, subject);
+    if (!kept)
+        return false;
+    bool is_whole = kept->n_is_defined == question->count && kept->n_values == question->count;
+    for (size_t i = 0; is_whole && i < question->count; i++) {
+        answers[i].is_defined = kept->is_defined[i];
+        if (!answers[i].is_defined || !question->names[i]->needs_value)
+            continue;
+        answers[i].value = arena_copy(question->arena, kept->values[i], strlen(kept->values[i]));
+        is_whole = answers[i].value;
+    }
+    protobuf_c_message_free_unpacked(&kept->base, NULL);
+    return is_whole;
+}
+
+static void remember(const struct question *question, const char *subject,
+                     const struct predefined *answers)
+{
+    AUTO_FREE protobuf_c_boolean *is_defined = calloc(question->count, sizeof *is_defined);
+    AUTO_FREE const char **values = calloc(question->count, sizeof *values);
+    if (!is_defined || !values)
+        return;
+    for (size_t i = 0; i < question->count; i++) {
+        is_defined[i] = answers[i].is_defined;
+        values[i] = answers[i].value ? answers[i].value : "";
+    }
+    Wire__Predefined kept = WIRE__PREDEFINED__INIT;
+    kept.n_is_defined = kept.n_values = question->count;
+    kept.is_defined = is_defined;
+    kept.values = (char **)values;
+    answers_keep(&kept.base, subject);
+}
+
+static bool find_out(const struct question *question, cl_device_id device,
+                     struct predefined *answers)
+{
+    AUTO_FREE char *subject = text_format("%jx %jx %s\n%s", (uintmax_t)circumstances_hash(),
+                                          (uintmax_t)local_read_traits(device).driver,
+                                          question->options, question->source);
+    if (subject && recall(question, subject, answers))
+        return true;
+    memset(answers, 0, question->count * sizeof *answers);
+    bool answered = ask_device(question, device, answers);
+    if (subject && answered)
+        remember(question, subject, answers);
+    return answered;
+}
+
 /* One build on a server stands for those of all the context's devices. */
 static int ask_all(const struct question *question, struct predefined *answers)
 {
@@ -181,11 +233,11 @@ static int ask_all(const struct question *question, struct predefined *answers)
     if (!devices || !others)
         return -ENOMEM;
     local_driver.clGetContextInfo(question->context, CL_CONTEXT_DEVICES, size, devices, NULL);
-    bool answered = ask_device(question, devices[0], answers);
+    bool answered = find_out(question, devices[0], answers);
     for (size_t i = 1; answered && i < size / sizeof *devices; i++) {
         memset(others, 0, question->count * sizeof *others);
         answered =
-            ask_device(question, devices[i], others) && agree(answers, others, question->count);
+            find_out(question, devices[i], others) && agree(answers, others, question->count);
     }
     return answered ? 0 : -ENOTSUP;
 }

@@ -1,5 +1,6 @@
 /* What the local compiler makes of names that a source does not define. It is asked about each name
- * once for a context, by building a small program. */
+ * once for a context, by building a small program. Later runs in the same circumstances are spared
+ * that. */
 #ifndef PRELOAD_OPENCL_PLACE_PREDEFINED_H
 #define PRELOAD_OPENCL_PLACE_PREDEFINED_H
 

@@ -1,4 +1,4 @@
-#include "rpcd/worker/circumstances.h"
+#include "common/circumstances.h"
 
 #include "common/clock.h"
 #include "common/macros.h"
@@ -10,11 +10,11 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-/* These differ from one start of rpcd to the next. Any other may be a driver's. */
+/* These differ from one start of a program to the next. Any other may be a driver's. */
 static const char *const incidental[] = {
     "_=*",
     "*PWD=*",
-    "SHLVL=*",
+    "SHLVL=*", "EOFFLOAD_*",
     "*_PID=*",
     "INVOCATION_ID=*",
     "JOURNAL_STREAM=*",

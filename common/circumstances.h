@@ -1,6 +1,6 @@
 /* What a compiler's work may depend on, besides its device and what it is given. */
-#ifndef RPCD_WORKER_CIRCUMSTANCES_H
-#define RPCD_WORKER_CIRCUMSTANCES_H
+#ifndef COMMON_CIRCUMSTANCES_H
+#define COMMON_CIRCUMSTANCES_H
 
 #include <stdint.h>
 
