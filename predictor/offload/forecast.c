@@ -150,6 +150,20 @@ static double warm_up_seconds(const struct outlook *outlook, const struct schedu
     return FORECAST_WARM_UP_SECONDS + (builds ? ASSUMED_BUILD_SECONDS : 0);
 }
 
+static double first_launch_seconds(const struct outlook *outlook,
+                                   const struct scheduler_server *server,
+                                   const struct known_server *known)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < outlook->batch->launch_count; i++) {
+        const struct known_kernel *kernel =
+            knowledge_find_kernel(outlook->knowledge, outlook->batch->launches[i].kernel);
+        if (!kernel || !knowledge_find_kernel_on(kernel, server->id))
+            seconds = MAX(known->first_launch, FORECAST_WARM_UP_SECONDS);
+    }
+    return seconds > 0 && server->needs_build ? seconds + ASSUMED_BUILD_SECONDS : seconds;
+}
+
 static double weigh(const struct power_profile *power, double waiting, double sending,
                     double receiving)
 {
@@ -206,6 +220,7 @@ static void price_server(const struct outlook *outlook, const struct scheduler_s
     prospect->cost = link_cost + weigh(power, prospect->device_seconds, 0, 0);
     prospect->least_cost = link_cost + weigh(power, prospect->least_cost, 0, 0);
 
+    prospect->first_cost = weigh(power, first_launch_seconds(outlook, server, known), 0, 0);
     double uploading =
         link_belief_up_seconds(link, MAX((double)server->upload_bytes - recurring, 0));
     prospect->entry_cost =

@@ -15,9 +15,14 @@ static void pay_off(struct guard *guard, double now)
     guard->updated = now;
 }
 
+static double lasting_loss(const struct guard *guard)
+{
+    return MIN(guard->lasting_debt, guard->debt);
+}
+
 void guard_open(struct guard *guard, double inherited, double now)
 {
-    *guard = (struct guard){inherited, inherited, now, now};
+    *guard = (struct guard){inherited, inherited, now};
 }
 
 void guard_enter(struct guard *guard, struct scheduler_track *track, double seconds)
@@ -31,15 +36,15 @@ void guard_enter(struct guard *guard, struct scheduler_track *track, double seco
 bool guard_allows(struct guard *guard, const struct scheduler_track *track, double now)
 {
     pay_off(guard, now);
-    if (guard->debt <= PETTY_SECONDS)
+    if (lasting_loss(guard) <= PETTY_SECONDS)
         return true;
     return track->server &&
            (track->batches <= LEAST_BATCHES ||
-            -track->balance <= MAX(PETTY_SECONDS, SHARE_AT_RISK * (now - guard->opened)));
+            -track->balance <= MAX(PETTY_SECONDS, SHARE_AT_RISK * (now - track->moved)));
 }
 
 double guard_bequest(struct guard *guard, double now)
 {
     pay_off(guard, now);
-    return MAX(MIN(guard->lasting_debt, guard->debt), 0);
+    return MAX(lasting_loss(guard), 0);
 }

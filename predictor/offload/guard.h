@@ -11,9 +11,8 @@
 /* Start from zero. Negative debts are savings. */
 struct guard {
     double debt;
-    double lasting_debt; /* the same without kernels' first launches, which a server's cache spares
-                            later runs */
-    double opened;
+    double lasting_debt; /* the same without kernels' first launches, which do not recur */
+
     double updated;
 };
 

@@ -58,6 +58,7 @@ struct known_server {
     double last_ran;
     struct link_belief link;
     double speed_up;      /* over this machine, for kernels that ran on both; 0 if none has */
+    double first_launch;  /* what a kernel's very first there has cost, in this process */
     double shunned_until; /* after it was late, in this process */
     unsigned times_late;
 };

@@ -113,12 +113,14 @@ static double learn_wire_share(double *share, double due, uint64_t moved, bool c
 }
 
 /* The very first includes compiling, which the server's cache spares later ones. */
-static void learn_warm_up(struct kernel_on_server *on, double seconds)
+static void learn_warm_up(struct known_server *server, struct kernel_on_server *on, double seconds)
 {
-    if (on && on->warm_up < 0)
+    if (on && on->warm_up < 0) {
         on->warm_up = MIN(seconds, FORECAST_WARM_UP_SECONDS);
-    else if (on)
+        blend(&server->first_launch, seconds, 0.5);
+    } else if (on) {
         blend(&on->warm_up, seconds, 0.5);
+    }
 }
 
 /* What the launches do not explain of a batch's time is due to warming up, else to the link if
@@ -148,7 +150,7 @@ static double explain_wall_time(const struct lesson *lesson, const struct findin
     double launches = batch_launch_count(batch);
 
     if (findings->cold) {
-        learn_warm_up(kernel ? knowledge_find_kernel_on(kernel, known->id) : NULL,
+        learn_warm_up(known, kernel ? knowledge_find_kernel_on(kernel, known->id) : NULL,
                       MAX(moving - expected, 0));
     } else if (up + down >= MAX(TELLING_BYTES, launches * TELLING_BYTES_PER_LAUNCH)) {
         /* Transfers overlap with computing, so only a clear remainder counts. */

@@ -14,6 +14,8 @@
 #define PATIENCE_SHARE 0.1
 /* A guess from a kernel's loops errs towards light. */
 #define GUESSED_PATIENCE_SHARE 0.5
+/* While a server builds, a longer batch runs here in slices of this length. */
+#define SLICE_SECONDS 0.1
 #define LEAST_PATIENCE 0.01
 #define MOST_PATIENCE 1.0
 /* Holding a batch costs little, but something: lighter ones are not worth it. */
@@ -21,7 +23,8 @@
 #define MOST_DIRECT_SECONDS 20e-3
 #define ALWAYS_TIMED_SECONDS 0.5e-3
 #define TIMING_INTERVAL 64
-#define WORK_BEFORE_BUILDING 0.05
+/* A build may begin with a question to the local compiler, which takes about this long. */
+#define WORK_BEFORE_BUILDING 0.4
 
 /* How many more such rounds to count on. The program's last run is a guide only to the first move:
  * two kernels that both counted on it could send the work back and forth. */
@@ -50,6 +53,23 @@ static double worth_of_move(const struct outlook *outlook, const struct prospect
     return to->server ? worth - track->doubt : worth;
 }
 
+/* The same rule for each kernel by itself, so that a light one is not compiled on the strength of
+ * what heavy ones promise. */
+static bool repays_first_launch(const struct outlook *outlook, const struct forecast *forecast,
+                                int place)
+{
+    const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL),
+                          *there = forecast_at(forecast, place);
+    const struct scheduler_batch *batch = outlook->batch;
+    const struct known_kernel *kernel =
+        knowledge_find_kernel(outlook->knowledge, batch->launches[batch->launch_count - 1].kernel);
+    double rounds = 1 + (kernel ? 2 * (double)(kernel->rounds + kernel->rounds_last_run) : 0);
+    const struct prospect *present =
+        forecast_at(forecast, forecast_place_of(batch, outlook->track->server));
+    double gain = MAX(local->cost, present->cost) + 2 * local->entry_cost - there->cost;
+    return there->first_cost == 0 || rounds * gain >= there->first_cost;
+}
+
 static int choose_place(const struct outlook *outlook, const struct forecast *forecast, int present)
 {
     int best = present;
@@ -57,12 +77,13 @@ static int choose_place(const struct outlook *outlook, const struct forecast *fo
     for (int place = SCHEDULER_LOCAL; place < forecast->server_count; place++) {
         double worth =
             worth_of_move(outlook, forecast_at(forecast, present), forecast_at(forecast, place));
-        if (place != present && worth > most && !forecast_at(forecast, place)->is_shunned) {
+        if (place != present && worth > most && !forecast_at(forecast, place)->is_shunned &&
+            repays_first_launch(outlook, forecast, place)) {
             best = place;
             most = worth;
         }
     }
-    return best;
+    return repays_first_launch(outlook, forecast, best) ? best : SCHEDULER_LOCAL;
 }
 
 /* Returns a place that may be much better than it looks, if the credit covers its not being. */
@@ -129,14 +150,15 @@ static bool prepare_for_server(const struct outlook *outlook, const struct forec
                                enum scheduler_reason reason)
 {
     const struct scheduler_batch *batch = outlook->batch;
+    bool is_heavy = forecast_at(forecast, SCHEDULER_LOCAL)->seconds >= WORK_BEFORE_BUILDING;
     if (reason == SCHEDULER_REASON_NO_SERVER)
         return true;
     if (reason != SCHEDULER_REASON_LINK_UNKNOWN &&
-        (reason != SCHEDULER_REASON_MOVE_TOO_DEAR ||
+        (reason != SCHEDULER_REASON_MOVE_TOO_DEAR || !is_heavy ||
          !batch->servers[forecast_best_server(forecast)].needs_build))
         return false;
     outlook->knowledge->link_mattered = outlook->now;
-    for (size_t i = 0; i < batch->launch_count; i++) {
+    for (size_t i = 0; is_heavy && i < batch->launch_count; i++) {
         struct known_kernel *kernel =
             knowledge_find_kernel(outlook->knowledge, batch->launches[i].kernel);
         if (kernel)
@@ -146,13 +168,20 @@ static bool prepare_for_server(const struct outlook *outlook, const struct forec
 }
 
 /* Waiting may be in vain, so it gets a share of the work's time, and what leaving a server would
- * cost. */
-static double build_patience(const struct outlook *outlook, const struct forecast *forecast)
+ * cost. A batch that can be begun here need not wait at all. */
+static void allow_for_building(const struct outlook *outlook, const struct forecast *forecast,
+                               struct scheduler_decision *decision)
 {
     const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
+    if (local->entry_cost == 0 && local->seconds > 2 * SLICE_SECONDS &&
+        batch_launch_count(outlook->batch) > 1) {
+        decision->meanwhile = SLICE_SECONDS / local->seconds;
+        return;
+    }
     double share = forecast->guessed ? GUESSED_PATIENCE_SHARE : PATIENCE_SHARE;
     double saved = outlook->guard ? MAX(-outlook->guard->debt, 0) : 0;
-    return share * local->seconds + 2 * local->entry_cost + MIN(saved, local->seconds);
+    decision->build_patience =
+        share * local->seconds + 2 * local->entry_cost + MIN(saved, local->seconds);
 }
 
 void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
@@ -175,7 +204,7 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
         return;
     }
     if (decision->place != SCHEDULER_LOCAL) {
-        decision->build_patience = build_patience(outlook, forecast);
+        allow_for_building(outlook, forecast, decision);
         return;
     }
 
@@ -190,12 +219,13 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
 
 /* Forecasts can be wrong in ways that only running shows. Each stay on a server that made a loss
  * multiplies what the next must promise, so the work does not bounce. */
-static void note_move(struct scheduler_track *track, uint64_t server)
+static void note_move(struct scheduler_track *track, uint64_t server, double now)
 {
     if (track->server != 0)
         track->doubt =
             track->profit < 0 ? DOUBT_GROWTH * track->doubt - LOSS_TO_DOUBT * track->profit : 0;
     track->has_moved = true;
+    track->moved = now;
     track->regret = track->profit = track->balance = 0;
     track->batches = 0;
     track->server = server;
@@ -284,7 +314,7 @@ double auto_review(const struct outlook *outlook, struct scheduler_track *track,
     const struct prospect *local = forecast_at(&forecast, SCHEDULER_LOCAL);
     const struct prospect *taken = forecast_at(&forecast, outcome->place);
     if (taken->server != track->server)
-        note_move(track, taken->server);
+        note_move(track, taken->server, outlook->start);
     if (taken->server != 0 && !findings->cold)
         track->profit += local->cost - taken->cost;
     track->ended = outlook->now;

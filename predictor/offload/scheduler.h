@@ -104,6 +104,7 @@ struct scheduler_track {
     double profit;    /* of the present stay on a server */
     double doubt;     /* what stays that made a loss add to the price of the next */
     double ended;     /* when that batch did */
+    double moved;     /* when the present stay began */
     double balance;   /* of the present stay, by the clock and without its first batch */
     unsigned batches; /* in it */
     bool has_moved;
@@ -134,6 +135,8 @@ struct scheduler_decision {
     /* If the place is a server that `needs_build`: start the builds and wait this long at most, and
      * then run the batch here. */
     double build_patience;
+    /* If not 0, only this share of the batch should then run here, before asking again. */
+    double meanwhile;
     /* Predictions, with transfers; 0 where there is none. The second is for the best server. */
     double local_seconds;
     double remote_seconds;
@@ -214,7 +217,7 @@ size_t scheduler_wants_probe(struct scheduler *scheduler, const struct scheduler
 bool scheduler_wants_build(struct scheduler *scheduler, const struct scheduler_server *server,
                            uint64_t kernel, double running);
 
-/* Whether it was, in an earlier run. */
+/* Whether its times, in this run or the last, say so. */
 bool scheduler_expects_offload(const struct scheduler *scheduler, uint64_t kernel);
 
 const char *scheduler_reason_key(enum scheduler_reason reason);

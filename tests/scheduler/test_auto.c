@@ -247,6 +247,41 @@ TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next)
     assert_int_equal(unlink(state_file) | rmdir(path), 0);
 }
 
+TEST(a_dear_first_launch_is_not_held_against_the_next)
+{
+    world_run(&world, heavy, 1);
+    world.hidden_seconds = 5;
+    assert_int_equal(world_run(&world, heavy, 1), 1);
+    world.hidden_seconds = 0;
+    world.track.server = 0;
+    assert_int_equal(world_run(&world, heavy, 3), 3);
+}
+
+TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed)
+{
+    world_run(&world, heavy, 1);
+    struct scheduler_launch slight = world_launch((struct job){heavy.kernel + 1, .work_items = 1});
+    slight.seconds = 0.05;
+    scheduler_report(world.scheduler, &world.track,
+                     &(struct scheduler_batch){&slight, .launch_count = 1},
+                     &(struct scheduler_outcome){.place = SCHEDULER_LOCAL});
+    world.track.rival = 1;
+    world.track.regret = 5;
+    assert_int_equal(decide(&slight, 1, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    assert_false(scheduler_expects_offload(world.scheduler, slight.kernel));
+}
+
+TEST(a_long_batch_is_begun_here_while_the_server_builds)
+{
+    world_run(&world, heavy, 1);
+    struct scheduler_launch launch = world_launch(heavy);
+    assert_near(decide(&launch, 1, 1).build_patience, 0.1, 0.01);
+    launch.repeats = 9;
+    struct scheduler_decision decision = decide(&launch, 1, 1);
+    assert_true(decision.place == 0 && decision.build_patience == 0);
+    assert_near(decision.meanwhile, 0.01, 0.001);
+}
+
 TEST(an_unseen_size_is_predicted_from_its_neighbours)
 {
     struct job job = heavy;
@@ -376,6 +411,9 @@ int main(void)
         WORLD_TEST(kernels_that_share_data_stay_together),
         WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
         WORLD_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
+        WORLD_TEST(a_dear_first_launch_is_not_held_against_the_next),
+        WORLD_TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed),
+        WORLD_TEST(a_long_batch_is_begun_here_while_the_server_builds),
         WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),
         WORLD_TEST(noise_along_an_offset_is_not_taken_for_a_trend),
         WORLD_TEST(a_scalar_argument_can_decide),

@@ -34,15 +34,27 @@ void building_start_early(struct context *context, struct build *build)
     }
 }
 
+static bool is_expected(const struct kernel *kernel)
+{
+    bool is_so = scheduler_expects_offload(scheduling_lock(), kernel->history->id);
+    scheduling_unlock();
+    return is_so;
+}
+
 void building_expect_kernel(struct kernel *kernel)
 {
     if (scheduling_policy() != SCHEDULER_POLICY_AUTO || engine.stay_local ||
-        kernel->context->stay_local || !kernel->build)
+        kernel->context->stay_local || !kernel->build || !is_expected(kernel))
         return;
-    bool is_expected = scheduler_expects_offload(scheduling_lock(), kernel->history->id);
-    scheduling_unlock();
-    for (size_t index = 0; is_expected && index < pool_size(engine.pool); index++)
+    for (size_t index = 0; index < pool_size(engine.pool); index++)
         build_start(kernel->build, index);
+}
+
+void building_resume(struct kernel *kernel)
+{
+    if (kernel->build && kernel->build->wanted_on &&
+        (scheduling_policy() != SCHEDULER_POLICY_AUTO || is_expected(kernel)))
+        build_resume(kernel->build);
 }
 
 bool building_is_done(const struct list *jobs, const struct server *server)

@@ -15,6 +15,9 @@ void building_start_early(struct context *context, struct build *build);
  */
 void building_expect_kernel(struct kernel *kernel);
 
+/* At a launch: starts a build that had to wait for the program's thread, if it is worth that. */
+void building_resume(struct kernel *kernel);
+
 /* Whether the server has finished the programs of all these jobs. These two need the turn. */
 bool building_is_done(const struct list *jobs, const struct server *server);
 

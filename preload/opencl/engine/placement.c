@@ -1,6 +1,7 @@
 #include "preload/opencl/engine/placement.h"
 
 #include <stdatomic.h>
+#include <math.h>
 #include <time.h>
 
 #include "common/clock.h"
@@ -238,6 +239,10 @@ struct placement placement_decide(struct context *context, struct list *jobs)
         placement.server =
             find_chosen(context, jobs, indexes[decision.place], decision.build_patience);
         observation->started_ns = clock_now_ns();
+        if (!placement.server && decision.meanwhile > 0)
+            placement.last = describe_jobs(
+                jobs, observation,
+                (size_t)ceil(decision.meanwhile * (double)observation->batch.launch_count));
     }
     if (launches)
         context->is_offloading = placement.server != NULL;

@@ -7,6 +7,7 @@
 #include "common/macros.h"
 #include "predictor/offload/scheduler.h"
 #include "preload/opencl/engine/batch.h"
+#include "preload/opencl/engine/building.h"
 #include "preload/opencl/engine/context.h"
 #include "preload/opencl/engine/direct.h"
 #include "preload/opencl/engine/mappings.h"
@@ -187,8 +188,8 @@ cl_int enqueue_call(struct call call, cl_command_type type, struct wait_list wai
     job->has_event = event;
     job->failures_known = queue->context->failures_told;
     job->follows_others = wait_list_is_pending(waits);
-    if (job->kernel && job->kernel->build)
-        build_resume(job->kernel->build);
+    if (job->kernel)
+        building_resume(job->kernel);
 
     bool timed = false, blocking = job->command.blocking,
          is_write = command_is_write(&job->command);
