@@ -161,7 +161,9 @@ static double first_launch_seconds(const struct outlook *outlook,
         if (!kernel || !knowledge_find_kernel_on(kernel, server->id))
             seconds = MAX(known->first_launch, FORECAST_WARM_UP_SECONDS);
     }
-    return seconds > 0 && server->needs_build ? seconds + ASSUMED_BUILD_SECONDS : seconds;
+    return seconds > 0 && server->needs_build
+               ? seconds + MAX(ASSUMED_BUILD_SECONDS, outlook->knowledge->asking)
+               : seconds;
 }
 
 static double weigh(const struct power_profile *power, double waiting, double sending,

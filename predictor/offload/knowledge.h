@@ -58,7 +58,7 @@ struct known_server {
     double last_ran;
     struct link_belief link;
     double speed_up;      /* over this machine, for kernels that ran on both; 0 if none has */
-    double first_launch;  /* what a kernel's very first there has cost, in this process */
+    double first_launch;  /* what a kernel's very first there has cost */
     double shunned_until; /* after it was late, in this process */
     unsigned times_late;
 };
@@ -71,7 +71,8 @@ struct knowledge {
     struct known_server servers[KNOWLEDGE_MOST_SERVERS];
     double link_mattered; /* when a batch last might have gone elsewhere on a better link */
     double debt;          /* as the state file has it; see guard.h */
-    double credit;        /* what may be lost on exploring, in seconds */
+    double asking; /* what starting a build has cost, where the local compiler had to be asked */
+    double credit; /* what may be lost on exploring, in seconds */
 };
 
 /* Pointers to kernels last until knowledge_trim. */

@@ -23,7 +23,7 @@
 #define MOST_DIRECT_SECONDS 20e-3
 #define ALWAYS_TIMED_SECONDS 0.5e-3
 #define TIMING_INTERVAL 64
-/* A build may begin with a question to the local compiler, which takes about this long. */
+/* A build may begin with a question to the local compiler, which takes at least this long. */
 #define WORK_BEFORE_BUILDING 0.4
 
 /* How many more such rounds to count on. The program's last run is a guide only to the first move:
@@ -144,13 +144,18 @@ static enum scheduler_reason why(const struct outlook *outlook, const struct for
     return by_energy ? SCHEDULER_REASON_SAVES_ENERGY : SCHEDULER_REASON_FASTER;
 }
 
+static bool is_worth_building(const struct outlook *outlook, double local_seconds)
+{
+    return local_seconds >= MAX(WORK_BEFORE_BUILDING, outlook->knowledge->asking);
+}
+
 /* Asks for the probe or the build whose lack keeps heavy work here. Returns whether there is
  * anything to wait for. */
 static bool prepare_for_server(const struct outlook *outlook, const struct forecast *forecast,
                                enum scheduler_reason reason)
 {
     const struct scheduler_batch *batch = outlook->batch;
-    bool is_heavy = forecast_at(forecast, SCHEDULER_LOCAL)->seconds >= WORK_BEFORE_BUILDING;
+    bool is_heavy = is_worth_building(outlook, forecast_at(forecast, SCHEDULER_LOCAL)->seconds);
     if (reason == SCHEDULER_REASON_NO_SERVER)
         return true;
     if (reason != SCHEDULER_REASON_LINK_UNKNOWN &&
@@ -287,7 +292,7 @@ static void judge_kernels(const struct outlook *outlook, const struct forecast *
         kernel->last_direct.seconds = 0;
         kernel->worth_building =
             pays && (kernel->worth_building || place != SCHEDULER_LOCAL ||
-                     MAX(seconds, kernel->local_seconds) >= WORK_BEFORE_BUILDING);
+                     is_worth_building(outlook, MAX(seconds, kernel->local_seconds)));
     }
 }
 

@@ -24,6 +24,8 @@
 /* A launch that has run this long, and for some round trips, is worth preparing a server for. */
 #define PROMISING_SECONDS 0.04
 #define PROMISING_ROUND_TRIPS 2
+/* In less, no compiler has run. */
+#define LEAST_ASKING_SECONDS 0.1
 #define ENERGY_THRIFT 10.0
 
 /* A stuck server is left alone for this many times the wait that it wasted, and longer each time.
@@ -341,6 +343,13 @@ void scheduler_report_spent(struct scheduler *scheduler, struct scheduler_track 
                             double seconds)
 {
     guard_enter(&scheduler->guard, track, seconds);
+}
+
+void scheduler_report_asking(struct scheduler *scheduler, double seconds)
+{
+    double *known = &scheduler->knowledge.asking;
+    if (seconds >= LEAST_ASKING_SECONDS)
+        *known = MAX(seconds, (*known + seconds) / 2);
 }
 
 void scheduler_report_late(struct scheduler *scheduler, struct scheduler_track *track,

@@ -199,6 +199,9 @@ double scheduler_report(struct scheduler *scheduler, struct scheduler_track *tra
 void scheduler_report_spent(struct scheduler *scheduler, struct scheduler_track *track,
                             double seconds);
 
+/* Starting a build has held the program up so long. */
+void scheduler_report_asking(struct scheduler *scheduler, double seconds);
+
 /* The work on that server was given up and done here. If the server was to blame, `wasted` is how
  * long it was waited for, and it is left alone for many times that; else 0. */
 void scheduler_report_late(struct scheduler *scheduler, struct scheduler_track *track,

@@ -87,10 +87,11 @@ int state_save(const char *path, struct knowledge *knowledge, double now, struct
     AUTO_CLOSE int lock = lock_folder(path);
     int result = MIN(lock, 0);
     if (result == 0) {
-        double credit = knowledge->credit, debt = knowledge->debt;
+        double credit = knowledge->credit, debt = knowledge->debt, asking = knowledge->asking;
         result = state_load(path, knowledge, now, error);
         knowledge->credit = credit;
         knowledge->debt = debt;
+        knowledge->asking = asking;
         if (result < 0)
             return result;
         result = write_state(path, knowledge);

@@ -71,9 +71,10 @@ static json_t *print_kernel(const struct known_kernel *kernel)
 
 static json_t *print_server(const struct known_server *server)
 {
-    return json_pack("{so sf sf sf sf sf}", "id", print_id(server->id), "used", server->used,
-                     "speed_up", tame(server->speed_up), "up_rate", tame(server->link.up_rate),
-                     "down_rate", tame(server->link.down_rate), "measured", server->link.measured);
+    return json_pack("{so sf sf sf sf sf sf}", "id", print_id(server->id), "used", server->used,
+                     "first_launch", tame(server->first_launch), "speed_up", tame(server->speed_up),
+                     "up_rate", tame(server->link.up_rate), "down_rate",
+                     tame(server->link.down_rate), "measured", server->link.measured);
 }
 
 char *state_format_print(const struct knowledge *knowledge)
@@ -88,8 +89,9 @@ char *state_format_print(const struct knowledge *knowledge)
             json_array_append_new(servers, print_server(&knowledge->servers[i]));
     }
     json_auto_t *root =
-        json_pack("{si sf sf so so}", "format", FORMAT, "debt", tame(knowledge->debt), "credit",
-                  tame(knowledge->credit), "servers", servers, "kernels", kernels);
+        json_pack("{si sf sf sf so so}", "format", FORMAT, "debt", tame(knowledge->debt), "asking",
+                  tame(knowledge->asking), "credit", tame(knowledge->credit), "servers", servers,
+                  "kernels", kernels);
     return root ? json_dumps(root, JSON_COMPACT | JSON_REAL_PRECISION(13)) : NULL;
 }
 
@@ -199,11 +201,17 @@ static void parse_kernel(struct parser *parser, const json_t *object)
     }
 }
 
+static double parse_optional(struct parser *parser, const json_t *object, const char *name)
+{
+    return json_object_get(object, name) ? parse_field(parser, object, name) : 0;
+}
+
 static void parse_server(struct parser *parser, const json_t *object)
 {
     uint64_t id = parse_id(parser, object);
     double used = parse_time(parser, object, "used");
     double speed_up = parse_field(parser, object, "speed_up");
+    double first_launch = parse_optional(parser, object, "first_launch");
     struct link_belief link = {.up_rate = parse_field(parser, object, "up_rate"),
                                .down_rate = parse_field(parser, object, "down_rate"),
                                .measured = parse_time(parser, object, "measured")};
@@ -212,6 +220,8 @@ static void parse_server(struct parser *parser, const json_t *object)
     struct known_server *server = knowledge_server(parser->knowledge, id, used);
     if (server->speed_up == 0)
         server->speed_up = speed_up;
+    if (server->first_launch == 0)
+        server->first_launch = first_launch;
     if (server->link.up_rate == 0 && link.up_rate >= 1 && link.down_rate >= 1 &&
         parser->now - link.measured < LINK_FORGOTTEN_SECONDS) {
         server->link = link;
@@ -228,10 +238,12 @@ static void parse_root(struct parser *parser, const json_t *root)
     for (size_t i = 0; i < json_array_size(kernels); i++)
         parse_kernel(parser, json_array_get(kernels, i));
     double credit = parse_field(parser, root, "credit");
-    double debt = json_object_get(root, "debt") ? parse_field(parser, root, "debt") : 0;
+    double debt = parse_optional(parser, root, "debt"),
+           asking = parse_optional(parser, root, "asking");
     if (parser->knowledge) {
         parser->knowledge->credit = credit;
         parser->knowledge->debt = debt;
+        parser->knowledge->asking = asking;
     }
 }
 

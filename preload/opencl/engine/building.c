@@ -20,6 +20,23 @@ static bool is_building(size_t index)
     return !list_empty(&session->asking);
 }
 
+static void note_asking(uint64_t began_ns)
+{
+    uint64_t spent_ns = clock_now_ns() - began_ns;
+    history_spend(SPENT_ON_BUILDS, spent_ns);
+    history_spend(SPENT_IN_ALL, spent_ns);
+    scheduler_report_asking(scheduling_lock(), clock_seconds(spent_ns));
+    scheduling_unlock();
+}
+
+static bool start(struct build *build, size_t index)
+{
+    uint64_t began_ns = clock_now_ns();
+    bool is_started = build_start(build, index);
+    note_asking(began_ns);
+    return is_started;
+}
+
 /* One at a time: the program may never launch these, and those that it does would queue behind
  * them. */
 void building_start_early(struct context *context, struct build *build)
@@ -47,14 +64,17 @@ void building_expect_kernel(struct kernel *kernel)
         kernel->context->stay_local || !kernel->build || !is_expected(kernel))
         return;
     for (size_t index = 0; index < pool_size(engine.pool); index++)
-        build_start(kernel->build, index);
+        start(kernel->build, index);
 }
 
 void building_resume(struct kernel *kernel)
 {
-    if (kernel->build && kernel->build->wanted_on &&
-        (scheduling_policy() != SCHEDULER_POLICY_AUTO || is_expected(kernel)))
-        build_resume(kernel->build);
+    if (!kernel->build || !kernel->build->wanted_on ||
+        (scheduling_policy() == SCHEDULER_POLICY_AUTO && !is_expected(kernel)))
+        return;
+    uint64_t began_ns = clock_now_ns();
+    build_resume(kernel->build);
+    note_asking(began_ns);
 }
 
 bool building_is_done(const struct list *jobs, const struct server *server)
@@ -73,12 +93,12 @@ bool building_is_done(const struct list *jobs, const struct server *server)
 
 bool building_await(const struct list *jobs, const struct server *server, double seconds)
 {
-    uint64_t began_ns = clock_now_ns();
     bool is_started = true;
     list_for_each (struct job, job, jobs, link) {
         if (job->kernel && job->kernel->remote.server != server)
-            is_started &= build_start(job->kernel->build, server->index);
+            is_started &= start(job->kernel->build, server->index);
     }
+    uint64_t began_ns = clock_now_ns();
     bool is_done;
     while (!(is_done = building_is_done(jobs, server)) && is_started && server_works(server) &&
            clock_seconds(clock_now_ns() - began_ns) < seconds)

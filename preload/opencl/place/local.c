@@ -257,8 +257,8 @@ int local_open(struct local *local, cl_context context)
                             .device = devices[0],
                             .device_count = size / sizeof *devices,
                             .device_hash = hash_name(devices[0]),
-                            .traits = local_read_traits(devices[0]),
-                            .predefines.lock = PTHREAD_MUTEX_INITIALIZER};
+                            .traits = local_read_traits(devices[0])};
+    predefined_init(&local->predefines);
     local->suggest_group = local->traits.suggests_groups ? find_suggester(devices[0]) : NULL;
     return 0;
 }

@@ -26,6 +26,21 @@ struct question {
     struct arena *arena; /* for values */
 };
 
+/* As at the first context, since a driver may go on to load its kernels as libraries. */
+static uint64_t circumstances;
+
+static void note_circumstances(void)
+{
+    circumstances = circumstances_hash();
+}
+
+void predefined_init(struct predefines *known)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, note_circumstances);
+    pthread_mutex_init(&known->lock, NULL);
+}
+
 const char *predefined_options(const char *options, struct arena *arena)
 {
     struct build_option *option;
@@ -211,7 +226,7 @@ static void remember(const struct question *question, const char *subject,
 static bool find_out(const struct question *question, cl_device_id device,
                      struct predefined *answers)
 {
-    AUTO_FREE char *subject = text_format("%jx %jx %s\n%s", (uintmax_t)circumstances_hash(),
+    AUTO_FREE char *subject = text_format("%jx %jx %s\n%s", (uintmax_t)circumstances,
                                           (uintmax_t)local_read_traits(device).driver,
                                           question->options, question->source);
     if (subject && recall(question, subject, answers))

@@ -20,7 +20,7 @@ struct predefined {
     const char *value; /* its expansion, where that was asked for; else NULL */
 };
 
-/* Zero it and initialize the lock, which all of these need. */
+/* All of these need its lock. */
 struct predefines {
     pthread_mutex_t lock;
     struct arena arena;
@@ -31,6 +31,9 @@ struct predefines {
         DENORMALS_FLUSHED
     } denormals;
 };
+
+/* For a zeroed one, before its context's first build. */
+void predefined_init(struct predefines *known);
 
 /* The options of a build that bear on predefined names, in `arena`; or NULL without memory. */
 const char *predefined_options(const char *options, struct arena *arena);
