@@ -14,7 +14,8 @@
 static const char *const incidental[] = {
     "_=*",
     "*PWD=*",
-    "SHLVL=*", "EOFFLOAD_*",
+    "SHLVL=*",
+    "EOFFLOAD_*",
     "*_PID=*",
     "INVOCATION_ID=*",
     "JOURNAL_STREAM=*",

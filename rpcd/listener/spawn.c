@@ -1,5 +1,6 @@
 #include "rpcd/listener/spawn.h"
 
+#include "common/text.h"
 #include "rpcd/listener/server.h"
 
 #include <string.h>
@@ -27,6 +28,19 @@ static void strip_our_library(const char *variable)
         unsetenv(variable);
     else
         setenv(variable, kept + 1, 1);
+}
+
+/* A short job spends much of its time in first touches of the memory that a driver has allocated.
+ */
+static void ask_for_huge_pages(void)
+{
+    const char *given = getenv("GLIBC_TUNABLES");
+    if (given && strstr(given, "hugetlb"))
+        return;
+    AUTO_FREE char *tunables =
+        text_format("glibc.malloc.hugetlb=1%s%s", given ? ":" : "", given ? given : "");
+    if (tunables)
+        setenv("GLIBC_TUNABLES", tunables, 1);
 }
 
 /* Changes this process's own environment, which workers inherit. */
@@ -72,6 +86,7 @@ static void add_paths(struct arguments *arguments, const struct path_list *list)
 int spawn_worker(struct server *server, uv_process_t *process, int control, uv_exit_cb on_exit)
 {
     clean_environment();
+    ask_for_huge_pages();
     struct arguments arguments = {0};
     add_word(&arguments, strdup(WORKER_NAME));
     add_word(&arguments, realpath(server->cache.root, NULL));

@@ -1,9 +1,9 @@
 #include "rpcd/worker/session.h"
 
+#include "common/circumstances.h"
 #include "common/random.h"
 #include "rpcd/sandbox/storage.h"
 #include "rpcd/worker/allocate.h"
-#include "common/circumstances.h"
 #include "rpcd/worker/context.h"
 #include "rpcd/worker/kernel.h"
 #include "rpcd/worker/memo.h"

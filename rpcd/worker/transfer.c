@@ -1,12 +1,12 @@
 #include "rpcd/worker/transfer.h"
 
+#include "common/hash.h"
 #include "rpcd/worker/memo.h"
 #include "rpcd/worker/region.h"
 
 #include <endian.h>
 #include <stdalign.h>
 #include <string.h>
-#include <xxhash.h>
 
 /* A range beyond this goes straight between the socket and a mapping. For less, waiting for the map
  * costs more than a copy does. */
@@ -166,7 +166,7 @@ static cl_int deliver(struct session *session, const struct region *from, const 
     uint64_t digest;
     size_t size = from->size;
     if (session->command->read->digest) {
-        digest = htole64(XXH3_64bits(bytes, size));
+        digest = htole64(hash_64(bytes, size));
         bytes = &digest;
         size = sizeof digest;
     }

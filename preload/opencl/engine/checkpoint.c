@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "common/array.h"
 #include "common/file.h"
+#include "common/hash.h"
 #include "common/list.h"
 #include "common/log.h"
 #include "common/macros.h"
@@ -221,7 +221,7 @@ static bool holds(struct store *store, const struct check *check)
     const struct range_hash *hash = range_hashes_find(&item->root->coherence.hashes, item->piece);
     uint64_t expected = hash ? hash->digest : 0;
     if (item->source)
-        expected = XXH3_64bits(item->source, range_size(item->piece));
+        expected = hash_64(item->source, range_size(item->piece));
     else if (!hash && !piece_digest_stored(store, item->root, item->piece, &expected))
         return false;
     return le64toh(check->digest) == expected;

@@ -1,7 +1,7 @@
 #include "preload/opencl/engine/placement.h"
 
-#include <stdatomic.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <time.h>
 
 #include "common/clock.h"

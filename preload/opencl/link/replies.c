@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <xxhash.h>
 
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/macros.h"
-#include "preload/opencl/link/hash.h"
 #include "preload/opencl/link/lane.h"
 #include "preload/opencl/link/remote_program.h"
 #include "preload/opencl/link/session.h"

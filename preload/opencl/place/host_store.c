@@ -87,9 +87,14 @@ static cl_int transfer(UNUSED struct store *store, const struct job *job)
     return CL_SUCCESS;
 }
 
-static const char *view(const struct memory *root)
+static char *map(UNUSED struct store *store, struct memory *root, struct range range)
 {
-    return root->stored && !root->stored->is_spilled ? root->stored->bytes : NULL;
+    return root->stored ? root->stored->bytes + range.start : NULL;
 }
 
-struct store host_store = {move, transfer, reserve, view};
+static void unmap(UNUSED struct store *store, struct memory *root, UNUSED char *bytes)
+{
+    block_rest(root->stored);
+}
+
+struct store host_store = {move, transfer, map, unmap, reserve};

@@ -4,6 +4,9 @@
 #include "preload/opencl/place/piece.h"
 #include "preload/opencl/state/job.h"
 
+/* For less, a copy is quicker than the driver's two commands. */
+#define SMALLEST_MAPPED (256 * KIB)
+
 static const struct wait_list no_waits;
 
 static cl_int move_through_buffer(struct local *local, struct memory *root, cl_command_queue queue,
@@ -56,9 +59,31 @@ static cl_int transfer(struct store *store, const struct job *job)
                  : CL_OUT_OF_RESOURCES;
 }
 
+static char *map(struct store *store, struct memory *root, struct range range)
+{
+    struct local *local = CONTAINER_OF(store, struct local, store);
+    if (range_size(range) < SMALLEST_MAPPED || shape_is_image(&root->shape) ||
+        memory_is_lent(root) ||
+        root->shape.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY))
+        return NULL;
+    cl_command_queue queue = local_private_queue(local, local->device);
+    return queue ? local_driver.clEnqueueMapBuffer(queue, root->object.handle, CL_TRUE, CL_MAP_READ,
+                                                   range.start, range_size(range), 0, NULL, NULL,
+                                                   NULL)
+                 : NULL;
+}
+
+static void unmap(struct store *store, struct memory *root, char *bytes)
+{
+    struct local *local = CONTAINER_OF(store, struct local, store);
+    cl_command_queue queue = local_private_queue(local, local->device);
+    local_driver.clEnqueueUnmapMemObject(queue, root->object.handle, bytes, 0, NULL, NULL);
+    local_driver.clFinish(queue);
+}
+
 struct store local_store(void)
 {
-    return (struct store){.move = move, .transfer = transfer};
+    return (struct store){.move = move, .transfer = transfer, .map = map, .unmap = unmap};
 }
 
 cl_mem local_create_like(struct local *local, const struct memory *memory, cl_mem parent)

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
+#include "common/hash.h"
 #include "preload/opencl/link/request.h"
 #include "preload/opencl/place/server.h"
 #include "preload/opencl/state/memory.h"
@@ -92,7 +92,7 @@ bool piece_digest_stored(struct store *store, struct memory *root, struct range 
     AUTO_FREE void *bytes = malloc(range_size(piece));
     if (!bytes || store->move(store, root, piece, bytes, TO_HOST) != CL_SUCCESS)
         return false;
-    *digest = XXH3_64bits(bytes, range_size(piece));
+    *digest = hash_64(bytes, range_size(piece));
     return true;
 }
 

@@ -25,10 +25,12 @@ struct store {
     /* Carries out a read or a write, and waits. */
     cl_int (*transfer)(struct store *store, const struct job *job);
 
-    /* Optional: makes sure that moves from the host cannot fail; and shows a root's bytes in place,
-     * or returns NULL. */
+    /* Shows a range in place until `unmap`, or returns NULL where it has to be moved. */
+    char *(*map)(struct store *store, struct memory *root, struct range range);
+    void (*unmap)(struct store *store, struct memory *root, char *bytes);
+
+    /* Optional: makes sure that moves from the host cannot fail. */
     bool (*reserve)(struct memory *root);
-    const char *(*view)(const struct memory *root);
 };
 
 /* For server devices. Its functions also serve a new object without the turn. */

@@ -6,21 +6,27 @@
 #include "preload/opencl/state/job.h"
 #include "preload/opencl/state/journal.h"
 
+static bool upload_piece(struct store *store, struct memory *root, struct range piece)
+{
+    char *mapped = store->map(store, root, piece);
+    AUTO_FREE char *copy = mapped ? NULL : malloc(range_size(piece));
+    if (!mapped && (!copy || store->move(store, root, piece, copy, TO_HOST) != CL_SUCCESS))
+        return false;
+    char *bytes = mapped ? mapped : copy;
+    coherence_server_holds(root, piece, bytes);
+    bool is_sent = piece_move_remote(root, piece, bytes, FROM_HOST, NULL) == CL_SUCCESS;
+    if (mapped)
+        store->unmap(store, root, mapped);
+    if (!is_sent)
+        range_hashes_forget(&root->coherence.hashes, piece);
+    return is_sent;
+}
+
 static bool upload_part(struct store *store, struct memory *root, struct range part)
 {
-    const char *in_place = store->view ? store->view(root) : NULL;
-    AUTO_FREE char *room = in_place ? NULL : piece_allocate(root, part);
-    if (!in_place && !room)
-        return false;
     for (struct range rest = part, piece; piece_next(root, &rest, &piece);) {
-        char *bytes = in_place ? (char *)in_place + piece.start : room;
-        if (!in_place && store->move(store, root, piece, bytes, TO_HOST) != CL_SUCCESS)
+        if (!upload_piece(store, root, piece))
             return false;
-        coherence_server_holds(root, piece, bytes);
-        if (piece_move_remote(root, piece, bytes, FROM_HOST, NULL) != CL_SUCCESS) {
-            range_hashes_forget(&root->coherence.hashes, piece);
-            return false;
-        }
     }
     return range_set_remove(&root->coherence.blank, part) == 0 &&
            range_set_remove(&root->coherence.stale, part) == 0;

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
+#include "common/hash.h"
 #include "common/macros.h"
 #include "preload/opencl/state/job.h"
 
@@ -114,7 +114,7 @@ void coherence_server_holds(struct memory *root, struct range piece, const void 
 {
     struct range_hashes *hashes = &root->coherence.hashes;
     if (root->shape.flags & CL_MEM_READ_ONLY && !shape_is_image(&root->shape))
-        range_hashes_add(hashes, (struct range_hash){piece, XXH3_64bits(bytes, range_size(piece))});
+        range_hashes_add(hashes, (struct range_hash){piece, hash_64(bytes, range_size(piece))});
     else
         range_hashes_forget(hashes, piece);
 }

@@ -1,4 +1,4 @@
-#include "preload/opencl/link/hash_avx2.h"
+#include "common/hash_avx2.h"
 
 #if HASH_HAS_AVX2
 #pragma GCC target("avx2")
@@ -9,5 +9,10 @@
 void hash_add_avx2(void *state, const void *bytes, size_t size)
 {
     XXH3_64bits_update(state, bytes, size);
+}
+
+uint64_t hash_64_avx2(const void *bytes, size_t size)
+{
+    return XXH3_64bits(bytes, size);
 }
 #endif

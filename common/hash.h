@@ -1,8 +1,8 @@
 /* XXH3 in the widest vectors that the processor has, which the static library cannot choose. */
-#ifndef PRELOAD_OPENCL_LINK_HASH_H
-#define PRELOAD_OPENCL_LINK_HASH_H
+#ifndef COMMON_HASH_H
+#define COMMON_HASH_H
 
-#include "preload/opencl/link/hash_avx2.h"
+#include "common/hash_avx2.h"
 
 #include <xxhash.h>
 
@@ -15,6 +15,15 @@ static inline void hash_add(XXH3_state_t *state, const void *bytes, size_t size)
     }
 #endif
     XXH3_64bits_update(state, bytes, size);
+}
+
+static inline uint64_t hash_64(const void *bytes, size_t size)
+{
+#if HASH_HAS_AVX2
+    if (__builtin_cpu_supports("avx2"))
+        return hash_64_avx2(bytes, size);
+#endif
+    return XXH3_64bits(bytes, size);
 }
 
 #endif
