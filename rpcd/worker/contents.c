@@ -149,8 +149,9 @@ uint8_t *contents_take(struct contents *contents, ProtobufCBinaryData digest, ui
     return NULL;
 }
 
-bool contents_want(struct contents *contents, uint64_t fingerprint, uint64_t size)
+bool contents_want(struct contents *contents, const Wire__Write *offer, uint64_t size)
 {
+    uint64_t fingerprint = offer->fingerprint;
     if (!fingerprint || size > contents->most_held ||
         size > contents->most_stored - contents->stored_bytes)
         return false;
@@ -165,7 +166,8 @@ bool contents_want(struct contents *contents, uint64_t fingerprint, uint64_t siz
     }
     if (contents->sightings < 0)
         contents->sightings = sightings_open(contents->folder);
-    return sightings_admit(contents->sightings, fingerprint, contents->began_ns, calendar_ns());
+    return sightings_admit(contents->sightings, fingerprint ^ offer->checksum, contents->began_ns,
+                           calendar_ns());
 }
 
 void contents_store(struct contents *contents, uint64_t fingerprint, const void *bytes, size_t size)

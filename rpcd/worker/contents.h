@@ -33,7 +33,7 @@ void contents_recall(struct contents *contents, struct peer *peer, const Wire__C
 uint8_t *contents_take(struct contents *contents, ProtobufCBinaryData digest, uint64_t size);
 
 /* Notes an upload that the client has offered, and returns whether to store it. */
-bool contents_want(struct contents *contents, uint64_t fingerprint, uint64_t size);
+bool contents_want(struct contents *contents, const Wire__Write *offer, uint64_t size);
 void contents_store(struct contents *contents, uint64_t fingerprint, const void *bytes,
                     size_t size);
 

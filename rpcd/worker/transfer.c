@@ -83,7 +83,7 @@ static void *open_for_writing(struct session *session, cl_command_queue queue,
 static bool fill_write(struct session *session, const Wire__Write *request, const struct memo *memo,
                        void *target, size_t size)
 {
-    bool is_wanted = contents_want(&session->contents, request->fingerprint, size);
+    bool is_wanted = contents_want(&session->contents, request, size);
     AUTO_FREE void *copy = is_wanted && !memo ? malloc(size) : NULL;
     if (!memo && !peer_receive_bulk(session->peer, copy ? copy : target, size))
         return false;

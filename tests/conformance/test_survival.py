@@ -10,6 +10,7 @@ from bench.link import Link
 from tests.conformance.programs import SERVER_DEVICES, WAITS, Driven
 from tests.drivers.drivers import quirky
 from tests.drivers.pairs import serve
+from tests.harness import SANITIZE
 from tests.offload.server import Server, server, wait_until  # noqa: F401
 
 pytestmark = pytest.mark.threaded
@@ -133,3 +134,33 @@ def test_state_beyond_the_files_gives_an_error(server, tmp_path):  # noqa: F811
         server.start()
         assert program.ask("gather") == "error -5"
     assert f"lost server {server.address}" in program.errors
+
+
+def test_what_is_released_takes_no_room_at_either_end(tmp_path):
+    with Server(tmp_path / "server", "--max-objects", 40) as rpcd, \
+            Driven(tmp_path, rpcd.env, SERVER_DEVICES) as program:
+        program.do("scatter 16", "litter 10")
+        early = program.peak_kib()
+        program.do("litter 60")
+        assert SANITIZE or program.peak_kib() - early < 16384
+        rpcd.kill()
+        rpcd.start()
+        program.do("litter")
+        for _ in range(25):
+            assert program.ask("say 1") == "said 1"
+            assert program.process.stdout.readline() == "ok\n"
+        program.do("gather")
+    assert program.report["kernels_replayed"] >= 70
+
+
+@pytest.mark.slow
+def test_losses_between_builds_do_not_add_up(server, tmp_path):  # noqa: F811
+    with Link(server.port) as link, \
+            Driven(tmp_path, server.env, SERVER_DEVICES, through(link)) as program:
+        program.do("launch", "read")
+        for _ in range(13):
+            time.sleep(2.1)  # quicker losses make the client keep away
+            link.cut()
+            program.do("build")
+        program.do("launch", "read")
+    assert program.report["failovers"] == 13

@@ -238,6 +238,21 @@ TEST(the_servers_memory_limit_is_shown_and_kept)
     }
 }
 
+TEST(what_one_context_has_released_is_free_for_another)
+{
+    cl_context contexts[] = {rig.context, clCreateContext(NULL, 1, &rig.device, NULL, NULL, NULL)};
+    cl_command_queue queues[] = {rig.queue, clCreateCommandQueue(contexts[1], rig.device, 0, NULL)};
+    for (cl_int round = 0; round < 4; round++) {
+        cl_mem most = clCreateBuffer(contexts[round % 2], 0, 130 * MIB, NULL, NULL);
+        assert_ok(clEnqueueFillBuffer(queues[round % 2], most, &round, sizeof round, 0, 130 * MIB,
+                                      0, NULL, NULL));
+        assert_int_equal(rig_peek(queues[round % 2], most), round);
+        clReleaseMemObject(most);
+    }
+    clReleaseCommandQueue(queues[1]);
+    clReleaseContext(contexts[1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -253,6 +268,7 @@ int main(void)
         cmocka_unit_test(a_kernel_takes_images_samplers_and_local_memory),
         cmocka_unit_test(destructors_run_newest_first_once_nothing_needs_the_object),
         cmocka_unit_test(the_servers_memory_limit_is_shown_and_kept),
+        cmocka_unit_test(what_one_context_has_released_is_free_for_another),
     };
     return cmocka_run_group_tests(tests, rig_open, rig_close);
 }

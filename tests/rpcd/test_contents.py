@@ -3,6 +3,7 @@
 import hashlib
 import random
 import shutil
+import zlib
 
 import pytest
 
@@ -28,7 +29,8 @@ def offer(client, contents):
     memory = client.buffer(SIZE)
     for fingerprint, data in contents.items():
         client.send(bulk=data, write={"target": {"memory": memory}, "extent": {"width": SIZE},
-                                      "size": SIZE, "fingerprint": fingerprint})
+                                      "size": SIZE, "fingerprint": fingerprint,
+                                      "checksum": zlib.crc32(data)})
         assert client.read(memory, SIZE) == data
 
 
@@ -73,6 +75,13 @@ def test_what_comes_twice_is_kept_for_its_key_across_a_restart(tmp_path):
             shutil.rmtree(tmp_path / "cache")
             for data in WEIGHTS.values():
                 assert take(client, sha256(data)) == data
+
+
+def test_uploads_that_only_look_alike_are_not_kept(tmp_path):
+    with serve(tmp_path) as server:
+        for data in WEIGHTS.values():
+            run(server, {1: data})
+        assert files(tmp_path) == []
 
 
 def test_damage_is_found_before_a_client_counts_on_it_and_mended(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from bench.link import Link
 from bench.speed.probe import Contender, Probe
+from tests.conformance.programs import SERVER_DEVICES, Driven
 from tests.harness import environment, preload
 from tests.offload.server import Server
 
@@ -45,3 +46,15 @@ def test_weights_cross_the_link_twice_and_again_only_if_they_differ(tmp_path, de
         other.rename(other.with_name(other.name[:-64] + hashlib.sha256(changed).hexdigest()))
         assert 3 * LAYER_BYTES < run().bytes_up < 4 * LAYER_BYTES
         assert run().bytes_up < 0.01 * ALL
+
+
+def test_one_run_that_reconnects_leaves_nothing(tmp_path):
+    flags = ("--cache-dir", tmp_path / "cache", "--content-cache-size", "100M")
+    with Server(tmp_path, *flags) as server, Link(server.port) as link, \
+            Driven(tmp_path, server.env, SERVER_DEVICES,
+                   {"EOFFLOAD_SERVERS": link.address}) as program:
+        program.do("scatter 4", "pour", "launch", "finish")
+        link.cut()
+        program.do("read", "gather")
+    assert program.report["kernels_replayed"] > 0
+    assert [file.name for file in tmp_path.glob("cache/contents-1/*/*")] == ["sightings"]

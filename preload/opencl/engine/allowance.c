@@ -139,7 +139,8 @@ bool allowance_wants_checkpoint(struct context *context, bool is_needed)
 
     if (is_allowed(context, is_needed) && reserve_store(context))
         return true;
-    if (!is_needed && offload_return_memory(context))
+    /* The wait will find a lost server, and the journal must be whole for the next. */
+    if (!server_works(context->flight.server) || (!is_needed && offload_return_memory(context)))
         return false;
     if (!is_needed && is_allowed(context, true) && reserve_store(context))
         return true;
@@ -163,15 +164,4 @@ void allowance_note_job(struct context *context, const struct job *job)
     }
     if ((context->devices.cannot_replay || engine.outage_seconds == 0) && !context->journal.has_gap)
         journal_begin_gap(&context->journal);
-}
-
-void allowance_set_aside(struct context *context)
-{
-    list_for_each (struct memory, root, &context->journal.roots, coherence.named) {
-        if (memory_is_wanted(root))
-            continue;
-        if (root->remote.server)
-            server_drop_memory(root->remote.server, root);
-        journal_set_aside(&context->journal, root, root->stored ? root->shape.size : sizeof *root);
-    }
 }

@@ -18,9 +18,7 @@ bool allowance_wants_checkpoint(struct context *context, bool is_needed);
 /* One has been taken, or paid for. */
 void allowance_note_checkpoint(struct context *context);
 
-/* These are for server devices. The first is told of a job before the journal is. The second frees
- * on the server what the program has released. */
+/* With server devices, is told of a job before the journal is. */
 void allowance_note_job(struct context *context, const struct job *job);
-void allowance_set_aside(struct context *context);
 
 #endif

@@ -45,7 +45,7 @@ struct flight {
     uint64_t landed_ns;    /* when jobs last came back */
     double last_wait_seconds; /* the guess for the next, where there is no better */
     unsigned short_flights;   /* in a row, that another queue need not have tried to pass */
-    unsigned losses;          /* of servers, since work last came back */
+    atomic_uint losses;       /* of servers, since work or a build last came back */
 
     /* At the last checkpoint. */
     uint64_t checkpoint_ns;

@@ -1,12 +1,12 @@
 #include "preload/opencl/engine/dispatch.h"
 
 #include "common/list.h"
-#include "preload/opencl/engine/allowance.h"
 #include "preload/opencl/engine/blame.h"
 #include "preload/opencl/engine/deadline.h"
 #include "preload/opencl/engine/direct.h"
 #include "preload/opencl/engine/engine.h"
 #include "preload/opencl/engine/failure.h"
+#include "preload/opencl/engine/leftovers.h"
 #include "preload/opencl/engine/offload.h"
 #include "preload/opencl/engine/placement.h"
 #include "preload/opencl/engine/reconnect.h"
@@ -131,7 +131,7 @@ static void run_on_server_devices(struct context *context, struct job *job)
 void dispatch_jobs(struct context *context, struct list *jobs)
 {
     if (!context->local)
-        allowance_set_aside(context);
+        leftovers_set_aside(context);
     while (!list_empty(jobs)) {
         if (context->local && engine.verifies)
             verify_run(context, job_first(jobs));

@@ -123,5 +123,5 @@ void mappings_forget(struct memory *memory)
 {
     for (struct mapping *mapping; memory->root->mapping_count && (mapping = take(memory, NULL));)
         free(mapping);
-    free(memory->mapped_bytes);
+    free(TAKE(memory->mapped_bytes));
 }

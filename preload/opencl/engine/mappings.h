@@ -41,7 +41,7 @@ cl_uint mappings_count(const struct memory *memory);
 /* Returns a malloc'd array of the reads of the mappings that the job may outdate, or NULL. */
 struct command *mappings_outdated_by(const struct job *job, size_t *count);
 
-/* For the object's destructor. */
+/* Once neither the program nor an unfinished job has the object. */
 void mappings_forget(struct memory *memory);
 
 #endif

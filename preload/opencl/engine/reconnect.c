@@ -178,6 +178,8 @@ struct remote_program *reconnect_build(struct context *context, struct build *bu
             break;
         tried = server;
         program = await_build(build);
+        if (program)
+            context->flight.losses = 0;
     }
     return program;
 }

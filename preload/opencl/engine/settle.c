@@ -12,6 +12,7 @@
 #include "preload/opencl/engine/blame.h"
 #include "preload/opencl/engine/checkpoint.h"
 #include "preload/opencl/engine/context.h"
+#include "preload/opencl/engine/leftovers.h"
 #include "preload/opencl/engine/offload.h"
 #include "preload/opencl/engine/overtake.h"
 #include "preload/opencl/engine/recovery.h"
@@ -191,7 +192,7 @@ static bool try_to_settle(struct context *context, enum settle how)
 void settle(struct context *context, enum settle how)
 {
     if (!context->local)
-        allowance_set_aside(context);
+        leftovers_set_aside(context);
     if (journal_is_empty(&context->journal))
         return;
     uint64_t began_ns = measure_begin_spending(context);

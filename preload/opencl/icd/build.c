@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/macros.h"
 #include "common/text.h"
+#include "preload/opencl/engine/leftovers.h"
 #include "preload/opencl/engine/reconnect.h"
 #include "preload/opencl/icd/capabilities.h"
 #include "preload/opencl/icd/context.h"
@@ -60,6 +61,7 @@ static cl_int conclude(cl_program program, struct attempt *attempt, cl_int statu
     program->last = *attempt;
     program->building = 0;
     handle_unlock(NULL);
+    leftovers_add_build(previous.build);
     attempt_free(&previous);
     return status;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "preload/opencl/engine/leftovers.h"
 #include "preload/opencl/engine/objects.h"
 #include "preload/opencl/icd/arguments.h"
 #include "preload/opencl/icd/context.h"
@@ -24,6 +25,7 @@ static const struct object_class kernel_class = {.destroy = destroy};
 static void end(struct handle *handle)
 {
     cl_kernel kernel = (cl_kernel)handle;
+    leftovers_add_kernel(kernel->engine);
     object_release(kernel->engine);
     kernel->program->kernel_count--;
     handle_drop(kernel->program);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/log.h"
+#include "preload/opencl/engine/leftovers.h"
 #include "preload/opencl/engine/objects.h"
 #include "preload/opencl/icd/context.h"
 #include "preload/opencl/icd/driver.h"
@@ -22,8 +23,9 @@ static const struct object_class memory_class = {OBJECT_MEMORY, .destroy = destr
 static void end(struct handle *handle)
 {
     cl_mem memory = (cl_mem)handle, parent = memory->parent;
+    leftovers_add_memory(&memory->engine);
+    handle->context->offer->released_bytes += memory->charged;
     handle->context->offer->memory_bytes -= memory->charged;
-    memory->engine.root->readers--;
     object_release(&memory->engine);
     handle_drop(parent);
 }
@@ -93,6 +95,21 @@ static cl_int write_contents(cl_mem root, void *host, struct pitches pitches)
     return status;
 }
 
+/* A context that is idle has not yet told the server of its releases. */
+static void free_released(void)
+{
+    size_t count;
+    AUTO_FREE void **all = object_list(&memory_class, &count);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_RELEASE struct memory *memory = all[i];
+        if (!memory->remote.name || memory_is_wanted(memory->root))
+            continue;
+        context_take_turn(memory->context);
+        leftovers_set_aside(memory->context);
+        context_end_turn(memory->context);
+    }
+}
+
 /* The server makes its copy only at the first use, so what it would refuse is refused here. */
 static cl_int charge(cl_mem root)
 {
@@ -100,6 +117,9 @@ static cl_int charge(cl_mem root)
     uint64_t limit = offer->welcome->limits->memory_bytes;
     root->charged = root->engine.shape.size;
     offer->memory_bytes += root->charged;
+    if (limit && offer->memory_bytes + offer->released_bytes > limit &&
+        atomic_exchange(&offer->released_bytes, 0))
+        free_released();
     if (offer->memory_bytes <= limit || !limit)
         return CL_SUCCESS;
     log_warn("server %s allows a client only %ju bytes of memory", offer->address,

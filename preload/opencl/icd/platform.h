@@ -14,8 +14,9 @@ struct offer {
     const char *address;
     struct _cl_device_id devices[MOST_DEVICES];
     cl_uint device_count;
-    atomic_bool is_lost;           /* a context on it has been lost for good */
-    _Atomic uint64_t memory_bytes; /* in use, against the server's limit */
+    atomic_bool is_lost;             /* a context on it has been lost for good */
+    _Atomic uint64_t memory_bytes;   /* in use, against the server's limit */
+    _Atomic uint64_t released_bytes; /* which the server may still hold */
     struct offer *previous;
 };
 

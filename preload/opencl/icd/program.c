@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/macros.h"
+#include "preload/opencl/engine/leftovers.h"
 #include "preload/opencl/engine/reconnect.h"
 #include "preload/opencl/icd/build.h"
 #include "preload/opencl/icd/context.h"
@@ -26,6 +27,7 @@ void attempt_free(struct attempt *attempt)
 static void end(struct handle *handle)
 {
     cl_program program = (cl_program)handle;
+    leftovers_add_build(program->last.build);
     attempt_free(&program->last);
     free(program->text.bytes);
     free(program->specialized.bytes);

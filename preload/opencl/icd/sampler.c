@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "preload/opencl/engine/leftovers.h"
 #include "preload/opencl/engine/objects.h"
 #include "preload/opencl/icd/context.h"
 #include "preload/opencl/icd/driver.h"
@@ -33,7 +34,9 @@ static const struct object_class sampler_class = {OBJECT_SAMPLER, .destroy = des
 
 static void end(struct handle *handle)
 {
-    object_release(&((cl_sampler)handle)->engine);
+    struct sampler *sampler = &((cl_sampler)handle)->engine;
+    leftovers_add_sampler(sampler);
+    object_release(sampler);
 }
 
 static cl_sampler create(cl_context context, cl_bool normalized, cl_addressing_mode addressing,

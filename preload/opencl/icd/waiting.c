@@ -59,6 +59,8 @@ static void visit_handles(const struct job *job, void (*function)(void *))
 {
     for (size_t i = 0; i < job->use_count; i++)
         function(job->uses[i].memory->object.handle);
+    if (job->kernel)
+        function(job->command.launch.kernel);
     function(job->caller);
     function(icd_queue_of(job));
 }

@@ -1,6 +1,7 @@
 #include "preload/opencl/link/contents.h"
 
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/random.h"
 #include "preload/opencl/link/session.h"
 #include "wire/crypto.h"
@@ -86,6 +87,19 @@ uint64_t contents_meet(struct session *session, const Wire__Place *target, const
     contents->met[contents->met_count++] = met;
     contents->met_bytes += box_bytes(box);
     return met.fingerprint;
+}
+
+void contents_offer(const struct session *session, uint64_t fingerprint, const void *host,
+                    const struct box *box, Wire__Write *write)
+{
+    if (!fingerprint || session->home->has_lost_offers)
+        return;
+    write->fingerprint = fingerprint;
+    for (size_t done = 0, size; done < box_bytes(box); done += size) {
+        size_t offset = box_run(box, done, &size);
+        const uint64_t chain[] = {write->checksum, hash_64((const char *)host + offset, size)};
+        write->checksum = hash_64(chain, sizeof chain);
+    }
 }
 
 static const struct recalled *find_recalled(const struct contents *contents, uint64_t fingerprint)

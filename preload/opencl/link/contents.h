@@ -36,6 +36,11 @@ bool contents_seem_cached(const struct session *session, uint64_t fingerprint);
 uint64_t contents_meet(struct session *session, const Wire__Place *target, const void *host,
                        const struct box *box, bool takes_frames);
 
+/* Offers the write to the cache, unless a lost session may have: that would pass for an earlier
+ * run. */
+void contents_offer(const struct session *session, uint64_t fingerprint, const void *host,
+                    const struct box *box, Wire__Write *write);
+
 /* Has the server begin to load a content. Returns false if it cannot have it. */
 bool contents_ask(struct session *session, uint64_t fingerprint);
 

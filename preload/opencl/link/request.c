@@ -115,7 +115,7 @@ static cl_int send_write(struct lane *lane, const struct request *request, struc
     struct memo_update update;
     cl_int status = memo_update(lane, &ends->target, host, &request->host, &update);
     write.memo = update.name;
-    write.fingerprint = update.offer;
+    contents_offer(session, update.offer, host, &request->host, &write);
     write.size = update.name ? 0 : size;
     if (status == CL_SUCCESS)
         status = send_work(lane, request, &WIRE_COMMAND(WRITE, write, &write), (struct entry){0});

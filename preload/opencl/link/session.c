@@ -115,6 +115,8 @@ void session_lose(struct session *session)
 {
     if (!session->fault)
         session->fault = -ECANCELED;
+    if (session->contents.met_count)
+        session->home->has_lost_offers = true;
     session->state = SESSION_LOST;
     stream_hang_up(session);
     session->home->summon(session->home);

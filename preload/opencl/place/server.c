@@ -115,6 +115,20 @@ void server_drop_memory(struct server *server, const struct memory *root)
     pthread_mutex_unlock(&server->set->lock);
 }
 
+size_t server_drop_abandoned(struct server *server)
+{
+    size_t bytes = 0;
+    pthread_mutex_lock(&server->set->lock);
+    list_for_each (struct remote, remote, &server->copies, link) {
+        if (remote->abandoned || (remote->memory && !memory_is_wanted(remote->memory->root))) {
+            bytes += remote->abandoned;
+            empty(remote);
+        }
+    }
+    pthread_mutex_unlock(&server->set->lock);
+    return bytes;
+}
+
 void server_close(struct server *server)
 {
     pthread_mutex_lock(&server->set->lock);
@@ -124,11 +138,23 @@ void server_close(struct server *server)
     pthread_mutex_unlock(&server->set->lock);
 }
 
+void remote_abandon(struct servers *servers, struct remote *remote, size_t bytes)
+{
+    remote->abandoned = bytes;
+    servers->has_abandoned = true;
+}
+
 void remote_set(struct server *server, struct remote *remote, struct remote value)
 {
-    *remote = value;
+    remote->name = value.name;
     remote->server = server;
+    remote->bytes = value.bytes;
+    remote->memory = value.memory;
+    remote->details = value.details;
+    remote->forget = value.forget;
     list_append(&server->copies, &remote->link);
+    if (remote->abandoned)
+        server->set->has_abandoned = true;
 }
 
 void remote_replace(struct server *server, struct remote *remote, struct remote value)

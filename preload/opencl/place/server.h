@@ -33,7 +33,8 @@ struct servers {
     struct pool *pool;
     device_set devices;
     struct store *store;
-    struct local *local; /* whose meaning kernels must keep; NULL with server devices */
+    struct local *local;       /* whose meaning kernels must keep; NULL with server devices */
+    atomic_bool has_abandoned; /* there may be copies for server_drop_abandoned() */
     struct server on[MOST_SERVERS];
 };
 
@@ -72,6 +73,13 @@ const struct traits *server_device_traits(struct server *server);
  * memory. */
 void server_drop_memory(struct server *server, const struct memory *root);
 void server_close(struct server *server);
+
+/* Drops the copies that are abandoned, or of memory that nobody wants. Returns the sum of what
+ * remote_abandon() was told. Needs the turn, outside a replay. */
+size_t server_drop_abandoned(struct server *server);
+
+/* Needs no lock. `bytes` is more than 0. */
+void remote_abandon(struct servers *servers, struct remote *remote, size_t bytes);
 
 /* Fills an empty copy. Needs the lock. */
 void remote_set(struct server *server, struct remote *remote, struct remote value);

@@ -181,6 +181,31 @@ static cl_int rewind_root(UNUSED struct executor *executor, struct memory *root)
     return coherence_rewind(root) < 0 ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
 }
 
+static void drop_if_abandoned(struct server *server, struct remote *remote)
+{
+    if (remote->abandoned)
+        remote_drop(server->set, remote);
+}
+
+/* All that the program has made and released may not fit on the server at once. */
+static void drop_released(struct server *server, const struct job *job)
+{
+    for (const struct use *use = job->uses; use < job->uses + job->use_count; use++) {
+        struct memory *root = use->memory->root;
+        drop_if_abandoned(server, &use->memory->remote);
+        if (root->coherence.last_user == job && !memory_is_wanted(root))
+            server_drop_memory(server, root);
+    }
+    if (!job->kernel)
+        return;
+    drop_if_abandoned(server, &job->kernel->remote);
+    for (cl_uint i = 0; i < job->kernel->argument_count; i++) {
+        struct object *object = job->arguments[i].object;
+        if (object && object->class->kind == OBJECT_SAMPLER)
+            drop_if_abandoned(server, &((struct sampler *)object)->remote);
+    }
+}
+
 static cl_int submit(struct executor *executor, struct job *job)
 {
     struct server *server = CONTAINER_OF(executor, struct server, executor);
@@ -198,13 +223,7 @@ static cl_int submit(struct executor *executor, struct job *job)
         return CL_OUT_OF_HOST_MEMORY;
     if (!job->queue && command_is_read(&job->command))
         coherence_deliver(job);
-
-    /* All that the program has made and released may not fit on the server at once. */
-    for (size_t i = 0; i < job->use_count; i++) {
-        struct memory *root = job->uses[i].memory->root;
-        if (root->coherence.last_user == job && !memory_is_wanted(root))
-            server_drop_memory(server, root);
-    }
+    drop_released(server, job);
     return CL_SUCCESS;
 }
 

@@ -20,6 +20,9 @@ struct remote {
     /* For a program or a kernel: what else is kept, and how to let go of it. */
     void *details;
     void (*forget)(void *details);
+
+    /* The object's size here, from when only a replay could need the copy; 0 until then. */
+    _Atomic size_t abandoned;
 };
 
 #endif

@@ -84,6 +84,28 @@ static cl_int do_peek(unsigned flags)
     return clEnqueueUnmapMemObject(queue, scattered[0], shown, 0, NULL, NULL);
 }
 
+/* Makes, uses and releases a kernel, a sub-buffer, and a buffer of a MiB that is mapped. */
+static cl_int do_litter(unsigned rounds)
+{
+    while (rounds-- > 0) {
+        cl_int code;
+        cl_mem whole = clCreateBuffer(setup.context, 0, MIB, NULL, NULL);
+        cl_mem view = clCreateSubBuffer(scattered[0], 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                        &(cl_buffer_region){0, 64}, NULL);
+        CHECK(fill_with_noise(queue, whole, BIG_COUNT, 1));
+        CHECK(clEnqueueCopyBuffer(queue, view, whole, 0, 0, 64, 0, NULL, NULL));
+        cl_uint *shown =
+            clEnqueueMapBuffer(queue, whole, CL_TRUE, CL_MAP_READ, 0, MIB, 0, NULL, NULL, &code);
+        if (code != CL_SUCCESS)
+            return code;
+        verdict = shown[15] == noise(15, 0) && shown[16] == noise(16, 1) ? verdict : "wrong";
+        CHECK(clEnqueueUnmapMemObject(queue, whole, shown, 0, NULL, NULL));
+        CHECK(clReleaseMemObject(view));
+        CHECK(clReleaseMemObject(whole));
+    }
+    return CL_SUCCESS;
+}
+
 static cl_int write_noise(cl_command_queue on, cl_mem buffer, cl_uint salt)
 {
     cl_uint values[GROUP];
@@ -131,6 +153,18 @@ static cl_int do_new_queue(UNUSED unsigned count)
     return code;
 }
 
+static cl_int do_build(UNUSED unsigned count)
+{
+    const char *source = "kernel void nothing(int number) {}";
+    cl_program program = clCreateProgramWithSource(setup.context, 1, &source, NULL, NULL);
+    cl_int code = clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+    size_t size;
+    if (code == CL_SUCCESS)
+        code = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    CHECK(clReleaseProgram(program));
+    return code;
+}
+
 /* A kernel prints "said" and the number, ahead of the answer. */
 static cl_int do_say(unsigned number)
 {
@@ -155,5 +189,7 @@ const struct order side_orders[] = {
     {"new-queue", do_new_queue},
     {"say", do_say},
     {"pour", do_pour},
+    {"litter", do_litter},
+    {"build", do_build},
     {0},
 };
