@@ -196,6 +196,16 @@ def test_lock_step_does_not_go_to_a_narrower_device(tmp_path, there, place):
     assert places == {"unrolled": place, "told": place, "careful": "remote"}
 
 
+def test_a_large_programs_habits_serve_the_next_run(tmp_path):
+    client = {**quirky("pocl", width=32), "XDG_CACHE_HOME": tmp_path / "cache"}
+    large = f"{LOCK_STEP}/* {'padding ' * 3000} */"
+    with serve(tmp_path, quirky("pocl", width=16)) as server:
+        for _ in range(2):
+            assert run_kernels(server, client, large, options="-DWAVE_SIZE=32") == {
+                "unrolled": "lock_step", "told": "lock_step", "careful": "remote"}
+            assert len(list(tmp_path.glob("cache/eoffload/answers-*/Habits-*"))) == 1
+
+
 @pytest.mark.parametrize("client, server", [pair("oclgrind", "pocl"), pair("intel", "pocl")])
 def test_a_kernel_does_not_go_to_a_driver_that_miscompiles_it(tmp_path, client, server):
     words = [BUILD / "tests/drivers/app_kernels", "", UNEVEN_LOOP]

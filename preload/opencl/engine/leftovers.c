@@ -35,17 +35,9 @@ void leftovers_add_kernel(struct kernel *kernel)
 
 void leftovers_add_build(struct build *build)
 {
-    if (!build)
-        return;
-    const struct recipe *recipe = build->recipe;
-    size_t size = recipe->text.size;
-    for (size_t i = 0; i < recipe->header_count; i++)
-        size += recipe->headers[i].size;
-    for (size_t i = 0; i < recipe->binary_count; i++)
-        size += recipe->binaries[i].size;
-    for (size_t index = 0; index < MOST_SERVERS; index++)
+    for (size_t index = 0; build && index < MOST_SERVERS; index++)
         remote_abandon(build->servers, &build->copies[index],
-                       BUILD_BYTES + BUILD_BYTES_PER_TEXT_BYTE * size);
+                       BUILD_BYTES + BUILD_BYTES_PER_TEXT_BYTE * recipe_size(build->recipe));
 }
 
 void leftovers_set_aside(struct context *context)

@@ -1,5 +1,6 @@
 #include "preload/opencl/link/answers.h"
 
+#include "common/circumstances.h"
 #include "common/file.h"
 #include "common/folder.h"
 #include "common/text.h"
@@ -8,12 +9,27 @@
 
 #include <inttypes.h>
 #include <libgen.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <xxhash.h>
 
 #define MOST_BYTES (64 * MIB)
 #define MOST_FILES 4096
+
+static uint64_t circumstances;
+
+static void note_circumstances(void)
+{
+    circumstances = circumstances_hash();
+}
+
+uint64_t answers_circumstances(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, note_circumstances);
+    return circumstances;
+}
 
 static char *path_of(const ProtobufCMessageDescriptor *type, const char *subject)
 {

@@ -1,6 +1,6 @@
 /*
- * What servers have answered in earlier runs, so that a program need not wait to hear it again. It
- * lives in the cache folder, and may be gone at any time. Nothing here needs a lock.
+ * What servers and compilers have answered in earlier runs, so that a program need not wait to hear
+ * it again. It lives in the cache folder, and may be gone at any time. Nothing here needs a lock.
  */
 #ifndef PRELOAD_OPENCL_LINK_ANSWERS_H
 #define PRELOAD_OPENCL_LINK_ANSWERS_H
@@ -12,5 +12,8 @@
 void *answers_recall(const ProtobufCMessageDescriptor *type, const char *subject);
 
 void answers_keep(const ProtobufCMessage *message, const char *subject);
+
+/* For a subject: circumstances_hash() as it was at the first call. */
+uint64_t answers_circumstances(void);
 
 #endif

@@ -10,6 +10,7 @@
 #include "preload/opencl/place/local.h"
 #include "preload/opencl/place/pin.h"
 #include "preload/opencl/place/server.h"
+#include "preload/opencl/place/study.h"
 #include "preload/opencl/source/habits.h"
 
 struct build *build_create(struct servers *servers, struct recipe *recipe, enum reason obstacle)
@@ -32,7 +33,7 @@ void build_study(struct build *build, const struct recipe *source)
     build->may_print = !source || recipe_may_print(source);
     if (!source)
         build->obstacle = build->obstacle ? build->obstacle : REASON_UNKNOWN_BINARY;
-    else if (!(build->habits = habits_find(source)))
+    else if (!(build->habits = study_habits(source)))
         build->obstacle = REASON_NO_MEMORY;
     else if (habits_of(build->habits, NULL) & HABIT_STATE)
         build->obstacle = REASON_PROGRAM_STATE;

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/circumstances.h"
 #include "common/macros.h"
 #include "common/text.h"
 #include "preload/opencl/link/answers.h"
@@ -26,18 +25,9 @@ struct question {
     struct arena *arena; /* for values */
 };
 
-/* As at the first context, since a driver may go on to load its kernels as libraries. */
-static uint64_t circumstances;
-
-static void note_circumstances(void)
-{
-    circumstances = circumstances_hash();
-}
-
 void predefined_init(struct predefines *known)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, note_circumstances);
+    answers_circumstances(); /* before the driver loads any kernel as a library */
     pthread_mutex_init(&known->lock, NULL);
 }
 
@@ -226,7 +216,7 @@ static void remember(const struct question *question, const char *subject,
 static bool find_out(const struct question *question, cl_device_id device,
                      struct predefined *answers)
 {
-    AUTO_FREE char *subject = text_format("%jx %jx %s\n%s", (uintmax_t)circumstances,
+    AUTO_FREE char *subject = text_format("%jx %jx %s\n%s", (uintmax_t)answers_circumstances(),
                                           (uintmax_t)local_read_traits(device).driver,
                                           question->options, question->source);
     if (subject && recall(question, subject, answers))

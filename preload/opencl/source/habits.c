@@ -8,18 +8,6 @@
 #include <errno.h>
 #include <string.h>
 
-struct function {
-    struct function *next;
-    const char *name;
-    unsigned habits;
-};
-
-struct habits {
-    struct arena arena;
-    struct function *functions; /* those whose calls could be followed */
-    unsigned all;
-};
-
 static const struct {
     unsigned habits;
     const char *words;
@@ -146,20 +134,29 @@ static unsigned spread(const struct listing *listing, const struct scopes *scope
     return shared;
 }
 
+static bool make_room(struct habits *habits, size_t count)
+{
+    habits->functions = arena_allocate(&habits->arena, (count + 1) * sizeof *habits->functions);
+    habits->of_each = arena_allocate(&habits->arena, (count + 1) * sizeof *habits->of_each);
+    return habits->functions && habits->of_each;
+}
+
+static bool add_function(struct habits *habits, const char *name, size_t size, unsigned its)
+{
+    habits->of_each[habits->count] = its;
+    return (habits->functions[habits->count++] = arena_copy(&habits->arena, name, size));
+}
+
 static int list_functions(struct habits *habits, const struct scopes *scopes, unsigned shared)
 {
-    for (size_t i = 0; i < scopes->count; i++) {
+    bool is_whole = make_room(habits, scopes->count);
+    for (size_t i = 0; is_whole && i < scopes->count; i++) {
         const struct symbol *owner = scopes->owners[i];
-        if (!owner || !(owner->traits & TRAIT_FUNCTION) || (owner->habits | shared) & HABIT_PASTES)
-            continue;
-        struct function *function = arena_allocate(&habits->arena, sizeof *function);
-        const char *name = arena_copy(&habits->arena, owner->word.text, owner->word.size);
-        if (!function || !name)
-            return -ENOMEM;
-        *function = (struct function){habits->functions, name, owner->habits | shared};
-        habits->functions = function;
+        if (owner && owner->traits & TRAIT_FUNCTION && !((owner->habits | shared) & HABIT_PASTES))
+            is_whole =
+                add_function(habits, owner->word.text, owner->word.size, owner->habits | shared);
     }
-    return 0;
+    return is_whole ? 0 : -ENOMEM;
 }
 
 static int search(struct habits *habits, struct listing *listing, bool follows_calls)
@@ -210,6 +207,20 @@ struct habits *habits_find(const struct recipe *recipe)
     return habits;
 }
 
+struct habits *habits_copy(const struct habits *original)
+{
+    struct habits *habits = calloc(1, sizeof *habits);
+    bool is_whole = habits && make_room(habits, original->count);
+    for (size_t i = 0; is_whole && i < original->count; i++)
+        is_whole = add_function(habits, original->functions[i], strlen(original->functions[i]),
+                                original->of_each[i]);
+    if (is_whole)
+        habits->all = original->all;
+    else
+        habits_free(TAKE(habits));
+    return habits;
+}
+
 void habits_free(struct habits *habits)
 {
     if (habits)
@@ -219,9 +230,9 @@ void habits_free(struct habits *habits)
 
 unsigned habits_of(const struct habits *habits, const char *kernel)
 {
-    for (const struct function *each = habits->functions; kernel && each; each = each->next) {
-        if (strcmp(each->name, kernel) == 0)
-            return each->habits;
+    for (size_t i = 0; kernel && i < habits->count; i++) {
+        if (strcmp(habits->functions[i], kernel) == 0)
+            return habits->of_each[i];
     }
     return habits->all;
 }

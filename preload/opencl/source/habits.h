@@ -5,6 +5,10 @@
 #ifndef PRELOAD_OPENCL_SOURCE_HABITS_H
 #define PRELOAD_OPENCL_SOURCE_HABITS_H
 
+#include <stdint.h>
+
+#include "common/arena.h"
+
 #include "preload/opencl/source/recipe.h"
 
 enum habit {
@@ -26,10 +30,17 @@ enum habit {
     HABITS_FLOATING_POINT = HABIT_FLOATS | HABIT_HALVES | HABIT_DOUBLES | HABIT_DOUBLE_LITERALS
 };
 
-struct habits;
+struct habits {
+    uint32_t all;
+    size_t count;
+    char **functions; /* those whose calls could be followed */
+    uint32_t *of_each;
+    struct arena arena;
+};
 
-/* Returns NULL if memory ran out. */
+/* These return NULL if memory ran out. */
 struct habits *habits_find(const struct recipe *recipe);
+struct habits *habits_copy(const struct habits *original);
 
 /* Accepts NULL. */
 void habits_free(struct habits *habits);

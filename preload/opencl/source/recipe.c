@@ -130,6 +130,18 @@ static bool mentions_printf(const struct recipe_text *text)
     return text->size && memmem(text->bytes, text->size, "printf", strlen("printf"));
 }
 
+size_t recipe_size(const struct recipe *recipe)
+{
+    size_t size = recipe->text.size;
+    for (size_t i = 0; i < recipe->header_count; i++)
+        size += recipe->headers[i].size;
+    for (size_t i = 0; i < recipe->binary_count; i++)
+        size += recipe->binaries[i].size;
+    for (size_t i = 0; i < recipe->input_count; i++)
+        size += recipe_size(recipe->inputs[i]);
+    return size;
+}
+
 bool recipe_may_print(const struct recipe *recipe)
 {
     bool found = mentions_printf(&recipe->text) || strstr(recipe->options, "printf") ||

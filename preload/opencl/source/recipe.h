@@ -69,6 +69,9 @@ int recipe_create(const struct recipe_request *request, struct recipe **recipe,
 int recipe_link(const char *options, struct recipe *const *inputs, size_t count,
                 struct recipe **recipe);
 
+/* The bytes of its text, headers and binaries. */
+size_t recipe_size(const struct recipe *recipe);
+
 /* Whether its kernels may call printf. It errs towards yes. */
 bool recipe_may_print(const struct recipe *recipe);
 
