@@ -29,13 +29,16 @@ class Rig:
     """Use it in a `with`. It reads none of the user's settings, and leaves no files."""
 
     def __init__(self, insecure: bool = False, any_driver: bool = False,
-                 driver: Optional[Environment] = None, flags: Sequence[str] = ()) -> None:
+                 driver: Optional[Environment] = None, flags: Sequence[str] = (),
+                 key_of: Optional["Rig"] = None) -> None:
         """With `any_driver`, a layer marks the server's kernels, and workers are this user.
         `driver` and `flags` are added to rpcd's environment and command line."""
         self._temporary = tempfile.TemporaryDirectory(prefix="eoffload-")
         self.folder = Path(self._temporary.name)
-        self._key = str(self.folder / "key")
-        subprocess.run([BUILD / "eoffload", "keygen", self._key], check=True, capture_output=True)
+        self._key: str = key_of._key if key_of else str(self.folder / "key")
+        if not key_of:
+            subprocess.run([BUILD / "eoffload", "keygen", self._key], check=True,
+                           capture_output=True)
         self._access = {"EOFFLOAD_INSECURE": "1"} if insecure else {"EOFFLOAD_KEY_FILE": self._key}
         self._rpcd = subprocess.Popen(
             [str(BUILD / "rpcd"), "--listen", "127.0.0.1:0", *flags,

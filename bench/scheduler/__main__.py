@@ -6,7 +6,7 @@ import sys
 
 from bench.link import BUILD
 from bench.rig import WEAK_CLIENT_WORDS, server_words
-from bench.scheduler import adaptation, grid, harm
+from bench.scheduler import adaptation, grid, harm, servers
 from bench.scheduler.client import CPU_SHARE, OUTPUT, ROUND_TRIP_MS, steady_machine
 from bench.verdict import verdict
 
@@ -21,7 +21,8 @@ def decision() -> bool:
     ])
 
 
-PARTS = {"grid": grid.main, "adaptation": adaptation.main, "harm": harm.main, "decision": decision}
+PARTS = {"grid": grid.main, "adaptation": adaptation.main, "servers": servers.main,
+         "harm": harm.main, "decision": decision}
 
 
 def main(names: list[str]) -> int:

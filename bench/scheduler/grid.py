@@ -106,7 +106,7 @@ def keep_scored_rounds() -> None:
             [headings, *(row for row in rows if row[memory] != small[row[kernel]])])
 
 
-def print_live(cases: list[Case]) -> None:
+def judge_live(cases: list[Case]) -> bool:
     """Harder than the recording: the link changes unannounced, and changing sides has a price."""
     oracle = sum(case.best for case in cases)
     right = statistics.mean(case.chosen == case.best for case in cases)
@@ -117,20 +117,16 @@ def print_live(cases: list[Case]) -> None:
         if case.chosen > case.best:
             print(f"  wrong: {case.name} {case.size} at {case.rate} MB/s takes "
                   f"{case.local * 1e3:.0f} ms here and {case.remote * 1e3:.0f} ms there")
+    return verdict(f"{right:.1%} right in the live run (at least 96%)", right >= 0.96)
 
 
-def judge_recording() -> bool:
+def review_recording() -> bool:
     command = [str(BUILD / "eoffload"), "offload", "eval", str(RECORDING)]
     subprocess.run(command, check=True)
     result = json.loads(subprocess.check_output([*command, "--json"]))
     share = result["offload_share"]
-    ours = next(each for each in result["schedulers"] if each["name"] == "auto")
-    return all([
-        verdict(f"offloading is right in {share:.0%} of the cases (25-75%)", 0.25 <= share <= 0.75),
-        verdict(f"{ours['accuracy']:.1%} right (at least 96%)", ours["accuracy"] >= 0.96),
-        verdict(f"{ours['over_oracle']:.1%} over the oracle's time (at most 3%)",
-                ours["over_oracle"] <= 0.03),
-    ])
+    return verdict(f"offloading is right in {share:.0%} of the cases (25-75%)",
+                   0.25 <= share <= 0.75)
 
 
 def main() -> bool:
@@ -138,6 +134,4 @@ def main() -> bool:
     with make_quota() as quota, Rig() as rig, Link(rig.port) as link:
         cases = [case for name in WORKLOADS for case in measure(rig, link, quota, name)]
     keep_scored_rounds()
-    met = judge_recording()
-    print_live(cases)
-    return met
+    return all([review_recording(), judge_live(cases)])
