@@ -12,7 +12,7 @@ from bench.link import Link
 from bench.quota import Quota
 from bench.rig import Rig
 from bench.scheduler.client import (
-    CPU_SHARE, OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota,
+    CPU_SHARE, NEW_FRAMES, OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota,
 )
 from bench.verdict import verdict
 
@@ -101,7 +101,7 @@ def score(trials: list[Trial]) -> tuple[float, float]:
 
 
 def main() -> bool:
-    with Rig() as rig, Link(rig.port) as link:
+    with Rig(flags=NEW_FRAMES) as rig, Link(rig.port) as link:
         fill_caches(rig, link, "sobel", [SIZE])
         runs = {policy: {share: follow(rig, link, share, policy) for share in CPU_SHARES}
                 for policy in ("auto", "paper")}

@@ -14,6 +14,8 @@ from bench.rig import WEAK_CLIENT, Environment, Rig
 CPU_SHARE = 1 / 8
 ROUND_TRIP_MS = 10.8
 OUTPUT = BUILD / "bench/scheduler"
+# Every process draws the same frames. They stand for new ones, which a server has not cached.
+NEW_FRAMES = ("--content-cache-size", "0")
 
 
 class Round(NamedTuple):

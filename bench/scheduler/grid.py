@@ -11,7 +11,9 @@ from typing import NamedTuple
 from bench.link import BUILD, Link
 from bench.quota import Quota
 from bench.rig import Rig
-from bench.scheduler.client import OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota
+from bench.scheduler.client import (
+    NEW_FRAMES, OUTPUT, ROUND_TRIP_MS, Client, Round, fill_caches, make_quota,
+)
 from bench.verdict import verdict
 
 
@@ -131,7 +133,7 @@ def review_recording() -> bool:
 
 def main() -> bool:
     RECORDING.unlink(missing_ok=True)
-    with make_quota() as quota, Rig() as rig, Link(rig.port) as link:
+    with make_quota() as quota, Rig(flags=NEW_FRAMES) as rig, Link(rig.port) as link:
         cases = [case for name in WORKLOADS for case in measure(rig, link, quota, name)]
     keep_scored_rounds()
     return all([review_recording(), judge_live(cases)])

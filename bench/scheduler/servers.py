@@ -6,7 +6,9 @@ from pathlib import Path
 from bench.link import Link
 from bench.quota import Quota
 from bench.rig import WEAK_CLIENT, Rig
-from bench.scheduler.client import CPU_SHARE, ROUND_TRIP_MS, Client, fill_caches, make_quota
+from bench.scheduler.client import (
+    CPU_SHARE, NEW_FRAMES, ROUND_TRIP_MS, Client, fill_caches, make_quota,
+)
 from bench.verdict import verdict
 
 WORKLOAD, SIZE = "nbody", 1280
@@ -29,7 +31,8 @@ def settled_round(client: Client, rounds: int) -> float:
 
 def two_speeds(quota: Quota) -> bool:
     """Both ends have one key, and the slow server is listed first."""
-    with Rig() as fast, Rig(driver=SLOW_DRIVER, key_of=fast) as slow, \
+    with Rig(flags=NEW_FRAMES) as fast, \
+            Rig(flags=NEW_FRAMES, driver=SLOW_DRIVER, key_of=fast) as slow, \
             Link(fast.port) as to_fast, Link(slow.port) as to_slow:
         alone = []
         for rig, link in (slow, to_slow), (fast, to_fast):
@@ -47,7 +50,8 @@ def two_speeds(quota: Quota) -> bool:
 
 def busy_and_free_again(quota: Quota) -> bool:
     """While it is busy, the server has half of the client's share of a core."""
-    with make_quota() as load, Rig(driver=SLOW_DRIVER) as rig, Link(rig.port) as link:
+    with make_quota() as load, Rig(flags=NEW_FRAMES, driver=SLOW_DRIVER) as rig, \
+            Link(rig.port) as link:
         load.set(None)
         load.add(rig.pid)
         for worker in Path(f"/proc/{rig.pid}/task/{rig.pid}/children").read_text().split():
