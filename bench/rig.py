@@ -68,6 +68,10 @@ class Rig:
         self._rpcd.communicate(timeout=60)
         self._temporary.cleanup()
 
+    def workers(self) -> list[int]:
+        children = Path(f"/proc/{self.pid}/task/{self.pid}/children")
+        return [int(pid) for pid in children.read_text().split()]
+
     def native(self) -> Environment:
         return {**inherited(), "XDG_CONFIG_HOME": str(self.folder / "config"),
                 "XDG_CACHE_HOME": str(self.folder / "cache")}

@@ -1,7 +1,6 @@
 """Real servers that differ: a slow one beside a fast one, and one that is busy for a while."""
 
 import statistics
-from pathlib import Path
 
 from bench.link import Link
 from bench.quota import Quota
@@ -53,9 +52,8 @@ def busy_and_free_again(quota: Quota) -> bool:
     with make_quota() as load, Rig(flags=NEW_FRAMES, driver=SLOW_DRIVER) as rig, \
             Link(rig.port) as link:
         load.set(None)
-        load.add(rig.pid)
-        for worker in Path(f"/proc/{rig.pid}/task/{rig.pid}/children").read_text().split():
-            load.add(int(worker))
+        for pid in rig.pid, *rig.workers():
+            load.add(pid)
         prepare(rig, link)
         phases = []
         with Client(WORKLOAD, rig.preloaded(link.address), quota) as client:

@@ -51,17 +51,17 @@ def seconds_lost(fault: str) -> float:
         while ask(program, "drag 32", "where") != "server":
             pass
         time_rounds(program)
-        workers = Path(f"/proc/{rig.pid}/task/{rig.pid}/children").read_text().split()
+        workers = rig.workers()
         if fault == "wedged":
             ask(program, "drag 32", "spin 1000000")
         elif fault == "unreachable":
             link.freeze()
         for worker in workers if fault == "frozen" else []:
-            os.kill(int(worker), signal.SIGSTOP)
+            os.kill(worker, signal.SIGSTOP)
         lost = time_rounds(program) - time_rounds(native)
         for worker in workers:
             if Path(f"/proc/{worker}").exists():
-                os.kill(int(worker), signal.SIGKILL)
+                os.kill(worker, signal.SIGKILL)
         return lost
 
 

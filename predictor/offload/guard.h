@@ -12,7 +12,6 @@
 struct guard {
     double debt;
     double lasting_debt; /* the same without kernels' first launches, which do not recur */
-
     double updated;
 };
 

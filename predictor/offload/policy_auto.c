@@ -26,13 +26,19 @@
 /* A build may begin with a question to the local compiler, which takes at least this long. */
 #define WORK_BEFORE_BUILDING 0.4
 
+/* A batch's rounds are counted as its last kernel's. May be NULL. */
+static const struct known_kernel *last_kernel(const struct outlook *outlook)
+{
+    const struct scheduler_batch *batch = outlook->batch;
+    return knowledge_find_kernel(outlook->knowledge,
+                                 batch->launches[batch->launch_count - 1].kernel);
+}
+
 /* How many more such rounds to count on. The program's last run is a guide only to the first move:
  * two kernels that both counted on it could send the work back and forth. */
 static double rounds_ahead(const struct outlook *outlook)
 {
-    const struct scheduler_batch *batch = outlook->batch;
-    const struct known_kernel *kernel =
-        knowledge_find_kernel(outlook->knowledge, batch->launches[batch->launch_count - 1].kernel);
+    const struct known_kernel *kernel = last_kernel(outlook);
     if (outlook->track->has_moved || !kernel || kernel->rounds_last_run <= kernel->rounds)
         return 1;
     return (double)(kernel->rounds_last_run - kernel->rounds);
@@ -60,12 +66,10 @@ static bool repays_first_launch(const struct outlook *outlook, const struct fore
 {
     const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL),
                           *there = forecast_at(forecast, place);
-    const struct scheduler_batch *batch = outlook->batch;
-    const struct known_kernel *kernel =
-        knowledge_find_kernel(outlook->knowledge, batch->launches[batch->launch_count - 1].kernel);
+    const struct known_kernel *kernel = last_kernel(outlook);
     double rounds = 1 + (kernel ? 2 * (double)(kernel->rounds + kernel->rounds_last_run) : 0);
     const struct prospect *present =
-        forecast_at(forecast, forecast_place_of(batch, outlook->track->server));
+        forecast_at(forecast, forecast_place_of(outlook->batch, outlook->track->server));
     double gain = MAX(local->cost, present->cost) + 2 * local->entry_cost - there->cost;
     return there->first_cost == 0 || rounds * gain >= there->first_cost;
 }

@@ -20,12 +20,19 @@ static bool is_building(size_t index)
     return !list_empty(&session->asking);
 }
 
-static void note_asking(uint64_t began_ns)
+/* Returns the seconds since then. */
+static double spend_since(uint64_t began_ns)
 {
     uint64_t spent_ns = clock_now_ns() - began_ns;
     history_spend(SPENT_ON_BUILDS, spent_ns);
     history_spend(SPENT_IN_ALL, spent_ns);
-    scheduler_report_asking(scheduling_lock(), clock_seconds(spent_ns));
+    return clock_seconds(spent_ns);
+}
+
+static void note_asking(uint64_t began_ns)
+{
+    double seconds = spend_since(began_ns);
+    scheduler_report_asking(scheduling_lock(), seconds);
     scheduling_unlock();
 }
 
@@ -103,7 +110,6 @@ bool building_await(const struct list *jobs, const struct server *server, double
     while (!(is_done = building_is_done(jobs, server)) && is_started && server_works(server) &&
            clock_seconds(clock_now_ns() - began_ns) < seconds)
         nanosleep(&(struct timespec){.tv_nsec = STEP_NS}, NULL);
-    history_spend(SPENT_ON_BUILDS, clock_now_ns() - began_ns);
-    history_spend(SPENT_IN_ALL, clock_now_ns() - began_ns);
+    spend_since(began_ns);
     return is_done;
 }

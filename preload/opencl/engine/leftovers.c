@@ -35,9 +35,11 @@ void leftovers_add_kernel(struct kernel *kernel)
 
 void leftovers_add_build(struct build *build)
 {
-    for (size_t index = 0; build && index < MOST_SERVERS; index++)
-        remote_abandon(build->servers, &build->copies[index],
-                       BUILD_BYTES + BUILD_BYTES_PER_TEXT_BYTE * recipe_size(build->recipe));
+    if (!build)
+        return;
+    size_t bytes = BUILD_BYTES + BUILD_BYTES_PER_TEXT_BYTE * recipe_size(build->recipe);
+    for (size_t index = 0; index < MOST_SERVERS; index++)
+        remote_abandon(build->servers, &build->copies[index], bytes);
 }
 
 void leftovers_set_aside(struct context *context)

@@ -117,10 +117,12 @@ static cl_int charge(cl_mem root)
     uint64_t limit = offer->welcome->limits->memory_bytes;
     root->charged = root->engine.shape.size;
     offer->memory_bytes += root->charged;
-    if (limit && offer->memory_bytes + offer->released_bytes > limit &&
+    if (!limit)
+        return CL_SUCCESS;
+    if (offer->memory_bytes + offer->released_bytes > limit &&
         atomic_exchange(&offer->released_bytes, 0))
         free_released();
-    if (offer->memory_bytes <= limit || !limit)
+    if (offer->memory_bytes <= limit)
         return CL_SUCCESS;
     log_warn("server %s allows a client only %ju bytes of memory", offer->address,
              (uintmax_t)limit);

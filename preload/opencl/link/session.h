@@ -42,8 +42,7 @@ struct session_home {
     uint64_t timeout_ns;
     void (*summon)(struct session_home *home); /* has the pool's thread call stream_attend */
     atomic_bool serves_devices;                /* there is no local driver to fall back to */
-    atomic_bool
-        has_lost_offers; /* a session has ended after offering uploads to the content cache */
+    atomic_bool has_lost_offers;               /* see contents_offer() */
     _Atomic uint64_t bytes_sent;
     _Atomic uint64_t bytes_received;
     _Atomic uint64_t round_trips;

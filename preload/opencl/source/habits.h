@@ -5,11 +5,10 @@
 #ifndef PRELOAD_OPENCL_SOURCE_HABITS_H
 #define PRELOAD_OPENCL_SOURCE_HABITS_H
 
-#include <stdint.h>
-
 #include "common/arena.h"
-
 #include "preload/opencl/source/recipe.h"
+
+#include <stdint.h>
 
 enum habit {
     HABIT_STATE = 1 << 0,        /* variables that outlive a launch */
