@@ -14,12 +14,14 @@
 
 #define VALUES_SIZE (64 * KIB)
 #define MARKER "eoffload_defined_"
+#define LABEL "eoffload_lines:"
 
 /* One round of asking. */
 struct question {
     cl_context context;
+    size_t device_count;
     char *options;
-    char *source;
+    char *lines; /* a string literal, in the making: see write_lines() */
     const struct name **names;
     size_t count;
     struct arena *arena; /* for values */
@@ -55,34 +57,91 @@ const struct predefined *predefined_find(const struct predefines *known, const c
     return NULL;
 }
 
-/* A kernel exists for each name that is defined, so only values take a launch. Those are a line
- * each, in parentheses. */
-static char *write_source(const struct question *question)
+static char *finish_text(FILE *stream, char **text)
+{
+    bool failed = ferror(stream);
+    if (fclose(stream) != 0 || failed)
+        free(TAKE(*text));
+    return *text;
+}
+
+/* A line for each name. It is empty unless the name is defined, and then has parentheses around the
+ * value, if that is needed. */
+static char *write_lines(const struct question *question)
+{
+    char *lines = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&lines, &size);
+    if (!stream)
+        return NULL;
+    fputs("\n#define eoffload_quote(x) #x\n#define eoffload_text(x) eoffload_quote(x)\n", stream);
+    for (size_t i = 0; i < question->count; i++) {
+        const struct name *name = question->names[i];
+        fprintf(stream, "#ifdef %s\neoffload_text((%s))\n#endif\n\"\\n\"\n", name->text,
+                name->needs_value ? name->text : "");
+    }
+    return finish_text(stream, &lines);
+}
+
+static bool read_lines(const struct question *question, const char *line,
+                       struct predefined *answers)
+{
+    for (size_t i = 0; i < question->count; i++) {
+        size_t size = strcspn(line, "\n");
+        if (!line[size] || (size && (line[0] != '(' || line[size - 1] != ')')))
+            return false;
+        answers[i].is_defined = size > 0;
+        if (size && question->names[i]->needs_value &&
+            !(answers[i].value = arena_copy(question->arena, line + 1, size - 2)))
+            return false;
+        line += size + 1;
+    }
+    return true;
+}
+
+/* The lines become a symbol's name, so nothing has to be linked or run. */
+static bool ask_by_compiling(const struct question *question, cl_device_id device,
+                             struct predefined *answers)
+{
+    const cl_icd_dispatch *local = &local_driver;
+    AUTO_FREE char *source = text_format(
+        "__constant int eoffload_symbol __asm__(\"" LABEL "\"%s) = 1;", question->lines);
+    cl_program program = source ? local->clCreateProgramWithSource(
+                                      question->context, 1, (const char *[]){source}, NULL, NULL)
+                                : NULL;
+    if (!program)
+        return false;
+    size_t size = 0;
+    AUTO_FREE char *binary = NULL;
+    bool is_read =
+        !local->clCompileProgram(program, 1, &device, question->options, 0, NULL, NULL, NULL,
+                                 NULL) &&
+        !local->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) &&
+        (binary = calloc(1, size + 1)) &&
+        !local->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+    local->clReleaseProgram(program);
+    const char *label = is_read ? memmem(binary, size, LABEL, strlen(LABEL)) : NULL;
+    return label && read_lines(question, label + strlen(LABEL), answers);
+}
+
+/* A kernel exists for each name that is defined, so only values take a launch. */
+static char *write_kernels(const struct question *question)
 {
     char *source = NULL;
     size_t size;
     FILE *stream = open_memstream(&source, &size);
     if (!stream)
         return NULL;
-    fputs("#define eoffload_quote(x) #x\n#define eoffload_text(x) eoffload_quote(x)\n"
-          "__constant char eoffload_lines[] = \"\"\n",
-          stream);
-    for (size_t i = 0; i < question->count; i++) {
-        if (question->names[i]->needs_value)
-            fprintf(stream, "eoffload_text((%s)) \"\\n\"\n", question->names[i]->text);
-    }
     fprintf(stream,
-            ";\n__kernel void eoffload_values(__global char *eoffload_out) {\n"
+            "__constant char eoffload_lines[] = %s;\n"
+            "__kernel void eoffload_values(__global char *eoffload_out) {\n"
             "for (int i = 0; i < sizeof eoffload_lines && i < %zu; i++)\n"
             "eoffload_out[i] = eoffload_lines[i]; }\n",
-            VALUES_SIZE);
+            question->lines, VALUES_SIZE);
     for (size_t i = 0; i < question->count; i++)
         fprintf(stream, "#ifdef %s\n__kernel void " MARKER "%zu(int i) {}\n#endif\n",
                 question->names[i]->text, i);
-    bool failed = ferror(stream);
-    if (fclose(stream) != 0 || failed)
-        free(TAKE(source));
-    return source;
+    return finish_text(stream, &source);
 }
 
 /* Also gives the kernel that tells the values. */
@@ -135,28 +194,19 @@ static bool read_values(const struct question *question, cl_device_id device, cl
     if (!is_needed)
         return true;
     AUTO_FREE char *lines = calloc(1, VALUES_SIZE + 1);
-    if (!lines || !run_teller(question->context, device, teller, lines))
-        return false;
-    const char *line = lines;
-    for (size_t i = 0; i < question->count; i++) {
-        if (!question->names[i]->needs_value)
-            continue;
-        const char *end = strstr(line, ")\n");
-        if (*line != '(' || !end ||
-            !(answers[i].value = arena_copy(question->arena, line + 1, (size_t)(end - line - 1))))
-            return false;
-        line = end + 2;
-    }
-    return true;
+    return lines && run_teller(question->context, device, teller, lines) &&
+           read_lines(question, lines, answers);
 }
 
-static bool ask_device(const struct question *question, cl_device_id device,
-                       struct predefined *answers)
+static bool ask_by_building(const struct question *question, cl_device_id device,
+                            struct predefined *answers)
 {
     const cl_icd_dispatch *local = &local_driver;
     cl_kernel teller = NULL;
-    cl_program program = local->clCreateProgramWithSource(
-        question->context, 1, (const char *[]){question->source}, NULL, NULL);
+    AUTO_FREE char *source = write_kernels(question);
+    cl_program program = source ? local->clCreateProgramWithSource(
+                                      question->context, 1, (const char *[]){source}, NULL, NULL)
+                                : NULL;
     bool answered = program &&
                     !local->clBuildProgram(program, 1, &device, question->options, NULL, NULL) &&
                     read_markers(question, program, answers, &teller) &&
@@ -216,20 +266,26 @@ static void remember(const struct question *question, const char *subject,
 static bool find_out(const struct question *question, cl_device_id device,
                      struct predefined *answers)
 {
-    AUTO_FREE char *subject = text_format("%jx %jx %s\n%s", (uintmax_t)answers_circumstances(),
-                                          (uintmax_t)local_read_traits(device).driver,
-                                          question->options, question->source);
+    struct traits traits = local_read_traits(device);
+    AUTO_FREE char *subject =
+        text_format("%jx %jx %s\n%s", (uintmax_t)answers_circumstances(), (uintmax_t)traits.driver,
+                    question->options, question->lines);
     if (subject && recall(question, subject, answers))
         return true;
     memset(answers, 0, question->count * sizeof *answers);
-    bool answered = ask_device(question, device, answers);
+    bool answered = traits.shows_symbols && question->device_count == 1 &&
+                    ask_by_compiling(question, device, answers);
+    if (!answered) {
+        memset(answers, 0, question->count * sizeof *answers);
+        answered = ask_by_building(question, device, answers);
+    }
     if (subject && answered)
         remember(question, subject, answers);
     return answered;
 }
 
 /* One build on a server stands for those of all the context's devices. */
-static int ask_all(const struct question *question, struct predefined *answers)
+static int ask_all(struct question *question, struct predefined *answers)
 {
     size_t size = 0;
     local_driver.clGetContextInfo(question->context, CL_CONTEXT_DEVICES, 0, NULL, &size);
@@ -238,8 +294,9 @@ static int ask_all(const struct question *question, struct predefined *answers)
     if (!devices || !others)
         return -ENOMEM;
     local_driver.clGetContextInfo(question->context, CL_CONTEXT_DEVICES, size, devices, NULL);
+    question->device_count = size / sizeof *devices;
     bool answered = find_out(question, devices[0], answers);
-    for (size_t i = 1; answered && i < size / sizeof *devices; i++) {
+    for (size_t i = 1; answered && i < question->device_count; i++) {
         memset(others, 0, question->count * sizeof *others);
         answered =
             find_out(question, devices[i], others) && agree(answers, others, question->count);
@@ -282,12 +339,12 @@ int predefined_ask(struct predefines *known, cl_context context, const char *opt
 
     /* Some compilers count their warnings on standard error. */
     question.options = text_format("%s-w", options);
-    question.source = write_source(&question);
+    question.lines = write_lines(&question);
     struct predefined *answers = arena_allocate(&known->arena, question.count * sizeof *answers);
     int result =
-        question.options && question.source && answers ? ask_all(&question, answers) : -ENOMEM;
+        question.options && question.lines && answers ? ask_all(&question, answers) : -ENOMEM;
     free(question.options);
-    free(question.source);
+    free(question.lines);
     return result < 0 ? result : keep(known, &question, options, answers);
 }
 

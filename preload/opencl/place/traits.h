@@ -22,6 +22,9 @@ struct traits {
     /* PoCL runs a do loop the same number of times in all of a group's work-items, if it holds
      * another loop and the kernel has barriers. */
     bool breaks_nested_do;
+    /* PoCL's first link in a process loads its whole library, for four times the cost of compiling.
+     * What it has only compiled is LLVM bitcode, which holds symbols' names as plain text. */
+    bool shows_symbols;
 };
 
 /* These give a device the arithmetic of one that lacks doubles, or denormals. */
