@@ -234,7 +234,7 @@ static void price_leaving(const struct outlook *outlook, struct known_server *co
                           struct forecast *forecast)
 {
     const struct scheduler_batch *batch = outlook->batch;
-    int present = forecast_place_of(batch, outlook->track->server);
+    int present = forecast_present(batch, outlook->track);
     if (present == SCHEDULER_LOCAL || batch->download_bytes == 0)
         return;
     double cost =
@@ -264,8 +264,9 @@ void forecast_make(const struct outlook *outlook, struct forecast *forecast)
     price_leaving(outlook, servers, forecast);
 }
 
-int forecast_place_of(const struct scheduler_batch *batch, uint64_t server)
+int forecast_present(const struct scheduler_batch *batch, const struct scheduler_track *track)
 {
+    uint64_t server = track->placed ? track->placed : track->server;
     for (size_t i = 0; i < batch->server_count; i++) {
         if (batch->servers[i].id == server)
             return (int)i;

@@ -53,8 +53,8 @@ static inline const struct prospect *forecast_at(const struct forecast *forecast
     return &forecast->prospects[place - SCHEDULER_LOCAL];
 }
 
-/* Returns the place of the server with this id, or SCHEDULER_LOCAL. */
-int forecast_place_of(const struct scheduler_batch *batch, uint64_t server);
+/* Where the work is, even if it has only just been sent there. */
+int forecast_present(const struct scheduler_batch *batch, const struct scheduler_track *track);
 
 /* The cheapest for one round, entry included; SCHEDULER_LOCAL if there is no server. */
 int forecast_best_server(const struct forecast *forecast);

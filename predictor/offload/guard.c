@@ -25,18 +25,42 @@ void guard_open(struct guard *guard, double inherited, double now)
     *guard = (struct guard){inherited, inherited, now};
 }
 
+static bool has_run_on(const struct knowledge *knowledge, uint64_t kernel, uint64_t server)
+{
+    const struct known_kernel *known = knowledge_find_kernel(knowledge, kernel);
+    return known && knowledge_find_kernel_on(known, server);
+}
+
+void guard_note_newcomers(struct scheduler_track *track, const struct knowledge *knowledge,
+                          const struct scheduler_batch *batch)
+{
+    if (track->newcomer && has_run_on(knowledge, track->newcomer, track->server))
+        track->newcomer = 0;
+    for (size_t i = 0; track->placed && i < batch->launch_count; i++) {
+        if (!has_run_on(knowledge, batch->launches[i].kernel, track->placed))
+            track->newcomer = batch->launches[i].kernel;
+    }
+}
+
 void guard_enter(struct guard *guard, struct scheduler_track *track, double seconds)
 {
     guard->debt += seconds;
-    guard->lasting_debt += track->is_cold ? 0 : seconds;
+    guard->lasting_debt += track->newcomer ? 0 : seconds;
     track->balance -= track->batches > 1 ? seconds : 0;
+}
+
+void guard_credit(struct guard *guard, struct scheduler_track *track, double spared, double usual)
+{
+    guard_enter(guard, track, -spared);
+    guard->lasting_debt += track->newcomer ? usual - spared : 0;
 }
 
 /* What it took to move is spent either way, so a stay is judged by what has come since. */
 bool guard_allows(struct guard *guard, const struct scheduler_track *track, double now)
 {
     pay_off(guard, now);
-    if (lasting_loss(guard) <= PETTY_SECONDS)
+    bool is_arriving = track->placed && track->placed != track->server;
+    if (lasting_loss(guard) <= PETTY_SECONDS || is_arriving)
         return true;
     return track->server &&
            (track->batches <= LEAST_BATCHES ||

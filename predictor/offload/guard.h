@@ -6,20 +6,28 @@
 #ifndef PREDICTOR_OFFLOAD_GUARD_H
 #define PREDICTOR_OFFLOAD_GUARD_H
 
-#include "predictor/offload/scheduler.h"
+#include "predictor/offload/knowledge.h"
 
 /* Start from zero. Negative debts are savings. */
 struct guard {
     double debt;
-    double lasting_debt; /* the same without kernels' first launches, which do not recur */
+    /* The same, but a kernel's very first launch on a server counts as it would the next time. */
+    double lasting_debt;
     double updated;
 };
 
 /* `inherited` is the lasting debt of the last run. */
 void guard_open(struct guard *guard, double inherited, double now);
 
+/* For a batch that is about to be sent to `track->placed`. */
+void guard_note_newcomers(struct scheduler_track *track, const struct knowledge *knowledge,
+                          const struct scheduler_batch *batch);
+
 /* `seconds` is a cost, or if negative a saving. */
 void guard_enter(struct guard *guard, struct scheduler_track *track, double seconds);
+
+/* A batch has run on a server, where it should usually take `usual` seconds. */
+void guard_credit(struct guard *guard, struct scheduler_track *track, double spared, double usual);
 
 /* Whether the track's work may go to a server, or stay on one. */
 bool guard_allows(struct guard *guard, const struct scheduler_track *track, double now);

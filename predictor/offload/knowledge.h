@@ -45,6 +45,7 @@ struct known_kernel {
     uint64_t rounds_last_run;
 
     bool worth_building;
+    bool was_awaited;      /* its kept build has been waited for, in this process */
     double local_seconds;  /* spent here in this process */
     double direct_seconds; /* launches up to this long skip the scheduler; 0 for none */
     enum scheduler_reason direct_reason;

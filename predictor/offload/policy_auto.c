@@ -14,6 +14,7 @@
 #define PATIENCE_SHARE 0.1
 /* A guess from a kernel's loops errs towards light. */
 #define GUESSED_PATIENCE_SHARE 0.5
+#define KEPT_PATIENCE_SHARE 0.25
 /* While a server builds, a longer batch runs here in slices of this length. */
 #define SLICE_SECONDS 0.1
 #define LEAST_PATIENCE 0.01
@@ -27,7 +28,7 @@
 #define WORK_BEFORE_BUILDING 0.4
 
 /* A batch's rounds are counted as its last kernel's. May be NULL. */
-static const struct known_kernel *last_kernel(const struct outlook *outlook)
+static struct known_kernel *last_kernel(const struct outlook *outlook)
 {
     const struct scheduler_batch *batch = outlook->batch;
     return knowledge_find_kernel(outlook->knowledge,
@@ -69,7 +70,7 @@ static bool repays_first_launch(const struct outlook *outlook, const struct fore
     const struct known_kernel *kernel = last_kernel(outlook);
     double rounds = 1 + (kernel ? 2 * (double)(kernel->rounds + kernel->rounds_last_run) : 0);
     const struct prospect *present =
-        forecast_at(forecast, forecast_place_of(outlook->batch, outlook->track->server));
+        forecast_at(forecast, forecast_present(outlook->batch, outlook->track));
     double gain = MAX(local->cost, present->cost) + 2 * local->entry_cost - there->cost;
     return there->first_cost == 0 || rounds * gain >= there->first_cost;
 }
@@ -176,12 +177,29 @@ static bool prepare_for_server(const struct outlook *outlook, const struct forec
     return true;
 }
 
+/* A server soon has a build that it has kept, and work that begins here leaves data to send. So
+ * that is waited for once, for a share of what the last run promises. */
+static double take_patience_for_kept(const struct outlook *outlook, const struct prospect *local,
+                                     const struct prospect *there, bool needs_build)
+{
+    struct known_kernel *kernel = last_kernel(outlook);
+    if (!needs_build || !kernel || kernel->was_awaited ||
+        !knowledge_find_kernel_on(kernel, there->server))
+        return 0;
+    kernel->was_awaited = true;
+    double gain = (local->cost - there->cost) * rounds_ahead(outlook);
+    return gain > 0 ? MIN(KEPT_PATIENCE_SHARE * gain, MOST_PATIENCE) : 0;
+}
+
 /* Waiting may be in vain, so it gets a share of the work's time, and what leaving a server would
  * cost. A batch that can be begun here need not wait at all. */
 static void allow_for_building(const struct outlook *outlook, const struct forecast *forecast,
                                struct scheduler_decision *decision)
 {
     const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
+    decision->build_patience =
+        take_patience_for_kept(outlook, local, forecast_at(forecast, decision->place),
+                               outlook->batch->servers[decision->place].needs_build);
     if (local->entry_cost == 0 && local->seconds > 2 * SLICE_SECONDS &&
         batch_launch_count(outlook->batch) > 1) {
         decision->meanwhile = SLICE_SECONDS / local->seconds;
@@ -189,7 +207,7 @@ static void allow_for_building(const struct outlook *outlook, const struct forec
     }
     double share = forecast->guessed ? GUESSED_PATIENCE_SHARE : PATIENCE_SHARE;
     double saved = outlook->guard ? MAX(-outlook->guard->debt, 0) : 0;
-    decision->build_patience =
+    decision->build_patience +=
         share * local->seconds + 2 * local->entry_cost + MIN(saved, local->seconds);
 }
 
@@ -197,7 +215,7 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
                  struct scheduler_decision *decision)
 {
     const struct scheduler_batch *batch = outlook->batch;
-    int present = forecast_place_of(batch, outlook->track->server);
+    int present = forecast_present(batch, outlook->track);
     bool all_known = forecast->first_unknown == batch->launch_count;
     decision->place = choose_place(outlook, forecast, present);
     decision->reason = why(outlook, forecast, decision->place);
@@ -328,10 +346,11 @@ double auto_review(const struct outlook *outlook, struct scheduler_track *track,
         track->profit += local->cost - taken->cost;
     track->ended = outlook->now;
     track->batches++;
-    track->is_cold = taken->server != 0 && findings->cold;
     double spared = taken->server != 0 ? local->device_seconds : 0;
-    if (outlook->guard)
-        guard_enter(outlook->guard, track, -spared);
+    if (taken->server == 0 && track->placed == 0)
+        track->newcomer = 0;
+    if (taken->server != 0 && outlook->guard)
+        guard_credit(outlook->guard, track, spared, taken->seconds);
     note_regret(track, &forecast, outcome->place);
     judge_kernels(outlook, &forecast, outcome->place);
     outlook->knowledge->credit += EXPLORING_SHARE * taken->cost;

@@ -219,7 +219,7 @@ static struct scheduler_decision decide_transfers(struct scheduler *scheduler,
                                                   const struct scheduler_track *track,
                                                   const struct scheduler_batch *batch)
 {
-    int present = forecast_place_of(batch, track->server);
+    int present = forecast_present(batch, track);
     if (scheduler->policy == SCHEDULER_POLICY_AUTO || scheduler->policy == SCHEDULER_POLICY_PAPER) {
         /* With no work to gain from, only data that is there alone is a reason to go. */
         int place = batch->download_bytes > 0 ? present : SCHEDULER_LOCAL;
@@ -254,7 +254,7 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
         guard_of(scheduler)};
     struct forecast forecast;
     forecast_make(&outlook, &forecast);
-    int present = forecast_place_of(batch, track->server), best = forecast_best_server(&forecast);
+    int present = forecast_present(batch, track), best = forecast_best_server(&forecast);
     int server = present == SCHEDULER_LOCAL ? best : present;
 
     struct scheduler_decision decision = {0};
@@ -279,6 +279,15 @@ struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
     scheduler->decided_track = track;
     scheduler->decision = decision;
     return decision;
+}
+
+void scheduler_report_placed(struct scheduler *scheduler, struct scheduler_track *track,
+                             const struct scheduler_batch *batch, int place)
+{
+    if (batch->launch_count == 0)
+        return;
+    track->placed = place == SCHEDULER_LOCAL ? 0 : batch->servers[place].id;
+    guard_note_newcomers(track, &scheduler->knowledge, batch);
 }
 
 static void open_round(struct scheduler *scheduler, const struct outlook *outlook,
@@ -356,7 +365,7 @@ void scheduler_report_late(struct scheduler *scheduler, struct scheduler_track *
                            uint64_t server, double wasted)
 {
     double now = now_of(scheduler);
-    track->server = 0;
+    track->server = track->placed = 0;
     track->regret = track->profit = 0;
     if (wasted <= 0 || server == 0)
         return;

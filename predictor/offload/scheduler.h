@@ -3,7 +3,7 @@
  *
  *   at a kernel's first launch   scheduler_add_kernel
  *   at each launch               scheduler_route, unless commands are held or data is remote
- *   for each held batch          scheduler_decide
+ *   for each held batch          scheduler_decide, then scheduler_report_placed
  *   after every batch            scheduler_report, then scheduler_wants_probe and _wants_build
  *
  * Times are in seconds. Short of memory it learns less, but it always answers.
@@ -108,8 +108,9 @@ struct scheduler_track {
     double balance;   /* of the present stay, by the clock and without its first batch */
     unsigned batches; /* in it */
     bool has_moved;
-    bool is_cold;    /* its last batch was a kernel's first there */
-    uint64_t kernel; /* of the last launch */
+    uint64_t placed;   /* like `server`, but known before the batch has run */
+    uint64_t newcomer; /* the last kernel sent to a server for the first time, until it has run */
+    uint64_t kernel;   /* of the last launch */
     uint64_t memory_bytes;
     uint64_t written_bytes; /* since then, by batches with no launch */
     uint64_t read_bytes;
@@ -186,6 +187,10 @@ enum scheduler_route scheduler_route(struct scheduler *scheduler,
 struct scheduler_decision scheduler_decide(struct scheduler *scheduler,
                                            const struct scheduler_track *track,
                                            const struct scheduler_batch *batch);
+
+/* Where the batch goes after all. Call it before any time is spent on that. */
+void scheduler_report_placed(struct scheduler *scheduler, struct scheduler_track *track,
+                             const struct scheduler_batch *batch, int place);
 
 /* `batch` is as it stood before it ran, with the launches' times filled in. Direct launches are
  * reported too, in batches of any size. Leave out a batch that failed or was replayed. Under policy

@@ -249,12 +249,43 @@ TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next)
 
 TEST(a_dear_first_launch_is_not_held_against_the_next)
 {
-    world_run(&world, heavy, 1);
-    world.hidden_seconds = 5;
-    assert_int_equal(world_run(&world, heavy, 1), 1);
-    world.hidden_seconds = 0;
-    world.track.server = 0;
-    assert_int_equal(world_run(&world, heavy, 3), 3);
+    for (int is_early = 0; is_early <= 1; is_early++) {
+        world_restart(&world, automatic);
+        world.is_spent_early = is_early;
+        world_run(&world, heavy, 1);
+        world.hidden_seconds = 5;
+        assert_int_equal(world_run(&world, heavy, 1), 1);
+        world.hidden_seconds = 0;
+        world.track.server = world.track.placed = 0;
+        assert_int_equal(world_run(&world, heavy, 3), 3);
+    }
+}
+
+TEST(work_that_is_still_on_its_way_is_followed)
+{
+    world_run(&world, heavy, 2);
+    world.track = (struct scheduler_track){0};
+    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, .down_rate = LAN_RATE};
+    struct scheduler_launch launch = world_launch(heavy);
+    struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
+    scheduler_report_placed(world.scheduler, &world.track, &batch, 0);
+    scheduler_report_spent(world.scheduler, &world.track, 5);
+
+    /* By itself, this one would stay here. */
+    batch.written_bytes = (uint64_t)(2 * heavy.seconds * LAN_RATE);
+    batch.download_bytes = 10 * batch.written_bytes;
+    struct scheduler_decision decision = scheduler_decide(world.scheduler, &world.track, &batch);
+    assert_int_equal(decision.reason, SCHEDULER_REASON_FOLLOWS_DATA);
+}
+
+TEST(a_kept_build_is_waited_for_once)
+{
+    world_run(&world, heavy, 2);
+    world.track = (struct scheduler_track){0};
+    struct scheduler_launch launch = world_launch(heavy);
+    launch.repeats = 9;
+    assert_near(decide(&launch, 1, 1).build_patience, 1, 0.01);
+    assert_true(decide(&launch, 1, 1).build_patience == 0);
 }
 
 TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed)
@@ -412,6 +443,8 @@ int main(void)
         WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
         WORLD_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
         WORLD_TEST(a_dear_first_launch_is_not_held_against_the_next),
+        WORLD_TEST(work_that_is_still_on_its_way_is_followed),
+        WORLD_TEST(a_kept_build_is_waited_for_once),
         WORLD_TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed),
         WORLD_TEST(a_long_batch_is_begun_here_while_the_server_builds),
         WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),

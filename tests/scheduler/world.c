@@ -103,6 +103,7 @@ static void run_batch(struct world *world, struct job job, bool launches, uint64
         .server_count = world->server_count,
     };
     struct scheduler_decision decision = scheduler_decide(world->scheduler, &world->track, &batch);
+    scheduler_report_placed(world->scheduler, &world->track, &batch, decision.place);
     struct scheduler_outcome outcome = {.place = decision.place};
     if (decision.place != world->place && world->place != SCHEDULER_LOCAL)
         outcome.seconds = (double)batch.download_bytes / world->servers[world->place].rate;
@@ -117,12 +118,15 @@ static void run_batch(struct world *world, struct job job, bool launches, uint64
     world->place = decision.place;
     if (launches)
         world->decision = decision;
-    scheduler_report(world->scheduler, &world->track, &batch, &outcome);
+    if (!world->is_spent_early)
+        scheduler_report(world->scheduler, &world->track, &batch, &outcome);
     if (decision.place != SCHEDULER_LOCAL) {
         world->clock += world->hidden_seconds;
         scheduler_report_spent(world->scheduler, &world->track,
                                outcome.seconds + world->hidden_seconds);
     }
+    if (world->is_spent_early)
+        scheduler_report(world->scheduler, &world->track, &batch, &outcome);
     prepare(world, job.kernel);
 }
 

@@ -38,6 +38,7 @@ struct world {
     struct world_server servers[2];
     size_t server_count;
     double hidden_seconds; /* that each batch on a server costs outside its own time */
+    bool is_spent_early;   /* that comes before the batch is reported, and not after */
     int place;
     struct scheduler_decision decision; /* the last for a launch */
     int moves;

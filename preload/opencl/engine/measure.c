@@ -363,12 +363,14 @@ void measure_add_remote(struct context *context, struct observation *observation
     if (!as_planned) {
         /* It teaches the scheduler nothing, but what it has spared stands against what it has cost.
          */
+        struct scheduler *scheduler = scheduling_lock();
+        struct scheduler_track *track = &context->measures.track;
         if (context->flight.server && scheduling_policy() == SCHEDULER_POLICY_AUTO) {
             history_spare(observation->spared_seconds);
-            scheduler_report_spent(scheduling_lock(), &context->measures.track,
-                                   -observation->spared_seconds);
-            scheduling_unlock();
+            scheduler_report_spent(scheduler, track, -observation->spared_seconds);
         }
+        scheduler_report_placed(scheduler, track, &observation->batch, SCHEDULER_LOCAL);
+        scheduling_unlock();
         placement_untime(&context->journal.in_flight);
         observation_free(observation);
         return;

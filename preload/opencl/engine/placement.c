@@ -246,6 +246,9 @@ struct placement placement_decide(struct context *context, struct list *jobs)
     }
     if (launches)
         context->is_offloading = placement.server != NULL;
+    scheduler_report_placed(scheduling_lock(), &context->measures.track, &observation->batch,
+                            placement.server ? decision.place : SCHEDULER_LOCAL);
+    scheduling_unlock();
     if (placement.server) {
         context->flight.server_id = observation->servers[decision.place].id;
         placement.patience_seconds =
