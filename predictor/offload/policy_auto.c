@@ -4,7 +4,9 @@
 
 #include <math.h>
 
-#define MOVE_MARGIN 0.02     /* of a round's cost: less is noise */
+#define MOVE_MARGIN 0.02 /* of a round's cost: less is noise */
+#define CLEAR_GAIN 0.5   /* of it, too */
+#define PETTY_REGRET 0.125
 #define EXPLORING_SHARE 0.02 /* of all work */
 /* Another place is tried only if it might cost this share or less. */
 #define EXPLORING_PROMISE 0.8
@@ -45,6 +47,17 @@ static double rounds_ahead(const struct outlook *outlook)
     return (double)(kernel->rounds_last_run - kernel->rounds);
 }
 
+/* A dear departure for a narrow gain risks far more than it can win, so it takes longer to earn. */
+static double usable_regret(const struct scheduler_track *track, const struct prospect *from,
+                            const struct prospect *to)
+{
+    double regret = track->rival == to->server ? track->regret : 0;
+    if (from->server || regret <= PETTY_REGRET)
+        return regret;
+    double clarity = MIN((from->cost - to->cost) / (CLEAR_GAIN * from->cost), 1);
+    return PETTY_REGRET + clarity * clarity * (regret - PETTY_REGRET);
+}
+
 /* The rent-or-buy rule: move once staying has cost as much as moving would. Whenever the program
  * ends, at most the price of the move has been lost. The first move also counts on the loop's
  * lasting as long again. */
@@ -54,9 +67,10 @@ static double worth_of_move(const struct outlook *outlook, const struct prospect
     const struct scheduler_track *track = outlook->track;
     double gain = from->cost - to->cost;
     double worth = gain + from->entry_cost - to->entry_cost - MOVE_MARGIN * from->cost;
-    double regret = track->rival == to->server ? track->regret : 0;
-    if (gain > 0)
+    if (gain > 0) {
+        double regret = usable_regret(track, from, to);
         worth += regret + MAX(gain * (rounds_ahead(outlook) - 1), track->has_moved ? 0 : regret);
+    }
     return to->server ? worth - track->doubt : worth;
 }
 
@@ -271,7 +285,8 @@ static void note_regret(struct scheduler_track *track, const struct forecast *fo
     if (place == SCHEDULER_LOCAL && best->cost > taken->cost)
         track->doubt *= DOUBT_FADING;
     track->rival = best->server;
-    track->regret = MAX(track->regret + taken->cost - best->cost, 0);
+    if (best->server == 0 || best->link_is_known)
+        track->regret = MAX(track->regret + taken->cost - best->cost, 0);
 }
 
 static bool could_go_direct(const struct forecast *forecast)

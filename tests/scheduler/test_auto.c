@@ -388,6 +388,17 @@ TEST(a_server_that_wins_narrowly_is_found)
     assert_in_range(world_run(&world, frame, 40), 30, 39);
 }
 
+TEST(a_dear_move_for_a_narrow_gain_never_costs_a_tenth)
+{
+    struct job job = {4, 1.6, 1 << 20, 100, .written = 8000000, .resident = 20000000};
+    double start = world.clock;
+    for (int rounds = 1; rounds <= 100; rounds++) {
+        world_run(&world, job, 1);
+        assert_true(world.clock - start < 1.1 * rounds * job.seconds);
+    }
+    assert_int_equal(world.place, 0);
+}
+
 TEST(a_good_server_does_not_hide_a_better_one)
 {
     world.servers[0] = (struct world_server){0.001, 100e6, .speed_up = 10};
@@ -453,6 +464,7 @@ int main(void)
         WORLD_TEST(the_best_of_two_servers_wins_for_each_kernel),
         WORLD_TEST(what_a_small_size_reads_is_not_scaled_up_to_a_large_one),
         WORLD_TEST(a_server_that_wins_narrowly_is_found),
+        WORLD_TEST(a_dear_move_for_a_narrow_gain_never_costs_a_tenth),
         WORLD_TEST(a_good_server_does_not_hide_a_better_one),
         WORLD_TEST(a_link_is_not_probed_for_a_server_that_is_too_slow),
         WORLD_TEST(energy_can_favour_the_slower_side),
