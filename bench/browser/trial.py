@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator
 
-from bench.browser.board import CLUSTERS, TOP_SHARE, Board, Governor
+from bench.browser.board import CLUSTERS, TOP_SHARE, Board, Governor, Setting
 from bench.browser.browsers import Browser, wait_for
-from bench.browser.display import X11, stroke
+from bench.browser.display import HEIGHT, WIDTH, X11, stroke
 from bench.browser.governors import Fixed, Interactive, Ondemand
 from bench.browser.processes import descendants, drawers, process_type, threads
 
@@ -18,6 +18,7 @@ TARGET_FPS = 30
 SECONDS = 1.5
 REPEATS = 2
 ORACLE_TRIES = 6
+FEWEST_FRAMES = 12
 SETTINGS = sorted(CLUSTERS["little"] + CLUSTERS["big"], key=lambda setting: setting.watts)
 
 # The other processes are not slowed, so every policy pays the big cluster's lowest price for them.
@@ -82,6 +83,18 @@ class Trial:
                 "joules": joules, "other_joules": others * OTHER_WATTS,
                 "violation": max(0, 1 - gesture["fps"] / TARGET_FPS)}
 
+    def measure_fixed(self, browser: Browser, kind: str, setting: Setting) -> Result:
+        """Each scroll leaves the page a little further on, where the next may begin on a scroll
+        bar within it, and move nothing."""
+        result = self.measure(browser, "oracle", kind, Fixed(setting))
+        if kind == "scroll" and result["frames"] < FEWEST_FRAMES:
+            self.display.point_at((WIDTH / 2, HEIGHT / 2))
+            self.display.wheel(1)
+            time.sleep(1)
+            browser.new_gestures()
+            result = self.measure(browser, "oracle", kind, Fixed(setting))
+        return result
+
     def find_oracle(self, browser: Browser, kind: str) -> Result:
         """
         As in the paper, the cheapest of the measured fixed settings that held the target. Only the
@@ -91,7 +104,7 @@ class Trial:
         setting = CLUSTERS["little"][5]
         best: Result = {}
         for _ in range(ORACLE_TRIES):
-            result = self.measure(browser, "oracle", kind, Fixed(setting))
+            result = self.measure_fixed(browser, kind, setting)
             untried.remove(setting)
             if result["fps"] >= TARGET_FPS:
                 best = {**result, "cluster": setting.cluster, "khz": setting.mhz * 1000}
@@ -100,7 +113,7 @@ class Trial:
                 break
             wanted = setting.speed * TARGET_FPS / max(result["fps"], 1)
             setting = next((one for one in untried if one.speed >= wanted), untried[-1])
-        return best or self.measure(browser, "oracle", kind, Fixed(SETTINGS[-1]))
+        return best or self.measure_fixed(browser, kind, SETTINGS[-1])
 
     def run_others(self) -> list[Result]:
         results = []
