@@ -29,17 +29,24 @@ static ssize_t receive_in_time(int fd, struct reply *reply)
     return -1;
 }
 
-int connection_call(int fd, struct request *request, struct error *error)
+int connection_call(int fd, struct request *requests, size_t count, struct error *error)
 {
-    request->version = HWCTL_PROTOCOL_VERSION;
-    struct reply reply = {0};
-    bool sent = send(fd, request, sizeof *request, MSG_NOSIGNAL) > 0;
-    if ((!sent && errno != EPIPE && errno != ECONNRESET) ||
-        receive_in_time(fd, &reply) < (ssize_t)offsetof(struct reply, error))
-        return error_set(error, -ECONNRESET, "hwctld has ended or does not answer");
-    if (reply.error.message[0])
-        *error = reply.error;
-    return reply.result;
+    bool may_answer = true;
+    for (size_t i = 0; i < count; i++) {
+        requests[i].version = HWCTL_PROTOCOL_VERSION;
+        may_answer &= send(fd, &requests[i], sizeof *requests, MSG_NOSIGNAL) > 0 ||
+                      errno == EPIPE || errno == ECONNRESET;
+    }
+    int result = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct reply reply = {0};
+        if (!may_answer || receive_in_time(fd, &reply) < (ssize_t)offsetof(struct reply, error))
+            return error_set(error, -ECONNRESET, "hwctld has ended or does not answer");
+        if (reply.error.message[0])
+            *error = reply.error;
+        result = result < 0 && reply.result >= 0 ? result : reply.result;
+    }
+    return result;
 }
 
 /* A host that has closed its standard streams may still write to their numbers. */
@@ -59,7 +66,7 @@ static int greet(int fd, const struct runtime *runtime, uid_t user, struct error
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0 ||
         peer.uid != user)
         return error_set(error, -EPERM, "%s belongs to another user; remove it", path);
-    return connection_call(fd, &(struct request){.operation = OPERATION_HELLO, .id = getpid()},
+    return connection_call(fd, &(struct request){.operation = OPERATION_HELLO, .id = getpid()}, 1,
                            error);
 }
 

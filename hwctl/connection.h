@@ -13,8 +13,12 @@ int connection_open(const char *sysfs, struct error *error);
 /* The same for one user's hwctld, if it runs; otherwise -ECONNREFUSED. */
 int connection_reach(const char *sysfs, uid_t user, struct error *error);
 
-/* Sets the request's version. Returns the reply's result, and copies its message if it has one.
- * -ECONNRESET means that hwctld is gone or has stopped answering: close the socket. */
-int connection_call(int fd, struct request *request, struct error *error);
+/* The socket has room for so many, and for their replies. */
+#define CONNECTION_MOST_REQUESTS 32
+
+/* Sets the requests' version. Returns the result of the last that failed, or else of the last, and
+ * copies any message. -ECONNRESET means that hwctld is gone or has stopped answering: close the
+ * socket. */
+int connection_call(int fd, struct request *requests, size_t count, struct error *error);
 
 #endif

@@ -106,9 +106,9 @@ int hwctl_refresh(struct hwctl *hwctl)
     return result;
 }
 
-static int call_connected(struct hwctl *hwctl, struct request *request)
+static int call_connected(struct hwctl *hwctl, struct request *requests, size_t count)
 {
-    int result = connection_call(hwctl->socket, request, &hwctl->error);
+    int result = connection_call(hwctl->socket, requests, count, &hwctl->error);
     if (result == -ECONNRESET) {
         disconnect(hwctl);
         hwctl->lost = hwctl->holds;
@@ -117,12 +117,12 @@ static int call_connected(struct hwctl *hwctl, struct request *request)
 }
 
 /* If hwctld has died, another is started, which first undoes what that one left. */
-static int call(struct hwctl *hwctl, struct request *request)
+static int call_several(struct hwctl *hwctl, struct request *requests, size_t count)
 {
     if (hwctl->owner != getpid())
         return error_set(&hwctl->error, -EBADF, "a forked child must open a handle of its own");
     if (hwctl->socket >= 0) {
-        int result = call_connected(hwctl, request);
+        int result = call_connected(hwctl, requests, count);
         if (result != -ECONNRESET)
             return result;
     }
@@ -130,8 +130,13 @@ static int call(struct hwctl *hwctl, struct request *request)
     if (fd < 0)
         return fd;
     hwctl->socket = fd;
-    int result = hwctl->terms.operation ? call_connected(hwctl, &hwctl->terms) : 0;
-    return result < 0 ? result : call_connected(hwctl, request);
+    int result = hwctl->terms.operation ? call_connected(hwctl, &hwctl->terms, 1) : 0;
+    return result < 0 ? result : call_connected(hwctl, requests, count);
+}
+
+static int call(struct hwctl *hwctl, struct request *request)
+{
+    return call_several(hwctl, request, 1);
 }
 
 static int reject_number(struct hwctl *hwctl, size_t cluster)
@@ -227,17 +232,44 @@ int hwctl_set_frequency(struct hwctl *hwctl, size_t cluster, uint32_t min_khz, u
     return call_on_cluster(hwctl, cluster, request);
 }
 
+static int pin_at_once(struct hwctl *hwctl, const struct hwctl_pin *pins, size_t count)
+{
+    struct request requests[CONNECTION_MOST_REQUESTS];
+    for (size_t i = 0; i < count; i++) {
+        const struct hwctl_pin *pin = &pins[i];
+        pid_t caller = pin->is_thread ? gettid() : getpid();
+        requests[i] = (struct request){.operation = pin->is_thread ? OPERATION_PIN_THREAD
+                                                                   : OPERATION_PIN_PROCESS,
+                                       .id = pin->id ? pin->id : caller,
+                                       .cpus = hwctl->topology.clusters[pin->cluster].cpus};
+    }
+    int result = call_several(hwctl, requests, count);
+    hwctl->holds |= hwctl->socket >= 0;
+    return result;
+}
+
+int hwctl_pin_several(struct hwctl *hwctl, const struct hwctl_pin *pins, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (pins[i].cluster >= hwctl->topology.count)
+            return reject_number(hwctl, pins[i].cluster);
+    }
+    int failure = 0;
+    for (size_t done = 0; done < count; done += CONNECTION_MOST_REQUESTS) {
+        int result = pin_at_once(hwctl, pins + done, MIN(count - done, CONNECTION_MOST_REQUESTS));
+        failure = result < 0 ? result : failure;
+    }
+    return failure;
+}
+
 int hwctl_pin_process(struct hwctl *hwctl, pid_t process, size_t cluster)
 {
-    struct request request = {.operation = OPERATION_PIN_PROCESS,
-                              .id = process ? process : getpid()};
-    return call_on_cluster(hwctl, cluster, request);
+    return hwctl_pin_several(hwctl, &(struct hwctl_pin){process, false, cluster}, 1);
 }
 
 int hwctl_pin_thread(struct hwctl *hwctl, pid_t thread, size_t cluster)
 {
-    struct request request = {.operation = OPERATION_PIN_THREAD, .id = thread ? thread : gettid()};
-    return call_on_cluster(hwctl, cluster, request);
+    return hwctl_pin_several(hwctl, &(struct hwctl_pin){thread, true, cluster}, 1);
 }
 
 static int report_loss(struct hwctl *hwctl)
@@ -249,7 +281,7 @@ int hwctl_check(struct hwctl *hwctl)
 {
     int result = 0;
     if (hwctl->holds && !hwctl->lost && hwctl->owner == getpid())
-        result = call_connected(hwctl, &(struct request){.operation = OPERATION_CHECK});
+        result = call_connected(hwctl, &(struct request){.operation = OPERATION_CHECK}, 1);
     return hwctl->lost ? report_loss(hwctl) : result;
 }
 

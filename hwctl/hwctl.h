@@ -92,6 +92,16 @@ int hwctl_set_frequency(struct hwctl *hwctl, size_t cluster, uint32_t min_khz, u
 int hwctl_pin_process(struct hwctl *hwctl, pid_t process, size_t cluster);
 int hwctl_pin_thread(struct hwctl *hwctl, pid_t thread, size_t cluster);
 
+struct hwctl_pin {
+    pid_t id;
+    int is_thread; /* or else a whole process */
+    size_t cluster;
+};
+
+/* The same for each of them, with one wait for hwctld. One that fails does not stop the others, and
+ * the last failure is returned. */
+int hwctl_pin_several(struct hwctl *hwctl, const struct hwctl_pin *pins, size_t count);
+
 /* Renews the lease. Returns 0 if it still holds all that it set, -ETIME if it has lapsed since the
  * last release, or -ESTALE. */
 int hwctl_check(struct hwctl *hwctl);

@@ -10,8 +10,8 @@ static void add_leases(json_t *leases, const char *sysfs, uid_t user)
     AUTO_CLOSE int fd = connection_reach(sysfs, user, &reply);
     int holder = fd;
     for (int32_t row = 0; holder >= 0; row++) {
-        holder =
-            connection_call(fd, &(struct request){.operation = OPERATION_LIST, .id = row}, &reply);
+        holder = connection_call(fd, &(struct request){.operation = OPERATION_LIST, .id = row}, 1,
+                                 &reply);
         if (holder == 0)
             return;
         json_t *lease = holder > 0 ? json_loads(reply.message, 0, NULL) : NULL;

@@ -102,17 +102,21 @@ void placement_read_limits(struct placement *placement)
 
 /* One that has ended or may not move is no reason to give up the frequency. Of the browser's own
  * process, with its dozens of idle threads, it is the main one that handles input. */
-static bool pin(struct placement *placement, const struct crew *crew, struct member *member,
-                size_t chosen)
+static bool pin(struct placement *placement, struct crew *crew, size_t chosen)
 {
-    size_t cluster = member->draws ? chosen : chosen == 0;
-    if (!member->works || member->cluster == (int)cluster ||
-        cluster == placement->machine.cluster_count)
-        return false;
-    member->cluster = (int)cluster;
-    (member->is_thread || member->id == crew->browser ? hwctl_pin_thread : hwctl_pin_process)(
-        placement->hwctl, member->id, cluster);
-    return true;
+    struct hwctl_pin pins[CREW_MOST];
+    size_t count = 0;
+    for (struct member *member = crew->members; member < crew->members + crew->count; member++) {
+        size_t cluster = member->draws ? chosen : chosen == 0;
+        if (!member->works || member->cluster == (int)cluster ||
+            cluster == placement->machine.cluster_count)
+            continue;
+        member->cluster = (int)cluster;
+        pins[count++] = (struct hwctl_pin){
+            member->id, member->is_thread || member->id == crew->browser, cluster};
+    }
+    hwctl_pin_several(placement->hwctl, pins, count);
+    return count > 0;
 }
 
 static int set_frequency(struct placement *placement, const struct fps_setting *before)
@@ -128,7 +132,6 @@ int placement_hold(struct placement *placement, struct crew *crew,
                    const struct fps_setting *setting, struct error *error)
 {
     const struct fps_setting *before = placement->held;
-    size_t cluster = setting->cluster;
     placement->held = setting;
     bool changed = setting != before;
     int status = changed ? set_frequency(placement, before) : 0;
@@ -137,12 +140,9 @@ int placement_hold(struct placement *placement, struct crew *crew,
         placement_release(placement);
         return status;
     }
-    for (size_t i = 0; i < crew->count; i++) {
-        if (!before)
-            crew->members[i].cluster = -1;
-        changed |= pin(placement, crew, &crew->members[i], cluster);
-    }
-    return changed;
+    for (size_t i = 0; !before && i < crew->count; i++)
+        crew->members[i].cluster = -1;
+    return pin(placement, crew, setting->cluster) || changed;
 }
 
 void placement_release(struct placement *placement)

@@ -48,6 +48,15 @@ static int start_child(struct hwctl *hwctl, bool closes)
     return read(input, &(char){0}, 1) == 0 ? child : -EIO;
 }
 
+/* Pins the process many times over, and among that a thread that does not exist. */
+static int pin_several(struct hwctl *hwctl, size_t cluster, pid_t process)
+{
+    struct hwctl_pin pins[100] = {{INT32_MAX, true, cluster}};
+    for (size_t i = 1; i < ARRAY_SIZE(pins); i++)
+        pins[i] = (struct hwctl_pin){process, false, i + 1 < ARRAY_SIZE(pins) ? !cluster : cluster};
+    return hwctl_pin_several(hwctl, pins, ARRAY_SIZE(pins));
+}
+
 static int obey(struct hwctl *hwctl, const char *verb, const long *numbers)
 {
     size_t cluster = (size_t)numbers[0];
@@ -57,6 +66,8 @@ static int obey(struct hwctl *hwctl, const char *verb, const long *numbers)
         return hwctl_pin_process(hwctl, (pid_t)numbers[1], cluster);
     if (strcmp(verb, "pin_thread") == 0)
         return hwctl_pin_thread(hwctl, (pid_t)numbers[1], cluster);
+    if (strcmp(verb, "pin_several") == 0)
+        return pin_several(hwctl, cluster, (pid_t)numbers[1]);
     if (strcmp(verb, "confine") == 0)
         return hwctl_confine(hwctl, hwctl_cluster(hwctl, cluster)->name);
     if (strcmp(verb, "method") == 0)

@@ -84,6 +84,14 @@ def test_what_a_pinned_thread_starts_goes_back_too(board, killed):
     assert all_on(program.pid, ALL) and all_on(child, ALL)
 
 
+def test_one_of_several_pins_fails_alone(board):
+    program, holder = threaded(board), board.holder()
+    assert holder.pin_several(BIG, program.pid) == -errno.ESRCH
+    assert all_on(program.pid, cpus_of(board, BIG))
+    assert holder.release() == 0
+    assert all_on(program.pid, ALL)
+
+
 def test_what_a_program_chose_itself_is_left_alone(board):
     program, holder = threaded(board), board.holder()
     older_child = board.child_of(program)
