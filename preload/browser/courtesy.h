@@ -24,6 +24,7 @@ extern const char *const yield_names[YIELD_COUNT];
 struct courtesy {
     uint64_t loading_until_ns;
     uint64_t busy_until_ns;
+    bool is_series; /* of long tasks */
     struct neighbours neighbours;
 };
 

@@ -1,4 +1,5 @@
 #include "common/clock.h"
+#include "preload/browser/courtesy.h"
 #include "preload/browser/gesture.h"
 #include "tests/unit.h"
 
@@ -209,6 +210,22 @@ TEST(a_stall_counts_whether_or_not_it_ends)
     assert_in_range(frames_stalled_ns(&tracker.frames) / NS_PER_MS, 990, 1020);
 }
 
+TEST(a_second_long_task_is_given_more_room_than_the_first)
+{
+    static struct crew crew;
+    struct courtesy courtesy = {0};
+    for (int task = 0; task < 2; task++) {
+        pass(500, 10, 20);
+        crew.busy_ns = NS_PER_S;
+        assert_int_equal(courtesy_check(&courtesy, &tracker, &crew, 0, now_ms * NS_PER_MS),
+                         YIELD_BUSY);
+        crew.busy_ns = 0;
+        pass(100, 10, 20);
+        assert_int_equal(courtesy_check(&courtesy, &tracker, &crew, 0, now_ms * NS_PER_MS),
+                         task ? YIELD_BUSY : YIELD_NONE);
+    }
+}
+
 TEST(a_held_key_repeats_and_is_no_gesture_until_the_page_moves)
 {
     add(EVENT_KEY_DOWN, 200, 25, 40);
@@ -239,6 +256,7 @@ int main(void)
         cmocka_unit_test_setup(a_page_that_moves_under_an_animation_is_measured, reset),
         cmocka_unit_test_setup(nor_one_that_turns_slowly_without_smooth_scrolling, reset),
         cmocka_unit_test_setup(a_stall_counts_whether_or_not_it_ends, reset),
+        cmocka_unit_test_setup(a_second_long_task_is_given_more_room_than_the_first, reset),
         cmocka_unit_test_setup(a_held_key_repeats_and_is_no_gesture_until_the_page_moves, reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
