@@ -132,6 +132,7 @@ int placement_hold(struct placement *placement, struct crew *crew,
                    const struct fps_setting *setting, struct error *error)
 {
     const struct fps_setting *before = placement->held;
+    size_t cluster = setting->cluster;
     placement->held = setting;
     bool changed = setting != before;
     int status = changed ? set_frequency(placement, before) : 0;
@@ -142,7 +143,7 @@ int placement_hold(struct placement *placement, struct crew *crew,
     }
     for (size_t i = 0; !before && i < crew->count; i++)
         crew->members[i].cluster = -1;
-    return pin(placement, crew, setting->cluster) || changed;
+    return pin(placement, crew, cluster) || changed;
 }
 
 void placement_release(struct placement *placement)
