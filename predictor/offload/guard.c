@@ -55,16 +55,17 @@ void guard_credit(struct guard *guard, struct scheduler_track *track, double spa
     guard->lasting_debt += track->newcomer ? usual - spared : 0;
 }
 
-/* What it took to move is spent either way, so a stay is judged by what has come since. */
-bool guard_allows(struct guard *guard, const struct scheduler_track *track, double now)
+/* What it took to move is spent either way, so a stay is judged by what has come since. It is not
+ * ended for a loss that is smaller than the price of ending it. */
+bool guard_allows(struct guard *guard, const struct scheduler_track *track, double leaving,
+                  double now)
 {
     pay_off(guard, now);
     bool is_arriving = track->placed && track->placed != track->server;
     if (lasting_loss(guard) <= PETTY_SECONDS || is_arriving)
         return true;
-    return track->server &&
-           (track->batches <= LEAST_BATCHES ||
-            -track->balance <= MAX(PETTY_SECONDS, SHARE_AT_RISK * (now - track->moved)));
+    double bearable = MAX(PETTY_SECONDS + leaving, SHARE_AT_RISK * (now - track->moved));
+    return track->server && (track->batches <= LEAST_BATCHES || -track->balance <= bearable);
 }
 
 double guard_bequest(struct guard *guard, double now)

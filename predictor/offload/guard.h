@@ -29,8 +29,10 @@ void guard_enter(struct guard *guard, struct scheduler_track *track, double seco
 /* A batch has run on a server, where it should usually take `usual` seconds. */
 void guard_credit(struct guard *guard, struct scheduler_track *track, double spared, double usual);
 
-/* Whether the track's work may go to a server, or stay on one. */
-bool guard_allows(struct guard *guard, const struct scheduler_track *track, double now);
+/* Whether the track's work may go to a server, or stay on one, which it would cost `leaving` to
+ * leave. */
+bool guard_allows(struct guard *guard, const struct scheduler_track *track, double leaving,
+                  double now);
 
 /* What the next run inherits. */
 double guard_bequest(struct guard *guard, double now);

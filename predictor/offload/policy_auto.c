@@ -6,7 +6,7 @@
 
 #define MOVE_MARGIN 0.02 /* of a round's cost: less is noise */
 #define CLEAR_GAIN 0.5   /* of it, too */
-#define PETTY_REGRET 0.125
+#define PETTY_PROMISE 0.25
 #define EXPLORING_SHARE 0.02 /* of all work */
 /* Another place is tried only if it might cost this share or less. */
 #define EXPLORING_PROMISE 0.8
@@ -47,15 +47,15 @@ static double rounds_ahead(const struct outlook *outlook)
     return (double)(kernel->rounds_last_run - kernel->rounds);
 }
 
-/* A dear departure for a narrow gain risks far more than it can win, so it takes longer to earn. */
-static double usable_regret(const struct scheduler_track *track, const struct prospect *from,
-                            const struct prospect *to)
+/* A dear departure for a narrow gain risks far more than it can win, so such a gain counts for
+ * less.
+ */
+static double trust(double promise, const struct prospect *from, const struct prospect *to)
 {
-    double regret = track->rival == to->server ? track->regret : 0;
-    if (from->server || regret <= PETTY_REGRET)
-        return regret;
+    if (from->server || promise <= PETTY_PROMISE)
+        return promise;
     double clarity = MIN((from->cost - to->cost) / (CLEAR_GAIN * from->cost), 1);
-    return PETTY_REGRET + clarity * clarity * (regret - PETTY_REGRET);
+    return PETTY_PROMISE + clarity * clarity * (promise - PETTY_PROMISE);
 }
 
 /* The rent-or-buy rule: move once staying has cost as much as moving would. Whenever the program
@@ -67,10 +67,10 @@ static double worth_of_move(const struct outlook *outlook, const struct prospect
     const struct scheduler_track *track = outlook->track;
     double gain = from->cost - to->cost;
     double worth = gain + from->entry_cost - to->entry_cost - MOVE_MARGIN * from->cost;
-    if (gain > 0) {
-        double regret = usable_regret(track, from, to);
-        worth += regret + MAX(gain * (rounds_ahead(outlook) - 1), track->has_moved ? 0 : regret);
-    }
+    double regret = track->rival == to->server ? track->regret : 0;
+    double ahead = MAX(gain * (rounds_ahead(outlook) - 1), track->has_moved ? 0 : regret);
+    if (gain > 0)
+        worth += trust(regret + ahead, from, to);
     return to->server ? worth - track->doubt : worth;
 }
 
@@ -239,7 +239,8 @@ void auto_decide(const struct outlook *outlook, const struct forecast *forecast,
             decision->reason = SCHEDULER_REASON_EXPLORING;
     }
     if (decision->place != SCHEDULER_LOCAL && outlook->guard &&
-        !guard_allows(outlook->guard, outlook->track, outlook->now)) {
+        !guard_allows(outlook->guard, outlook->track,
+                      forecast_at(forecast, SCHEDULER_LOCAL)->entry_cost, outlook->now)) {
         *decision = (struct scheduler_decision){.place = SCHEDULER_LOCAL,
                                                 .reason = SCHEDULER_REASON_WAS_LOSING};
         return;

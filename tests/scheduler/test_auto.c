@@ -261,6 +261,18 @@ TEST(a_dear_first_launch_is_not_held_against_the_next)
     }
 }
 
+TEST(a_dear_move_is_not_undone_for_a_small_loss)
+{
+    struct job job = heavy;
+    job.resident = (uint64_t)(10 * LAN_RATE);
+    while (world_run(&world, job, 1) == 0)
+        continue;
+    world.hidden_seconds = 3;
+    assert_int_equal(world_run(&world, job, 3), 3);
+    assert_in_range(world_run(&world, job, 10), 1, 4);
+    assert_int_equal(world.decision.place, SCHEDULER_LOCAL);
+}
+
 TEST(work_that_is_still_on_its_way_is_followed)
 {
     world_run(&world, heavy, 2);
@@ -454,6 +466,7 @@ int main(void)
         WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
         WORLD_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
         WORLD_TEST(a_dear_first_launch_is_not_held_against_the_next),
+        WORLD_TEST(a_dear_move_is_not_undone_for_a_small_loss),
         WORLD_TEST(work_that_is_still_on_its_way_is_followed),
         WORLD_TEST(a_kept_build_is_waited_for_once),
         WORLD_TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed),
