@@ -242,6 +242,24 @@ void table_drop_summaries(struct table *table, size_t first)
     table->records.count = MIN(table->records.count, first);
 }
 
+/* Returns whether there were any. */
+static bool drop_subtotals(struct table *table)
+{
+    struct records *records = &table->records;
+    size_t kept = 0;
+    for (size_t first = 0, end; first < records->count; first = end) {
+        size_t found = table_find_subtotals(table, first, &end);
+        for (size_t row = found; row < end; row++)
+            warn_of_summary(table, row);
+        memmove(records->items + kept, records->items + first,
+                (found - first) * sizeof *records->items);
+        kept += found - first;
+    }
+    bool any = kept < records->count;
+    records->count = kept;
+    return any;
+}
+
 static int keep_rows(struct table *table, size_t header_index, struct error *error)
 {
     struct records *records = &table->records;
@@ -265,6 +283,9 @@ static int keep_rows(struct table *table, size_t header_index, struct error *err
         warn_of_summary(table, 0);
         memmove(records->items, records->items + 1, --records->count * sizeof *records->items);
     }
+    /* A grand total leaves them out of its sum. */
+    if (drop_subtotals(table))
+        table_drop_summaries(table, table_count_data_rows(table));
     return 0;
 }
 

@@ -37,7 +37,7 @@ bool table_is_summary_label(const char *text)
         "mean",       "median",       "min",         "minimum", "max",     "maximum",  "sd",
         "stdev",      "stddev",       "std",         "std dev", "summe",   "gesamt",   "ergebnis",
         "mittelwert", "durchschnitt", "somme",       "moyenne", "suma",    "promedio", "totale",
-        "totaal",     "gemiddelde",   NULL};
+        "totaal",     "gemiddelde",   "subtotal",    NULL};
     char word[16];
     size_t length = strlen(text);
     length -= length > 0 && strchr(":.", text[length - 1]);
@@ -90,7 +90,8 @@ static bool is_deviation(const struct column_sums *column, double value, double 
            fabs(value - sqrt(squares / count)) <= tolerance;
 }
 
-static bool is_summary(const struct table *table, size_t row, const struct sums *sums)
+static bool is_summary(const struct table *table, size_t row, const struct sums *sums,
+                       bool is_labelled)
 {
     size_t agreeing = 0, others = 0;
     for (size_t i = 0; i < sums->column_count; i++) {
@@ -110,7 +111,7 @@ static bool is_summary(const struct table *table, size_t row, const struct sums 
         else if (!is_mean)
             others++;
     }
-    if (has_summary_label(table, row))
+    if (is_labelled)
         return agreeing > 0 && agreeing >= others;
     return sums->rows >= FEWEST_ROWS && agreeing >= FEWEST_COLUMNS && agreeing >= 2 * others;
 }
@@ -119,8 +120,9 @@ static bool summaries_start_here(const struct table *table, const struct sums *s
 {
     bool has_proof = false;
     for (size_t row = sums->rows; row < table_row_count(table); row++) {
-        bool agrees = is_summary(table, row, sums);
-        if (!agrees && !has_summary_label(table, row))
+        bool is_labelled = has_summary_label(table, row);
+        bool agrees = is_summary(table, row, sums, is_labelled);
+        if (!agrees && !is_labelled)
             return false;
         has_proof |= agrees;
     }
@@ -146,7 +148,43 @@ bool table_starts_with_summary(const struct table *table)
     struct sums sums = start_sums(table, 1);
     while (sums.rows < table_row_count(table))
         add_next_row(table, &sums);
-    return is_summary(table, 0, &sums);
+    return is_summary(table, 0, &sums, true);
+}
+
+static bool ends_in_label(const struct table *table, size_t row)
+{
+    for (int column = 0; column < table_column_count(table); column++) {
+        const char *text = table_text(table, row, column), *space = strrchr(text, ' ');
+        const char *word = space ? space + 1 : text;
+        if (*word > '9' && table_is_summary_label(word))
+            return true;
+    }
+    return false;
+}
+
+static bool is_subtotal(const struct table *table, size_t row, const struct sums *sums)
+{
+    bool is_labelled = ends_in_label(table, row);
+    return (is_labelled || !*table_text(table, row, 0)) &&
+           is_summary(table, row, sums, is_labelled);
+}
+
+size_t table_find_subtotals(const struct table *table, size_t first, size_t *end)
+{
+    size_t rows = table_row_count(table), row = first;
+    for (; row < rows; row++) {
+        if (ends_in_label(table, row) || !*table_text(table, row, 0)) {
+            struct sums sums = start_sums(table, first);
+            while (sums.rows < row)
+                add_next_row(table, &sums);
+            for (*end = row; *end < rows && is_subtotal(table, *end, &sums);)
+                ++*end;
+            if (*end > row)
+                return row;
+            first = row + 1;
+        }
+    }
+    return *end = rows;
 }
 
 size_t table_count_data_rows(const struct table *table)

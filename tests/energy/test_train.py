@@ -13,8 +13,8 @@ ROWS = make_rows()
 CLEAN = table_text(ROWS)
 
 
-def foot(label, summary):
-    cells = [f"{summary(row[name] for row in ROWS):.2f}" for name in list(ROWS[0])[1:]]
+def foot(label, summary, rows=ROWS):
+    cells = [f"{summary(row[name] for row in rows):.2f}" for name in list(ROWS[0])[1:]]
     return ",".join([label, *cells]) + "\n"
 
 
@@ -88,6 +88,21 @@ NUMBERED = "run" + table_text(ROWS, without=["app"]).removeprefix("version")
 ], ids=range(5))
 def test_summaries_are_known_in_a_table_without_apps(text, summaries, tmp_path):
     assert train(tmp_path, text + summaries) == train(tmp_path, text)
+
+
+@pytest.mark.parametrize("summaries", [{"{} Total": sum}, {"Subtotal": sum, "Mean": mean}, {"": sum}])
+def test_each_app_may_have_its_subtotals(summaries, tmp_path):
+    text = CLEAN.splitlines(keepends=True)[0]
+    for rows in (ROWS[first:first + 10] for first in range(0, len(ROWS), 10)):
+        text += table_text(rows).partition("\n")[2] + "".join(
+            foot(label.format(rows[0]["app"]), summary, rows)
+            for label, summary in summaries.items())
+    assert train(tmp_path, text + foot("Grand Total", sum)) == train(tmp_path, CLEAN)
+
+
+def test_an_app_may_be_named_like_a_subtotal(tmp_path):
+    train(tmp_path, CLEAN.replace("app2,", "Video Max,"))
+    assert json.loads((tmp_path / "model").read_text())["rows"] == len(ROWS)
 
 
 def test_a_last_version_with_a_name_is_a_run(tmp_path):
