@@ -133,12 +133,11 @@ static double explain_wall_time(const struct lesson *lesson, const struct findin
     const struct scheduler_server *server = &batch->servers[outcome->place];
     struct habit untracked = {.sent_share = 1, .received_share = 1};
     struct habit *habit = kernel ? &kernel->habit : &untracked;
-    double up = learn_wire_share(&habit->sent_share,
-                                 forecast_own_up_bytes(batch) + (double)server->upload_bytes,
-                                 outcome->sent_bytes, findings->cold);
-    double down = learn_wire_share(&habit->received_share,
-                                   (double)(batch->read_bytes + batch->checkpoint_bytes),
-                                   outcome->received_bytes, findings->cold);
+    double due_up = forecast_own_up_bytes(batch) + (double)server->upload_bytes;
+    double due_down = (double)(batch->read_bytes + batch->checkpoint_bytes);
+    double up = learn_wire_share(&habit->sent_share, due_up, outcome->sent_bytes, findings->cold);
+    double down =
+        learn_wire_share(&habit->received_share, due_down, outcome->received_bytes, findings->cold);
     /* A lone write returns before its data has arrived. */
     if (outcome->seconds <= 0 || (!kernel && batch->read_bytes == 0))
         return 0;
@@ -153,9 +152,12 @@ static double explain_wall_time(const struct lesson *lesson, const struct findin
         learn_warm_up(known, kernel ? knowledge_find_kernel_on(kernel, known->id) : NULL,
                       MAX(moving - expected, 0));
     } else if (up + down >= MAX(TELLING_BYTES, launches * TELLING_BYTES_PER_LAUNCH)) {
+        /* The batch did not wait for a probe's bytes, so they show no faster link. */
+        bool is_own = up + down <= MOST_WIRE_SHARE * (due_up + due_down) + TELLING_BYTES;
+        double seconds = MAX(moving, is_own ? expected / 4 : expected);
         /* Transfers overlap with computing, so only a clear remainder counts. */
         if (MAX(moving, expected) > (findings->device_seconds + latency) / 4)
-            link_belief_observe(&known->link, up, down, MAX(moving, expected / 4), lesson->now);
+            link_belief_observe(&known->link, up, down, seconds, lesson->now);
     } else if (launches > 0) {
         return MAX(moving - expected, 0) / launches;
     }

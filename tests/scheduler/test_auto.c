@@ -290,6 +290,19 @@ TEST(work_that_is_still_on_its_way_is_followed)
     assert_int_equal(decision.reason, SCHEDULER_REASON_FOLLOWS_DATA);
 }
 
+TEST(a_probe_that_passes_a_batch_shows_no_faster_link)
+{
+    world_run(&world, heavy, 3);
+    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, .down_rate = LAN_RATE};
+    struct scheduler_launch launch = world_launch(heavy);
+    struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
+    launch.seconds = 0.1;
+    scheduler_report(world.scheduler, &world.track, &batch,
+                     &(struct scheduler_outcome){0, 0.1 + LAN_ROUND_TRIP, MIB, MIB});
+    batch.written_bytes = (uint64_t)(10 * LAN_RATE);
+    assert_near(scheduler_decide(world.scheduler, &world.track, &batch).remote_seconds, 10, 0.5);
+}
+
 TEST(a_kept_build_is_waited_for_once)
 {
     world_run(&world, heavy, 2);
@@ -468,6 +481,7 @@ int main(void)
         WORLD_TEST(a_dear_first_launch_is_not_held_against_the_next),
         WORLD_TEST(a_dear_move_is_not_undone_for_a_small_loss),
         WORLD_TEST(work_that_is_still_on_its_way_is_followed),
+        WORLD_TEST(a_probe_that_passes_a_batch_shows_no_faster_link),
         WORLD_TEST(a_kept_build_is_waited_for_once),
         WORLD_TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed),
         WORLD_TEST(a_long_batch_is_begun_here_while_the_server_builds),
