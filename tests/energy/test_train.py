@@ -90,7 +90,8 @@ def test_summaries_are_known_in_a_table_without_apps(text, summaries, tmp_path):
     assert train(tmp_path, text + summaries) == train(tmp_path, text)
 
 
-@pytest.mark.parametrize("summaries", [{"{} Total": sum}, {"Subtotal": sum, "Mean": mean}, {"": sum}])
+@pytest.mark.parametrize("summaries",
+                         [{"{} Total": sum}, {"Subtotal": sum, "Mean": mean}, {"": sum}])
 def test_each_app_may_have_its_subtotals(summaries, tmp_path):
     text = CLEAN.splitlines(keepends=True)[0]
     for rows in (ROWS[first:first + 10] for first in range(0, len(ROWS), 10)):
