@@ -208,3 +208,9 @@ int text_parse_bytes(const char *text, uint64_t *value)
         return -EINVAL;
     return __builtin_mul_overflow(*value, UINT64_C(1) << (index / 3 * 10), value) ? -ERANGE : 0;
 }
+
+bool text_close_stream(FILE *stream)
+{
+    bool failed = ferror(stream);
+    return fclose(stream) == 0 && !failed;
+}

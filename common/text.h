@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* Returns malloc'd text, or NULL. Numbers are written as in the C locale. */
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -44,5 +45,8 @@ int text_parse_double(const char *text, double *value); /* finite, with a decima
 int text_parse_bool(const char *text, bool *value);     /* 1, yes, true, on, or their opposites */
 int text_parse_bytes(const char *text,
                      uint64_t *value); /* 4096, 64K, 256 MiB, 2GB: powers of 1024 */
+
+/* Returns whether all that was written to it has arrived. */
+bool text_close_stream(FILE *stream);
 
 #endif

@@ -213,8 +213,7 @@ char *capabilities_prelude(const Wire__Device *device, const char *options)
         hide_macro(stream, feature.name, options);
     }
     hide_version(stream, device);
-    bool failed = ferror(stream);
-    if (fclose(stream) != 0 || failed)
+    if (!text_close_stream(stream))
         free(TAKE(prelude));
     return prelude;
 }

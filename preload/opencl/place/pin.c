@@ -103,8 +103,7 @@ static int write_prelude(const struct pin_request *request, const struct recipe 
     if (!stream)
         return -ENOMEM;
     int result = write_pins(stream, request, options, names.first);
-    bool failed = ferror(stream);
-    return fclose(stream) != 0 || failed ? -ENOMEM : result;
+    return !text_close_stream(stream) ? -ENOMEM : result;
 }
 
 /* OpenCL C 3.0 is 2.0 with some features optional, so what builds as both means the same. */

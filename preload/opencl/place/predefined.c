@@ -59,8 +59,7 @@ const struct predefined *predefined_find(const struct predefines *known, const c
 
 static char *finish_text(FILE *stream, char **text)
 {
-    bool failed = ferror(stream);
-    if (fclose(stream) != 0 || failed)
+    if (!text_close_stream(stream))
         free(TAKE(*text));
     return *text;
 }

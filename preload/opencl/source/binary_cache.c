@@ -59,8 +59,7 @@ static int encode(const struct recipe *recipe, char **entry, size_t *size)
     bool fits = put_recipe(stream, recipe, 0);
     if (fflush(stream) == 0)
         put_number(stream, XXH3_64bits(*entry, *size));
-    bool failed = ferror(stream);
-    return fclose(stream) != 0 || failed ? -ENOMEM : fits ? 0 : -EFBIG;
+    return !text_close_stream(stream) ? -ENOMEM : fits ? 0 : -EFBIG;
 }
 
 struct decoder {

@@ -57,8 +57,7 @@ static bool export_text(const struct export *export, const char *prelude,
             skipped = strlen(BYTE_ORDER_MARK);
     }
     write_stamped(stream, export, from->bytes + skipped, from->size - skipped);
-    bool failed = ferror(stream);
-    return fclose(stream) == 0 && !failed;
+    return text_close_stream(stream);
 }
 
 /* A prelude draws warnings that the program's own text would not, so they must not be errors. */

@@ -309,8 +309,7 @@ static int rewrite(const struct header *header, struct recipe_text *text)
         copied = directive->line.end;
     }
     fwrite(header->bytes + copied, 1, header->size - copied, stream);
-    bool failed = ferror(stream);
-    return fclose(stream) != 0 || failed ? -ENOMEM : 0;
+    return !text_close_stream(stream) ? -ENOMEM : 0;
 }
 
 int includes_gather(const struct recipe_request *request, struct build_option *options,
