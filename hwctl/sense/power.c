@@ -36,14 +36,32 @@ struct power_meter {
     uint64_t period_ns;
     pthread_t thread;
     pthread_cond_t wake;
-    pthread_mutex_t mutex; /* guards the rest */
-    struct tally *tallies;
+    struct tally *tallies; /* from here on, under the mutex */
     uint64_t first_ns;
     uint64_t last_ns;
-    bool closing;
+    bool running, closing;
     int failure;
     struct error error;
 };
+
+/* A meter's owner forks what it measures, and the child would keep for ever any lock that a sample
+ * held just then. So the thread holds this whenever it is not asleep, and a fork waits for it. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork);
+}
 
 static int add_sample(const struct sensor *sensor, struct tally *tally, double seconds,
                       struct error *error)
@@ -118,17 +136,32 @@ static void sample(struct power_meter *meter)
 static void *sample_regularly(void *argument)
 {
     struct power_meter *meter = argument;
-    pthread_mutex_lock(&meter->mutex);
+    pthread_mutex_lock(&mutex);
+    meter->running = true;
+    pthread_cond_signal(&meter->wake);
     uint64_t due_ns = meter->first_ns + meter->period_ns;
-    while (!meter->closing && meter->failure == 0) {
-        if (thread_wait_until(&meter->wake, &meter->mutex, due_ns))
+    while (!meter->closing) {
+        if (thread_wait_until(&meter->wake, &mutex, due_ns))
             continue;
         sample(meter);
         /* A sensor that is slower than the rate must still leave readers a turn. */
         due_ns = MAX(due_ns + meter->period_ns, clock_now_ns() + meter->period_ns / 2);
     }
-    pthread_mutex_unlock(&meter->mutex);
+    pthread_mutex_unlock(&mutex);
     return NULL;
+}
+
+/* Returns once the thread is asleep, since a thread's start takes locks too. */
+static int start_sampling(struct power_meter *meter)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&mutex);
+    int result = thread_start(&meter->thread, "power meter", sample_regularly, meter);
+    while (result == 0 && !meter->running)
+        pthread_cond_wait(&meter->wake, &mutex);
+    pthread_mutex_unlock(&mutex);
+    return result;
 }
 
 /* Leaves out the channels that cannot be read, if the total does not need them. */
@@ -200,13 +233,12 @@ int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **opened
     AUTO_FREE struct power_meter *meter = malloc(sizeof *meter);
     if (!meter)
         return error_set(error, -ENOMEM, "out of memory");
-    *meter =
-        (struct power_meter){.wake = PTHREAD_COND_INITIALIZER, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *meter = (struct power_meter){.wake = PTHREAD_COND_INITIALIZER};
     int status = choose_source(meter, sysfs ? sysfs : "/sys", error);
     if (status < 0)
         return status;
     meter->period_ns = NS_PER_S / MIN(hz, meter->source->most_hz);
-    if ((status = thread_start(&meter->thread, "power meter", sample_regularly, meter)) < 0) {
+    if ((status = start_sampling(meter)) < 0) {
         clear_source(meter);
         return error_set(error, status, "cannot start a thread: %s", strerror(-status));
     }
@@ -218,10 +250,10 @@ void power_meter_close(struct power_meter *meter)
 {
     if (!meter)
         return;
-    pthread_mutex_lock(&meter->mutex);
+    pthread_mutex_lock(&mutex);
     meter->closing = true;
     pthread_cond_signal(&meter->wake);
-    pthread_mutex_unlock(&meter->mutex);
+    pthread_mutex_unlock(&mutex);
     pthread_join(meter->thread, NULL);
     clear_source(meter);
     free(meter);
@@ -234,17 +266,17 @@ const char *power_meter_source(const struct power_meter *meter)
 
 void power_meter_restart(struct power_meter *meter)
 {
-    pthread_mutex_lock(&meter->mutex);
+    pthread_mutex_lock(&mutex);
     sample(meter);
     meter->first_ns = meter->last_ns;
     for (size_t i = 0; i < meter->sensors.count; i++)
         meter->tallies[i].joules = 0;
-    pthread_mutex_unlock(&meter->mutex);
+    pthread_mutex_unlock(&mutex);
 }
 
 int power_meter_read(struct power_meter *meter, struct power_reading *reading, struct error *error)
 {
-    pthread_mutex_lock(&meter->mutex);
+    pthread_mutex_lock(&mutex);
     sample(meter);
     struct power_reading total = {.seconds = clock_seconds(meter->last_ns - meter->first_ns)};
     for (size_t i = 0; i < meter->sensors.count; i++)
@@ -259,7 +291,7 @@ int power_meter_read(struct power_meter *meter, struct power_reading *reading, s
                            meter->source->name, total.seconds);
     else
         *reading = total;
-    pthread_mutex_unlock(&meter->mutex);
+    pthread_mutex_unlock(&mutex);
     return result;
 }
 
@@ -268,9 +300,9 @@ bool power_meter_channel(struct power_meter *meter, size_t index, struct power_c
     if (index >= meter->sensors.count)
         return false;
     const struct sensor *sensor = &meter->sensors.items[index];
-    pthread_mutex_lock(&meter->mutex);
+    pthread_mutex_lock(&mutex);
     *channel = (struct power_channel){sensor->name, meter->tallies[index].joules,
                                       is_counted(meter, index)};
-    pthread_mutex_unlock(&meter->mutex);
+    pthread_mutex_unlock(&mutex);
     return true;
 }

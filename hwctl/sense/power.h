@@ -27,7 +27,7 @@ struct power_channel {
 
 /* Starts a thread that samples `hz` times a second, from 1 to POWER_MOST_HZ. `sysfs` stands for
  * /sys, which NULL means. Returns 0, -ENODEV if the machine has no sensor, or another negative
- * errno if it has only ones that cannot be used. */
+ * errno if it has only ones that cannot be used. A fork waits until no sample is being taken. */
 int power_meter_open(const char *sysfs, unsigned hz, struct power_meter **opened,
                      struct error *error);
 

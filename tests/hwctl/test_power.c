@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <pthread.h>
+#include <sys/wait.h>
 
 static char root[32];
 static struct error error;
@@ -196,6 +197,25 @@ TEST(a_raspberry_pis_rails_add_up)
     expect_refusal(-EIO, "\"Cannot open device file\"; it needs root or the group video");
 }
 
+TEST(a_child_forked_in_mid_sample_finds_no_lock_held)
+{
+    install_vcgencmd("A_A current(1)=1A A_V volt(2)=1V'; : >sampling; /bin/sleep 0.1; : '");
+    struct power_meter *meter = open_meter("pmic");
+    assert_int_equal(unlink("sampling"), 0);
+    while (access("sampling", F_OK) < 0)
+        nap();
+    pid_t child = fork();
+    if (child == 0) {
+        struct power_channel channel;
+        alarm(10);
+        _exit(!power_meter_channel(meter, 0, &channel));
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    power_meter_close(meter);
+}
+
 TEST(a_battery_counts_with_either_sign)
 {
     put("power_supply/AC", "type=Mains");
@@ -253,6 +273,7 @@ int main(void)
         cmocka_unit_test_setup(an_odroids_rails_add_up, new_root),
         cmocka_unit_test_setup(a_jetsons_input_rail_takes_in_the_others, new_root),
         cmocka_unit_test_setup(a_raspberry_pis_rails_add_up, new_root),
+        cmocka_unit_test_setup(a_child_forked_in_mid_sample_finds_no_lock_held, new_root),
         cmocka_unit_test_setup(a_battery_counts_with_either_sign, new_root),
         cmocka_unit_test_setup(a_second_battery_takes_over_from_the_first, new_root),
         cmocka_unit_test_setup(a_sensor_that_cannot_be_read_is_never_zero_watts, new_root),
