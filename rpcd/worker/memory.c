@@ -5,6 +5,10 @@
 #define ACCESS_FLAGS \
     (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY | CL_MEM_KERNEL_READ_AND_WRITE)
 
+/* Real kernels load a whole vector at a buffer's end. Most drivers happen to allow that, but
+ * Intel's for CPUs may end the buffer at an unmapped page. This is the widest vector. */
+#define BUFFER_SLACK 128
+
 static void destroy_memory(void *object)
 {
     struct memory *memory = object;
@@ -60,8 +64,11 @@ cl_int memory_create_buffer(struct session *session, const Wire__CreateBuffer *r
     if (code != CL_SUCCESS)
         return code;
     size_t size = (size_t)request->size;
-    cl_mem handle =
-        clCreateBuffer(context->handle, request->flags & ACCESS_FLAGS, size, NULL, &code);
+    cl_mem_flags flags = request->flags & ACCESS_FLAGS;
+    size_t padded = MAX(size, size + BUFFER_SLACK);
+    cl_mem handle = clCreateBuffer(context->handle, flags, padded, NULL, &code);
+    if (code == CL_INVALID_BUFFER_SIZE) /* the largest that the device allows has no room for it */
+        handle = clCreateBuffer(context->handle, flags, size, NULL, &code);
     if (code == CL_SUCCESS)
         add_memory(session, request->id, context, NULL, handle, size);
     return code;

@@ -211,6 +211,23 @@ static void a_stored_address_stays_valid(struct rig *rig)
     OK(clReleaseMemObject(notes));
 }
 
+/* As OpenCV's filters do, with vector loads whose last lanes are then thrown away. */
+static void reads_just_past_a_buffer(struct rig *rig)
+{
+    const char *source = "kernel void k(global volatile uchar *all, int end) { all[end + 1]; }";
+    cl_kernel kernel = kernel_of(rig, source, "-w");
+    cl_mem buffers[40];
+    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++) {
+        cl_int size = (cl_int)(4 * KIB * (75 + 13 * i));
+        buffers[i] = rig_buffer(rig, 0, (size_t)size, NULL);
+        rig_launch(rig->queue, kernel, buffers[i], size, NULL);
+        OK(clFinish(rig->queue));
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
+        OK(clReleaseMemObject(buffers[i]));
+    OK(clReleaseKernel(kernel));
+}
+
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -224,6 +241,7 @@ int main(int argc, char **argv)
         SCENARIO(a_late_write_to_read_only_memory_is_kept),
         SCENARIO(unchanged_weights),
         SCENARIO(a_stored_address_stays_valid),
+        SCENARIO(reads_just_past_a_buffer),
     };
     return rig_main(scenarios, ARRAY_SIZE(scenarios), argc, argv);
 }

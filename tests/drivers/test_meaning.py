@@ -237,6 +237,12 @@ def test_kernels_see_no_extension_that_the_host_does_not(tmp_path, client, serve
     assert where(outcome) == {"k": "remote"}
 
 
+@pytest.mark.parametrize("client, server", [pair("none", "intel")])
+def test_a_read_just_past_a_buffer_does_not_crash_the_server(tmp_path, client, server):
+    outcome = run_scenario(tmp_path, "reads_just_past_a_buffer", DRIVERS[client], server)
+    assert where(outcome) == {"k": "remote"}
+
+
 @pytest.mark.parametrize("server, shown", [
     pytest.param(DRIVERS["intel"], "OpenCL 3.0 300\n", marks=pytest.mark.more_drivers),
     (quirky("pocl", version="OpenCL 3.1 later"), "OpenCL 3.0 300\n"),
