@@ -206,6 +206,16 @@ def test_a_large_programs_habits_serve_the_next_run(tmp_path):
             assert len(list(tmp_path.glob("cache/eoffload/answers-*/Habits-*"))) == 1
 
 
+@pytest.mark.parametrize("client, server", [pair("pocl", "rusticl")])
+def test_a_large_programs_macros_are_pinned_in_the_next_run_too(tmp_path, client, server):
+    client = {**DRIVERS[client], "XDG_CACHE_HOME": tmp_path / "cache"}
+    large = f"{PREDEFINED}/* {'padding ' * 3000} */"
+    with serve(tmp_path, server) as running:
+        for _ in range(2):
+            assert set(run_kernels(running, client, large).values()) == {"remote"}
+            assert len(list(tmp_path.glob("cache/eoffload/answers-*/Names-*"))) == 1
+
+
 @pytest.mark.parametrize("client, server", [pair("oclgrind", "pocl"), pair("intel", "pocl")])
 def test_a_kernel_does_not_go_to_a_driver_that_miscompiles_it(tmp_path, client, server):
     words = [BUILD / "tests/drivers/app_kernels", "", UNEVEN_LOOP]

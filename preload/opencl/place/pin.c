@@ -11,6 +11,7 @@
 #include "common/macros.h"
 #include "common/text.h"
 #include "preload/opencl/place/local.h"
+#include "preload/opencl/place/study.h"
 #include "preload/opencl/source/export.h"
 #include "preload/opencl/source/habits.h"
 #include "preload/opencl/source/names.h"
@@ -92,7 +93,7 @@ static int write_prelude(const struct pin_request *request, const struct recipe 
 {
     struct names names;
     const char *options = predefined_options(recipe->options, arena);
-    if (!options || names_find(recipe, arena, &names) < 0)
+    if (!options || study_names(recipe, arena, &names) < 0)
         return -ENOMEM;
     if (names.is_incomplete && !request->is_alike)
         return request->extensions ? -ENOTSUP : -EINPROGRESS;
