@@ -225,8 +225,9 @@ static void price_server(const struct outlook *outlook, const struct scheduler_s
     prospect->first_cost = weigh(power, first_launch_seconds(outlook, server, known), 0, 0);
     double uploading =
         link_belief_up_seconds(link, MAX((double)server->upload_bytes - recurring, 0));
+    prospect->upload_cost = weigh(power, 0, distrust * uploading, 0);
     prospect->entry_cost =
-        weigh(power, warm_up_seconds(outlook, server, kernel), distrust * uploading, 0);
+        prospect->upload_cost + weigh(power, warm_up_seconds(outlook, server, kernel), 0, 0);
 }
 
 /* Data that is on a server has to come back for the work to go anywhere else. */

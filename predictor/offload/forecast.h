@@ -30,6 +30,7 @@ struct prospect {
     double seconds;        /* with the transfers that every such round needs */
     double cost;           /* of that */
     double entry_cost;     /* paid once: moving resident data, and warming up */
+    double upload_cost;    /* the part of that which sends data there */
     double first_cost;     /* of building and compiling kernels that have never run there */
     double least_cost;     /* of a round, if the device is as fast as can be hoped */
     double fixed_cost;     /* of a round with no data and no work */

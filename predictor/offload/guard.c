@@ -6,6 +6,9 @@
 /* Less is what any trial costs. */
 #define PETTY_SECONDS 0.25
 #define LEAST_BATCHES 2
+/* With less to begin with, short programs would gain nothing in their first run. */
+#define FIRST_STAKE_SECONDS 2.0
+#define SHARE_AT_STAKE 0.1
 
 static void pay_off(struct guard *guard, double now)
 {
@@ -22,7 +25,7 @@ static double lasting_loss(const struct guard *guard)
 
 void guard_open(struct guard *guard, double inherited, double now)
 {
-    *guard = (struct guard){inherited, inherited, now};
+    *guard = (struct guard){inherited, inherited, now, now};
 }
 
 static bool has_run_on(const struct knowledge *knowledge, uint64_t kernel, uint64_t server)
@@ -66,6 +69,12 @@ bool guard_allows(struct guard *guard, const struct scheduler_track *track, doub
         return true;
     double bearable = MAX(PETTY_SECONDS + leaving, SHARE_AT_RISK * (now - track->moved));
     return track->server && (track->batches <= LEAST_BATCHES || -track->balance <= bearable);
+}
+
+bool guard_may_stake(const struct guard *guard, double seconds, double now)
+{
+    double saved = MAX(-guard->debt, 0);
+    return seconds <= FIRST_STAKE_SECONDS + SHARE_AT_STAKE * (now - guard->opened) + saved;
 }
 
 double guard_bequest(struct guard *guard, double now)

@@ -14,6 +14,7 @@ struct guard {
     /* The same, but a kernel's very first launch on a server counts as it would the next time. */
     double lasting_debt;
     double updated;
+    double opened;
 };
 
 /* `inherited` is the lasting debt of the last run. */
@@ -33,6 +34,9 @@ void guard_credit(struct guard *guard, struct scheduler_track *track, double spa
  * leave. */
 bool guard_allows(struct guard *guard, const struct scheduler_track *track, double leaving,
                   double now);
+
+/* Whether so many seconds may be lost on a move, should the program end straight after it. */
+bool guard_may_stake(const struct guard *guard, double seconds, double now);
 
 /* What the next run inherits. */
 double guard_bequest(struct guard *guard, double now);

@@ -12,6 +12,8 @@
 #define PROBE_SPACING 4.0
 #define STEADY_SHARE 0.05
 #define MOST_PROBE_GAP 60.0
+/* Bytes a second. A fast link has room for more, but a small machine pays for each with its CPU. */
+#define MOST_PROBING_RATE 1e6
 #define QUICK_CONFIRMATIONS 4
 #define LOST_PROBE_SECONDS 2.0
 
@@ -90,8 +92,10 @@ size_t link_belief_take_probe(struct link_belief *link, double round_trip, doubl
         double length = round_trip + link_belief_up_seconds(link, bytes) +
                         link_belief_down_seconds(link, bytes);
         gap = MAX(PROBE_SPACING * length, STEADY_SHARE * (link->measured - link->steady_since));
+        gap = MAX(gap, bytes / MOST_PROBING_RATE);
         /* A probe that was sized for another rate is confirmed at once. */
-        if (link->changes > 0 && link->changes <= QUICK_CONFIRMATIONS)
+        if (link->changes > 0 && link->changes <= QUICK_CONFIRMATIONS &&
+            !(link->probe_was_full && bytes == MOST_PROBE_BYTES))
             gap = 0;
         gap = thrift * MIN(gap, MOST_PROBE_GAP);
     }
@@ -99,5 +103,6 @@ size_t link_belief_take_probe(struct link_belief *link, double round_trip, doubl
     if (under_way || now - link->probed < gap)
         return 0;
     link->probed = now;
+    link->probe_was_full = bytes == MOST_PROBE_BYTES;
     return (size_t)bytes;
 }

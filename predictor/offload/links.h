@@ -12,6 +12,7 @@ struct link_belief {
     double steady_since; /* when the rates last changed by much */
     unsigned changes;    /* big ones, in a row */
     double probed;       /* when a probe was last asked for, or work stood in for one */
+    bool probe_was_full; /* the last one had the greatest size */
     uint64_t up_serial;  /* of the server's figures that have been taken */
     uint64_t down_serial;
 };

@@ -26,8 +26,12 @@
 #define MOST_DIRECT_SECONDS 20e-3
 #define ALWAYS_TIMED_SECONDS 0.5e-3
 #define TIMING_INTERVAL 64
+#define BALLAST_FACTOR 8
 /* A build may begin with a question to the local compiler, which takes at least this long. */
 #define WORK_BEFORE_BUILDING 0.4
+/* It begins this long before the move that needs it. */
+#define BUILD_LEAD_SECONDS 3.0
+#define BUILD_LEAD_ROUNDS 2
 
 /* A batch's rounds are counted as its last kernel's. May be NULL. */
 static struct known_kernel *last_kernel(const struct outlook *outlook)
@@ -58,20 +62,40 @@ static double trust(double promise, const struct prospect *from, const struct pr
     return PETTY_PROMISE + clarity * clarity * (promise - PETTY_PROMISE);
 }
 
+/* What staying away from `to` has cost lately. A batch that is cheaper to send than the others gets
+ * only its share of that, or it would go alone and have to come back. */
+static double regret_over(const struct scheduler_track *track, const struct prospect *to)
+{
+    if (track->rival != to->server)
+        return 0;
+    bool is_cheaper = to->server && to->entry_cost < track->price;
+    return is_cheaper ? track->regret * to->entry_cost / track->price : track->regret;
+}
+
 /* The rent-or-buy rule: move once staying has cost as much as moving would. Whenever the program
  * ends, at most the price of the move has been lost. The first move also counts on the loop's
  * lasting as long again. */
 static double worth_of_move(const struct outlook *outlook, const struct prospect *from,
-                            const struct prospect *to)
+                            const struct prospect *to, double regret)
 {
     const struct scheduler_track *track = outlook->track;
     double gain = from->cost - to->cost;
     double worth = gain + from->entry_cost - to->entry_cost - MOVE_MARGIN * from->cost;
-    double regret = track->rival == to->server ? track->regret : 0;
     double ahead = MAX(gain * (rounds_ahead(outlook) - 1), track->has_moved ? 0 : regret);
     if (gain > 0)
         worth += trust(regret + ahead, from, to);
     return to->server ? worth - track->doubt : worth;
+}
+
+/* Unless the last run shows that the loop goes on, the past is all that speaks for a move. */
+static bool may_count_on_past(const struct outlook *outlook, const struct prospect *from,
+                              const struct prospect *to)
+{
+    const struct known_kernel *kernel = last_kernel(outlook);
+    double stake = to->entry_cost + to->cost - from->cost;
+    return !to->server || !outlook->guard ||
+           (kernel && kernel->rounds_last_run > 2 * kernel->rounds) ||
+           guard_may_stake(outlook->guard, stake, outlook->now);
 }
 
 /* The same rule for each kernel by itself, so that a light one is not compiled on the strength of
@@ -94,9 +118,11 @@ static int choose_place(const struct outlook *outlook, const struct forecast *fo
     int best = present;
     double most = 0;
     for (int place = SCHEDULER_LOCAL; place < forecast->server_count; place++) {
-        double worth =
-            worth_of_move(outlook, forecast_at(forecast, present), forecast_at(forecast, place));
-        if (place != present && worth > most && !forecast_at(forecast, place)->is_shunned &&
+        const struct prospect *from = forecast_at(forecast, present),
+                              *to = forecast_at(forecast, place);
+        double regret = may_count_on_past(outlook, from, to) ? regret_over(outlook->track, to) : 0;
+        double worth = worth_of_move(outlook, from, to, regret);
+        if (place != present && worth > most && !to->is_shunned &&
             repays_first_launch(outlook, forecast, place)) {
             best = place;
             most = worth;
@@ -163,9 +189,26 @@ static enum scheduler_reason why(const struct outlook *outlook, const struct for
     return by_energy ? SCHEDULER_REASON_SAVES_ENERGY : SCHEDULER_REASON_FASTER;
 }
 
-static bool is_worth_building(const struct outlook *outlook, double local_seconds)
+/* A move that is too great a stake for this run counts, since the next will want the build. */
+static bool is_move_in_sight(const struct outlook *outlook, const struct forecast *forecast)
 {
-    return local_seconds >= MAX(WORK_BEFORE_BUILDING, outlook->knowledge->asking);
+    const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
+    double rounds = MAX(BUILD_LEAD_ROUNDS, BUILD_LEAD_SECONDS / local->seconds);
+    bool is_in_sight = forecast->server_count == 0;
+    for (int place = 0; place < forecast->server_count; place++) {
+        const struct prospect *server = forecast_at(forecast, place);
+        double regret = regret_over(outlook->track, server) + rounds * (local->cost - server->cost);
+        is_in_sight |= server->upload_cost <= PETTY_PROMISE ||
+                       worth_of_move(outlook, local, server, regret) > 0;
+    }
+    return is_in_sight;
+}
+
+static bool is_worth_building(const struct outlook *outlook, const struct forecast *forecast,
+                              double local_seconds)
+{
+    return local_seconds >= MAX(WORK_BEFORE_BUILDING, outlook->knowledge->asking) &&
+           is_move_in_sight(outlook, forecast);
 }
 
 /* Asks for the probe or the build whose lack keeps heavy work here. Returns whether there is
@@ -174,7 +217,8 @@ static bool prepare_for_server(const struct outlook *outlook, const struct forec
                                enum scheduler_reason reason)
 {
     const struct scheduler_batch *batch = outlook->batch;
-    bool is_heavy = is_worth_building(outlook, forecast_at(forecast, SCHEDULER_LOCAL)->seconds);
+    bool is_heavy =
+        is_worth_building(outlook, forecast, forecast_at(forecast, SCHEDULER_LOCAL)->seconds);
     if (reason == SCHEDULER_REASON_NO_SERVER)
         return true;
     if (reason != SCHEDULER_REASON_LINK_UNKNOWN &&
@@ -286,8 +330,12 @@ static void note_regret(struct scheduler_track *track, const struct forecast *fo
     if (place == SCHEDULER_LOCAL && best->cost > taken->cost)
         track->doubt *= DOUBT_FADING;
     track->rival = best->server;
-    if (best->server == 0 || best->link_is_known)
-        track->regret = MAX(track->regret + taken->cost - best->cost, 0);
+    if (best->server && !best->link_is_known)
+        return;
+    double missed = taken->cost - best->cost;
+    track->regret = MAX(track->regret + missed, 0);
+    if (missed > 0)
+        track->price += (best->entry_cost - track->price) * missed / track->regret;
 }
 
 static bool could_go_direct(const struct forecast *forecast)
@@ -315,22 +363,42 @@ static bool could_pay(const struct forecast *forecast)
     return could;
 }
 
+/* A trifle that names far more memory than any real work in its batch, as a look-up in a large
+ * table does, only makes the batch dear to move. */
+static bool is_ballast(const struct scheduler_batch *batch, const struct scheduler_launch *launch)
+{
+    if (launch->seconds <= 0 || launch->seconds > ALWAYS_DIRECT_SECONDS)
+        return false;
+    uint64_t most = 0;
+    for (size_t i = 0; i < batch->launch_count; i++) {
+        if (batch->launches[i].seconds > ALWAYS_DIRECT_SECONDS)
+            most = MAX(most, batch->launches[i].memory_bytes);
+    }
+    return most > 0 && launch->memory_bytes / BALLAST_FACTOR > most;
+}
+
 static void judge_kernels(const struct outlook *outlook, const struct forecast *forecast, int place)
 {
+    const struct scheduler_batch *batch = outlook->batch;
     bool direct = place == SCHEDULER_LOCAL && could_go_direct(forecast), pays = could_pay(forecast);
     enum scheduler_reason reason = why(outlook, forecast, SCHEDULER_LOCAL);
     double seconds = forecast_at(forecast, SCHEDULER_LOCAL)->seconds;
-    for (size_t i = 0; i < outlook->batch->launch_count; i++) {
+    for (size_t i = 0; i < batch->launch_count; i++) {
         struct known_kernel *kernel =
-            knowledge_find_kernel(outlook->knowledge, outlook->batch->launches[i].kernel);
+            knowledge_find_kernel(outlook->knowledge, batch->launches[i].kernel);
         if (!kernel)
             continue;
-        kernel->direct_seconds = direct ? MAX(1.1 * seconds, ALWAYS_DIRECT_SECONDS) : 0;
-        kernel->direct_reason = reason;
+        /* Only a batch's first launch can leave it without splitting it. */
+        bool leaves = i == 0 && place == SCHEDULER_LOCAL && is_ballast(batch, batch->launches);
+        kernel->direct_seconds = direct   ? MAX(1.1 * seconds, ALWAYS_DIRECT_SECONDS)
+                                 : leaves ? seconds / BALLAST_FACTOR
+                                          : 0;
+        kernel->direct_reason = leaves ? SCHEDULER_REASON_TOO_LIGHT : reason;
         kernel->last_direct.seconds = 0;
         kernel->worth_building =
-            pays && (kernel->worth_building || place != SCHEDULER_LOCAL ||
-                     is_worth_building(outlook, MAX(seconds, kernel->local_seconds)));
+            pays && !leaves &&
+            (kernel->worth_building || place != SCHEDULER_LOCAL ||
+             is_worth_building(outlook, forecast, MAX(seconds, kernel->local_seconds)));
     }
 }
 

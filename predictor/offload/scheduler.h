@@ -101,6 +101,7 @@ struct scheduler_track {
     uint64_t server;  /* where the last batch with a launch ran; 0 for here */
     uint64_t rival;   /* the place that would have done better lately */
     double regret;    /* by how much */
+    double price;     /* of moving the batches that showed it, on average */
     double profit;    /* of the present stay on a server */
     double doubt;     /* what stays that made a loss add to the price of the next */
     double ended;     /* when that batch did */

@@ -164,6 +164,24 @@ TEST(a_steady_slow_link_is_probed_ever_less)
     assert_in_range(world.probes - probes, 5, 20);
 }
 
+TEST(a_fast_and_unsteady_link_is_not_flooded_with_probes)
+{
+    struct link_belief link = {0};
+    struct scheduler_server server = {.id = 1};
+    double bytes = 0;
+    for (int step = 0; step < 10000; step++) {
+        double now = WORLD_EPOCH + step * 1e-3;
+        size_t probe = link_belief_take_probe(&link, 0.3e-3, 1, now);
+        if (probe == 0)
+            continue;
+        bytes += (double)probe;
+        server.up_serial = ++server.down_serial;
+        server.up_rate = server.down_rate = server.up_serial % 2 ? 50e6 : 120e6;
+        link_belief_refresh(&link, &server, now);
+    }
+    assert_in_range(bytes, 5e6, 12e6);
+}
+
 TEST(transfers_in_batches_of_their_own_count_too)
 {
     struct job job = frame;
@@ -203,6 +221,61 @@ TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it)
     assert_int_equal(world.decision.reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
     assert_in_range(world_run(&world, bodies, 100), 95, 99);
     assert_int_equal(world.moves, 1);
+}
+
+TEST(a_very_dear_move_waits_for_a_long_run_or_the_next)
+{
+    char path[] = "/tmp/eoffload-stake-XXXXXX";
+    assert_non_null(mkdtemp(path));
+    AUTO_FREE char *state_file = text_format("%s/state.json", path);
+    const struct scheduler_config stored = {.state_path = state_file};
+    const struct job job = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(10 * LAN_RATE)};
+    world_restart(&world, stored);
+    assert_int_equal(world_run(&world, job, 150), 0);
+    assert_true(scheduler_expects_offload(world.scheduler, job.kernel));
+    world_restart(&world, stored);
+    assert_in_range(world_run(&world, job, 150), 145, 150);
+    world_restart(&world, automatic);
+    assert_in_range(world_run(&world, job, 1000), 550, 650);
+    assert_int_equal(unlink(state_file) | rmdir(path), 0);
+}
+
+TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed)
+{
+    const struct job dear = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(10 * LAN_RATE)};
+    const struct job cheap = {5, 0.05, 1 << 16, 100, .resident = (uint64_t)LAN_RATE};
+    for (int i = 0; i < 10; i++) {
+        world_run(&world, dear, 2);
+        world_run(&world, cheap, 1);
+    }
+    assert_int_equal(world.moves, 0);
+}
+
+TEST(nothing_is_built_for_a_move_that_is_far_off)
+{
+    const struct job job = {4, 1.6, 1 << 20, 100, .written = 9000000, .resident = 20000000};
+    assert_int_equal(world_run(&world, job, 6), 0);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    assert_false(world.servers[0].built);
+}
+
+TEST(a_look_up_in_a_large_table_does_not_hold_heavy_work_back)
+{
+    struct scheduler_launch launches[] = {world_launch(light), world_launch(heavy)};
+    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, .down_rate = LAN_RATE};
+    const struct scheduler_batch batch = {launches, 2, .servers = &server, .server_count = 1};
+    const struct scheduler_outcome here = {.place = SCHEDULER_LOCAL};
+    enum scheduler_reason reason;
+    launches[0].seconds = light.seconds;
+    launches[1].seconds = heavy.seconds;
+    scheduler_report(world.scheduler, &world.track, &batch, &here);
+    assert_int_equal(scheduler_route(world.scheduler, &launches[0], &reason), SCHEDULER_HOLD);
+
+    launches[0].memory_bytes = 64 * MIB;
+    scheduler_report(world.scheduler, &world.track, &batch, &here);
+    assert_int_not_equal(scheduler_route(world.scheduler, &launches[0], &reason), SCHEDULER_HOLD);
+    assert_false(scheduler_expects_offload(world.scheduler, light.kernel));
+    assert_true(scheduler_expects_offload(world.scheduler, heavy.kernel));
 }
 
 TEST(kernels_that_share_data_stay_together)
@@ -471,10 +544,15 @@ int main(void)
         cmocka_unit_test(a_rate_from_before_a_fall_is_not_believed_again),
         cmocka_unit_test(a_direction_that_is_not_measured_does_not_drift),
         WORLD_TEST(a_steady_slow_link_is_probed_ever_less),
+        cmocka_unit_test(a_fast_and_unsteady_link_is_not_flooded_with_probes),
         WORLD_TEST(transfers_in_batches_of_their_own_count_too),
         WORLD_TEST(a_server_that_was_busy_is_tried_again_within_the_budget),
         WORLD_TEST(work_that_its_data_has_made_light_comes_back),
         WORLD_TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it),
+        WORLD_TEST(a_very_dear_move_waits_for_a_long_run_or_the_next),
+        WORLD_TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed),
+        WORLD_TEST(nothing_is_built_for_a_move_that_is_far_off),
+        WORLD_TEST(a_look_up_in_a_large_table_does_not_hold_heavy_work_back),
         WORLD_TEST(kernels_that_share_data_stay_together),
         WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
         WORLD_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
