@@ -119,6 +119,7 @@ static void sum_launches(const struct outlook *outlook, struct known_server *con
                          struct forecast *forecast)
 {
     const struct scheduler_batch *batch = outlook->batch;
+    double longest = 0;
     for (size_t i = 0; i < batch->launch_count; i++) {
         const struct scheduler_launch *launch = &batch->launches[i];
         struct estimate estimate;
@@ -127,6 +128,10 @@ static void sum_launches(const struct outlook *outlook, struct known_server *con
         if (estimate.unknown || (estimate.doubtful && has_sequel))
             forecast->first_unknown = MIN(forecast->first_unknown, i);
         forecast->guessed |= estimate.guessed;
+        if (launch_count(launch) * estimate.seconds[0] >= longest) {
+            longest = launch_count(launch) * estimate.seconds[0];
+            forecast->heaviest = knowledge_find_kernel(outlook->knowledge, launch->kernel);
+        }
         for (size_t place = 0; place <= batch->server_count; place++) {
             struct prospect *prospect = &forecast->prospects[place];
             prospect->device_seconds += launch_count(launch) * estimate.seconds[place];
@@ -146,7 +151,7 @@ static double warm_up_seconds(const struct outlook *outlook, const struct schedu
         return on->warm_up;
     /* Servers keep their builds, so a program that is run again and again pays for one only once.
      */
-    bool builds = server->needs_build && !(kernel && kernel->local.inherited);
+    bool builds = server->missing_builds > 0 && !(kernel && kernel->local.inherited);
     return FORECAST_WARM_UP_SECONDS + (builds ? ASSUMED_BUILD_SECONDS : 0);
 }
 
@@ -161,9 +166,8 @@ static double first_launch_seconds(const struct outlook *outlook,
         if (!kernel || !knowledge_find_kernel_on(kernel, server->id))
             seconds = MAX(known->first_launch, FORECAST_WARM_UP_SECONDS);
     }
-    return seconds > 0 && server->needs_build
-               ? seconds + MAX(ASSUMED_BUILD_SECONDS, outlook->knowledge->asking)
-               : seconds;
+    double build = MAX(ASSUMED_BUILD_SECONDS, outlook->knowledge->asking);
+    return seconds > 0 ? seconds + server->missing_builds * build : 0;
 }
 
 static double weigh(const struct power_profile *power, double waiting, double sending,

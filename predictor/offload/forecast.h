@@ -43,8 +43,9 @@ struct prospect {
 struct forecast {
     struct prospect prospects[1 + SCHEDULER_MAX_SERVERS]; /* see forecast_at */
     int server_count;
-    size_t first_unknown; /* launch that should be measured, or the number of launches */
-    bool guessed;         /* a time comes from reading a kernel's loops */
+    size_t first_unknown;          /* launch that should be measured, or the number of launches */
+    bool guessed;                  /* a time comes from reading a kernel's loops */
+    struct known_kernel *heaviest; /* whose rounds count as the batch's; may be NULL */
 };
 
 void forecast_make(const struct outlook *outlook, struct forecast *forecast);

@@ -41,8 +41,10 @@ struct known_kernel {
     size_t server_count;
     size_t server_capacity;
     struct habit habit;
-    uint64_t rounds; /* batches that ended with it, in this process */
-    uint64_t rounds_last_run;
+    /* Batches that had it in this process, each as a share of the largest in its work-items. */
+    double rounds;
+    double largest_round;
+    double rounds_last_run;
 
     bool worth_building;
     bool was_awaited;      /* its kept build has been waited for, in this process */

@@ -33,22 +33,14 @@
 #define BUILD_LEAD_SECONDS 3.0
 #define BUILD_LEAD_ROUNDS 2
 
-/* A batch's rounds are counted as its last kernel's. May be NULL. */
-static struct known_kernel *last_kernel(const struct outlook *outlook)
-{
-    const struct scheduler_batch *batch = outlook->batch;
-    return knowledge_find_kernel(outlook->knowledge,
-                                 batch->launches[batch->launch_count - 1].kernel);
-}
-
 /* How many more such rounds to count on. The program's last run is a guide only to the first move:
  * two kernels that both counted on it could send the work back and forth. */
-static double rounds_ahead(const struct outlook *outlook)
+static double rounds_ahead(const struct outlook *outlook, const struct forecast *forecast)
 {
-    const struct known_kernel *kernel = last_kernel(outlook);
-    if (outlook->track->has_moved || !kernel || kernel->rounds_last_run <= kernel->rounds)
+    const struct known_kernel *kernel = forecast->heaviest;
+    if (outlook->track->has_moved || !kernel)
         return 1;
-    return (double)(kernel->rounds_last_run - kernel->rounds);
+    return MAX(kernel->rounds_last_run - kernel->rounds, 1);
 }
 
 /* A dear departure for a narrow gain risks far more than it can win, so such a gain counts for
@@ -75,23 +67,23 @@ static double regret_over(const struct scheduler_track *track, const struct pros
 /* The rent-or-buy rule: move once staying has cost as much as moving would. Whenever the program
  * ends, at most the price of the move has been lost. The first move also counts on the loop's
  * lasting as long again. */
-static double worth_of_move(const struct outlook *outlook, const struct prospect *from,
-                            const struct prospect *to, double regret)
+static double worth_of_move(const struct outlook *outlook, const struct forecast *forecast,
+                            const struct prospect *from, const struct prospect *to, double regret)
 {
     const struct scheduler_track *track = outlook->track;
     double gain = from->cost - to->cost;
     double worth = gain + from->entry_cost - to->entry_cost - MOVE_MARGIN * from->cost;
-    double ahead = MAX(gain * (rounds_ahead(outlook) - 1), track->has_moved ? 0 : regret);
+    double ahead = MAX(gain * (rounds_ahead(outlook, forecast) - 1), track->has_moved ? 0 : regret);
     if (gain > 0)
         worth += trust(regret + ahead, from, to);
     return to->server ? worth - track->doubt : worth;
 }
 
 /* Unless the last run shows that the loop goes on, the past is all that speaks for a move. */
-static bool may_count_on_past(const struct outlook *outlook, const struct prospect *from,
-                              const struct prospect *to)
+static bool may_count_on_past(const struct outlook *outlook, const struct forecast *forecast,
+                              const struct prospect *from, const struct prospect *to)
 {
-    const struct known_kernel *kernel = last_kernel(outlook);
+    const struct known_kernel *kernel = forecast->heaviest;
     double stake = to->entry_cost + to->cost - from->cost;
     return !to->server || !outlook->guard ||
            (kernel && kernel->rounds_last_run > 2 * kernel->rounds) ||
@@ -105,8 +97,8 @@ static bool repays_first_launch(const struct outlook *outlook, const struct fore
 {
     const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL),
                           *there = forecast_at(forecast, place);
-    const struct known_kernel *kernel = last_kernel(outlook);
-    double rounds = 1 + (kernel ? 2 * (double)(kernel->rounds + kernel->rounds_last_run) : 0);
+    const struct known_kernel *kernel = forecast->heaviest;
+    double rounds = 1 + (kernel ? 2 * (kernel->rounds + kernel->rounds_last_run) : 0);
     const struct prospect *present =
         forecast_at(forecast, forecast_present(outlook->batch, outlook->track));
     double gain = MAX(local->cost, present->cost) + 2 * local->entry_cost - there->cost;
@@ -120,8 +112,9 @@ static int choose_place(const struct outlook *outlook, const struct forecast *fo
     for (int place = SCHEDULER_LOCAL; place < forecast->server_count; place++) {
         const struct prospect *from = forecast_at(forecast, present),
                               *to = forecast_at(forecast, place);
-        double regret = may_count_on_past(outlook, from, to) ? regret_over(outlook->track, to) : 0;
-        double worth = worth_of_move(outlook, from, to, regret);
+        double regret =
+            may_count_on_past(outlook, forecast, from, to) ? regret_over(outlook->track, to) : 0;
+        double worth = worth_of_move(outlook, forecast, from, to, regret);
         if (place != present && worth > most && !to->is_shunned &&
             repays_first_launch(outlook, forecast, place)) {
             best = place;
@@ -199,7 +192,7 @@ static bool is_move_in_sight(const struct outlook *outlook, const struct forecas
         const struct prospect *server = forecast_at(forecast, place);
         double regret = regret_over(outlook->track, server) + rounds * (local->cost - server->cost);
         is_in_sight |= server->upload_cost <= PETTY_PROMISE ||
-                       worth_of_move(outlook, local, server, regret) > 0;
+                       worth_of_move(outlook, forecast, local, server, regret) > 0;
     }
     return is_in_sight;
 }
@@ -223,7 +216,7 @@ static bool prepare_for_server(const struct outlook *outlook, const struct forec
         return true;
     if (reason != SCHEDULER_REASON_LINK_UNKNOWN &&
         (reason != SCHEDULER_REASON_MOVE_TOO_DEAR || !is_heavy ||
-         !batch->servers[forecast_best_server(forecast)].needs_build))
+         batch->servers[forecast_best_server(forecast)].missing_builds == 0))
         return false;
     outlook->knowledge->link_mattered = outlook->now;
     for (size_t i = 0; is_heavy && i < batch->launch_count; i++) {
@@ -237,15 +230,17 @@ static bool prepare_for_server(const struct outlook *outlook, const struct forec
 
 /* A server soon has a build that it has kept, and work that begins here leaves data to send. So
  * that is waited for once, for a share of what the last run promises. */
-static double take_patience_for_kept(const struct outlook *outlook, const struct prospect *local,
-                                     const struct prospect *there, bool needs_build)
+static double take_patience_for_kept(const struct outlook *outlook, const struct forecast *forecast,
+                                     int place)
 {
-    struct known_kernel *kernel = last_kernel(outlook);
-    if (!needs_build || !kernel || kernel->was_awaited ||
+    const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL),
+                          *there = forecast_at(forecast, place);
+    struct known_kernel *kernel = forecast->heaviest;
+    if (outlook->batch->servers[place].missing_builds == 0 || !kernel || kernel->was_awaited ||
         !knowledge_find_kernel_on(kernel, there->server))
         return 0;
     kernel->was_awaited = true;
-    double gain = (local->cost - there->cost) * rounds_ahead(outlook);
+    double gain = (local->cost - there->cost) * rounds_ahead(outlook, forecast);
     return gain > 0 ? MIN(KEPT_PATIENCE_SHARE * gain, MOST_PATIENCE) : 0;
 }
 
@@ -255,9 +250,7 @@ static void allow_for_building(const struct outlook *outlook, const struct forec
                                struct scheduler_decision *decision)
 {
     const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL);
-    decision->build_patience =
-        take_patience_for_kept(outlook, local, forecast_at(forecast, decision->place),
-                               outlook->batch->servers[decision->place].needs_build);
+    decision->build_patience = take_patience_for_kept(outlook, forecast, decision->place);
     if (local->entry_cost == 0 && local->seconds > 2 * SLICE_SECONDS &&
         batch_launch_count(outlook->batch) > 1) {
         decision->meanwhile = SLICE_SECONDS / local->seconds;

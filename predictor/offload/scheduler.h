@@ -77,8 +77,8 @@ struct scheduler_server {
     double down_rate;
     uint64_t up_serial; /* each grows whenever its rate is measured */
     uint64_t down_serial;
-    uint64_t upload_bytes; /* resident data that must go up before the batch can run there */
-    bool needs_build;      /* one of the batch's programs is not yet built there */
+    uint64_t upload_bytes;   /* resident data that must go up before the batch can run there */
+    unsigned missing_builds; /* of the batch's programs, those not yet built there */
 };
 
 /* Commands that are placed together. Batches with no launch count too: they show what data the
@@ -134,7 +134,7 @@ struct scheduler_decision {
     /* If not 0, the work is so heavy that a connection, a probe or a build is worth waiting for
      * this long. Meanwhile start what is wanted, and ask again. */
     double patience;
-    /* If the place is a server that `needs_build`: start the builds and wait this long at most, and
+    /* If the place is a server with `missing_builds`: start them and wait this long at most, and
      * then run the batch here. */
     double build_patience;
     /* If not 0, only this share of the batch should then run here, before asking again. */

@@ -63,8 +63,8 @@ static json_t *print_kernel(const struct known_kernel *kernel)
     const struct habit *habit = &kernel->habit;
     return json_pack(
         "{so sf sI sb s[fffff] so so}", "id", print_id(kernel->id), "used", kernel->used, "rounds",
-        (json_int_t)(kernel->rounds ? kernel->rounds : kernel->rounds_last_run), "worth_building",
-        kernel->worth_building, "habit", tame(habit->read), tame(habit->reads),
+        (json_int_t)llround(kernel->rounds > 0 ? kernel->rounds : kernel->rounds_last_run),
+        "worth_building", kernel->worth_building, "habit", tame(habit->read), tame(habit->reads),
         tame(habit->reuploaded), tame(habit->sent_share), tame(habit->received_share), "local",
         print_timings(&kernel->local), "servers", servers);
 }
@@ -181,7 +181,7 @@ static void parse_kernel(struct parser *parser, const json_t *object)
     if (kernel && kernel->used < used) {
         kernel->used = used;
         kernel->habit = habit;
-        kernel->rounds_last_run = (uint64_t)rounds;
+        kernel->rounds_last_run = rounds;
         kernel->worth_building = json_is_true(json_object_get(object, "worth_building"));
     }
     parse_timings(parser, parse_list(parser, object, "local"), kernel ? &kernel->local : NULL);

@@ -29,7 +29,7 @@ static struct scheduler_decision decide(const struct scheduler_launch *launches,
                                         size_t server_count)
 {
     const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, LAN_RATE,
-                                            .needs_build = true};
+                                            .missing_builds = 1};
     const struct scheduler_batch batch = {launches, count, .servers = &server,
                                           .server_count = server_count};
     return scheduler_decide(world.scheduler, &world.track, &batch);
@@ -249,6 +249,24 @@ TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed)
         world_run(&world, cheap, 1);
     }
     assert_int_equal(world.moves, 0);
+}
+
+TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop)
+{
+    char path[] = "/tmp/eoffload-rounds-XXXXXX";
+    assert_non_null(mkdtemp(path));
+    AUTO_FREE char *state_file = text_format("%s/state.json", path);
+    const struct job large = {4, 0.25, 1 << 22, .scalar = 100},
+                     small = {4, 1e-4, 700, .scalar = 100};
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_run(&world, large, 1);
+    world_run(&world, small, 20);
+    world_run(&world, light, 20);
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    struct scheduler_launch launches[] = {world_launch(large), world_launch(light)};
+    assert_int_equal(decide(launches, 2, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    world_restart(&world, automatic);
+    assert_int_equal(unlink(state_file) | rmdir(path), 0);
 }
 
 TEST(nothing_is_built_for_a_move_that_is_far_off)
@@ -551,6 +569,7 @@ int main(void)
         WORLD_TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it),
         WORLD_TEST(a_very_dear_move_waits_for_a_long_run_or_the_next),
         WORLD_TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed),
+        WORLD_TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop),
         WORLD_TEST(nothing_is_built_for_a_move_that_is_far_off),
         WORLD_TEST(a_look_up_in_a_large_table_does_not_hold_heavy_work_back),
         WORLD_TEST(kernels_that_share_data_stay_together),

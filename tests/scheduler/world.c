@@ -55,7 +55,7 @@ static struct scheduler_server describe(const struct world *world, size_t index,
         .up_serial = server->probes,
         .down_serial = server->probes,
         .upload_bytes = world->place == (int)index ? 0 : resident,
-        .needs_build = !server->built,
+        .missing_builds = !server->built,
     };
 }
 

@@ -9,6 +9,7 @@
 #include "preload/opencl/state/job.h"
 
 #define STEP_NS NS_PER_MS
+#define MOST_COUNTED 8
 
 static bool is_building(size_t index)
 {
@@ -84,18 +85,22 @@ void building_resume(struct kernel *kernel)
     note_asking(began_ns);
 }
 
-bool building_is_done(const struct list *jobs, const struct server *server)
+unsigned building_count_missing(const struct list *jobs, const struct server *server)
 {
-    const struct build *checked = NULL;
+    const struct build *checked = NULL, *missing[MOST_COUNTED];
+    unsigned count = 0;
     list_for_each (struct job, job, jobs, link) {
         struct kernel *kernel = job->kernel;
         if (!kernel || kernel->remote.server == server || kernel->build == checked)
             continue;
         checked = kernel->build;
-        if (!build_is_done(kernel->build, server->index))
-            return false;
+        bool is_counted = count == MOST_COUNTED;
+        for (unsigned i = 0; i < count; i++)
+            is_counted |= missing[i] == checked;
+        if (!is_counted && !build_is_done(kernel->build, server->index))
+            missing[count++] = checked;
     }
-    return true;
+    return count;
 }
 
 bool building_await(const struct list *jobs, const struct server *server, double seconds)
@@ -107,8 +112,8 @@ bool building_await(const struct list *jobs, const struct server *server, double
     }
     uint64_t began_ns = clock_now_ns();
     bool is_done;
-    while (!(is_done = building_is_done(jobs, server)) && is_started && server_works(server) &&
-           clock_seconds(clock_now_ns() - began_ns) < seconds)
+    while (!(is_done = building_count_missing(jobs, server) == 0) && is_started &&
+           server_works(server) && clock_seconds(clock_now_ns() - began_ns) < seconds)
         nanosleep(&(struct timespec){.tv_nsec = STEP_NS}, NULL);
     spend_since(began_ns);
     return is_done;

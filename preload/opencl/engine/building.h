@@ -18,8 +18,9 @@ void building_expect_kernel(struct kernel *kernel);
 /* At a launch: starts a build that had to wait for the program's thread, if it is worth that. */
 void building_resume(struct kernel *kernel);
 
-/* Whether the server has finished the programs of all these jobs. These two need the turn. */
-bool building_is_done(const struct list *jobs, const struct server *server);
+/* How many of these jobs' programs the server has not finished, up to 8. These two need the turn.
+ */
+unsigned building_count_missing(const struct list *jobs, const struct server *server);
 
 /* Starts them, and waits so long for them. Returns whether they are finished. */
 bool building_await(const struct list *jobs, const struct server *server, double seconds);

@@ -74,7 +74,7 @@ static void list_servers(struct context *context, const struct list *jobs,
         struct session *session = pool_session(engine.pool, indexes[i]);
         observation->servers[i].upload_bytes = upload_size(jobs, server, session);
         session_release(session);
-        observation->servers[i].needs_build = !building_is_done(jobs, server);
+        observation->servers[i].missing_builds = building_count_missing(jobs, server);
     }
 }
 
@@ -200,8 +200,9 @@ static struct server *find_chosen(struct context *context, struct list *jobs, si
                                   double build_patience)
 {
     struct server *server = server_if_ready(&context->servers, index);
-    if (server && (scheduling_policy() != SCHEDULER_POLICY_AUTO || building_is_done(jobs, server) ||
-                   building_await(jobs, server, build_patience)))
+    if (server &&
+        (scheduling_policy() != SCHEDULER_POLICY_AUTO ||
+         building_count_missing(jobs, server) == 0 || building_await(jobs, server, build_patience)))
         return server;
     give_reason(jobs, server ? REASON_BUILDING : reason_from_scheduler(SCHEDULER_REASON_NO_SERVER));
     return NULL;
