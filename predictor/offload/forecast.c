@@ -114,6 +114,21 @@ static void estimate_launch(const struct outlook *outlook, struct known_server *
     }
 }
 
+/* One large launch among many small ones is no loop of large ones. */
+static double rounds_like(struct workload done, const struct scheduler_launch *launch)
+{
+    double items = launch_count(launch) * (double)launch->work_items;
+    return done.items > 0 && items > 0 ? MIN(done.rounds, done.items / items) : done.rounds;
+}
+
+static void note_heaviest(struct forecast *forecast, struct known_kernel *kernel,
+                          const struct scheduler_launch *launch)
+{
+    forecast->heaviest = kernel;
+    forecast->rounds = kernel ? rounds_like(kernel->so_far, launch) : 0;
+    forecast->rounds_last_run = kernel ? rounds_like(kernel->last_run, launch) : 0;
+}
+
 /* Leaves the hoped-for device times in `least_cost`. */
 static void sum_launches(const struct outlook *outlook, struct known_server *const *servers,
                          struct forecast *forecast)
@@ -130,7 +145,8 @@ static void sum_launches(const struct outlook *outlook, struct known_server *con
         forecast->guessed |= estimate.guessed;
         if (launch_count(launch) * estimate.seconds[0] >= longest) {
             longest = launch_count(launch) * estimate.seconds[0];
-            forecast->heaviest = knowledge_find_kernel(outlook->knowledge, launch->kernel);
+            note_heaviest(forecast, knowledge_find_kernel(outlook->knowledge, launch->kernel),
+                          launch);
         }
         for (size_t place = 0; place <= batch->server_count; place++) {
             struct prospect *prospect = &forecast->prospects[place];

@@ -45,7 +45,9 @@ struct forecast {
     int server_count;
     size_t first_unknown;          /* launch that should be measured, or the number of launches */
     bool guessed;                  /* a time comes from reading a kernel's loops */
-    struct known_kernel *heaviest; /* whose rounds count as the batch's; may be NULL */
+    struct known_kernel *heaviest; /* may be NULL */
+    double rounds;                 /* that it has had of this size, so far */
+    double rounds_last_run;
 };
 
 void forecast_make(const struct outlook *outlook, struct forecast *forecast);

@@ -9,6 +9,7 @@
 /* With less to begin with, short programs would gain nothing in their first run. */
 #define FIRST_STAKE_SECONDS 2.0
 #define SHARE_AT_STAKE 0.1
+#define DEBT_TO_STOP_WAITING 1.0
 
 static void pay_off(struct guard *guard, double now)
 {
@@ -75,6 +76,17 @@ bool guard_may_stake(const struct guard *guard, double seconds, double now)
 {
     double saved = MAX(-guard->debt, 0);
     return seconds <= FIRST_STAKE_SECONDS + SHARE_AT_STAKE * (now - guard->opened) + saved;
+}
+
+void guard_enter_wait(struct guard *guard, double seconds)
+{
+    guard->debt += seconds;
+}
+
+double guard_limit_wait(struct guard *guard, double seconds, double now)
+{
+    pay_off(guard, now);
+    return guard->debt < DEBT_TO_STOP_WAITING + 2 * seconds ? seconds : 0;
 }
 
 double guard_bequest(struct guard *guard, double now)

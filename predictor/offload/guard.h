@@ -38,6 +38,12 @@ bool guard_allows(struct guard *guard, const struct scheduler_track *track, doub
 /* Whether so many seconds may be lost on a move, should the program end straight after it. */
 bool guard_may_stake(const struct guard *guard, double seconds, double now);
 
+/* Time spent on a build or a connection, which the next run does not inherit. */
+void guard_enter_wait(struct guard *guard, double seconds);
+
+/* How much of a wait that may be in vain can be afforded. */
+double guard_limit_wait(struct guard *guard, double seconds, double now);
+
 /* What the next run inherits. */
 double guard_bequest(struct guard *guard, double now);
 

@@ -31,6 +31,12 @@ struct kernel_on_server {
     bool warm;   /* it has run there in this process */
 };
 
+/* What a kernel has done in one process. */
+struct workload {
+    double rounds; /* the batches that had it, and again for each further size in one */
+    double items;  /* work-items in all; 0 if unknown */
+};
+
 struct known_kernel {
     uint64_t id;
     char *name; /* NULL until it is added in this process */
@@ -41,12 +47,11 @@ struct known_kernel {
     size_t server_count;
     size_t server_capacity;
     struct habit habit;
-    /* Batches that had it in this process, each as a share of the largest in its work-items. */
-    double rounds;
-    double largest_round;
-    double rounds_last_run;
+    struct workload so_far;
+    struct workload last_run;
 
     bool worth_building;
+    bool has_gone;         /* to a server that could pay, in this process */
     bool was_awaited;      /* its kept build has been waited for, in this process */
     double local_seconds;  /* spent here in this process */
     double direct_seconds; /* launches up to this long skip the scheduler; 0 for none */

@@ -78,15 +78,6 @@ static void learn_speed_up(struct known_server *server, struct known_kernel *ker
                            : server->speed_up * pow(speed_up / server->speed_up, SPEED_UP_RATE);
 }
 
-/* One large launch among many small ones is no loop of large ones. */
-static void count_round(struct known_kernel *kernel, const struct scheduler_launch *launch)
-{
-    double items = launch_count(launch) * (double)MAX(launch->work_items, 1);
-    double so_far = kernel->rounds * kernel->largest_round;
-    kernel->largest_round = MAX(kernel->largest_round, items);
-    kernel->rounds = (so_far + items) / kernel->largest_round;
-}
-
 /* `server` is NULL for here. `overhead` is added to each launch's time. */
 static void learn_times(struct knowledge *knowledge, const struct lesson *lesson,
                         struct known_server *server, double overhead)
@@ -98,7 +89,8 @@ static void learn_times(struct knowledge *knowledge, const struct lesson *lesson
         if (!timings)
             continue;
         kernel->used = lesson->now;
-        count_round(kernel, launch);
+        kernel->so_far.rounds++;
+        kernel->so_far.items += launch_count(launch) * (double)launch->work_items;
         if (server)
             knowledge_find_kernel_on(kernel, server->id)->warm = true;
         if (launch->seconds <= 0)

@@ -26,6 +26,8 @@
 #define PROMISING_ROUND_TRIPS 2
 /* In less, no compiler has run. */
 #define LEAST_ASKING_SECONDS 0.1
+/* From run to run, since the answers are kept. */
+#define ASKING_FADING 0.7
 #define ENERGY_THRIFT 10.0
 
 /* A stuck server is left alone for this many times the wait that it wasted, and longer each time.
@@ -111,6 +113,7 @@ struct scheduler *scheduler_create(const struct scheduler_config *config)
     if (scheduler->state_path &&
         state_load(scheduler->state_path, &scheduler->knowledge, scheduler->opened, &error) < 0)
         give_up_state(scheduler, &error);
+    scheduler->knowledge.asking *= ASKING_FADING;
     guard_open(&scheduler->guard, scheduler->knowledge.debt, scheduler->opened);
     return scheduler;
 }
@@ -352,6 +355,11 @@ void scheduler_report_spent(struct scheduler *scheduler, struct scheduler_track 
                             double seconds)
 {
     guard_enter(&scheduler->guard, track, seconds);
+}
+
+void scheduler_report_waiting(struct scheduler *scheduler, double seconds)
+{
+    guard_enter_wait(&scheduler->guard, seconds);
 }
 
 void scheduler_report_asking(struct scheduler *scheduler, double seconds)

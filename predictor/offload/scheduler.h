@@ -131,7 +131,7 @@ struct scheduler_decision {
      * entry of `launches`, counted from 1. Wait for them, report them as a batch, and ask about the
      * rest. */
     size_t measure_first;
-    /* If not 0, the work is so heavy that a connection, a probe or a build is worth waiting for
+    /* If not 0, the work is so heavy that a connection or a probe is worth waiting for
      * this long. Meanwhile start what is wanted, and ask again. */
     double patience;
     /* If the place is a server with `missing_builds`: start them and wait this long at most, and
@@ -205,7 +205,10 @@ double scheduler_report(struct scheduler *scheduler, struct scheduler_track *tra
 void scheduler_report_spent(struct scheduler *scheduler, struct scheduler_track *track,
                             double seconds);
 
-/* Starting a build has held the program up so long. */
+/* It has waited so long for a connection, a probe or a build. */
+void scheduler_report_waiting(struct scheduler *scheduler, double seconds);
+
+/* Starting a build has held it up so long. */
 void scheduler_report_asking(struct scheduler *scheduler, double seconds);
 
 /* The work on that server was given up and done here. If the server was to blame, `wasted` is how

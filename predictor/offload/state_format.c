@@ -61,12 +61,13 @@ static json_t *print_kernel(const struct known_kernel *kernel)
                                         on->warm_up, "instances", print_timings(&on->timings)));
     }
     const struct habit *habit = &kernel->habit;
-    return json_pack(
-        "{so sf sI sb s[fffff] so so}", "id", print_id(kernel->id), "used", kernel->used, "rounds",
-        (json_int_t)llround(kernel->rounds > 0 ? kernel->rounds : kernel->rounds_last_run),
-        "worth_building", kernel->worth_building, "habit", tame(habit->read), tame(habit->reads),
-        tame(habit->reuploaded), tame(habit->sent_share), tame(habit->received_share), "local",
-        print_timings(&kernel->local), "servers", servers);
+    struct workload done = kernel->so_far.rounds > 0 ? kernel->so_far : kernel->last_run;
+    return json_pack("{so sf sI sf sb s[fffff] so so}", "id", print_id(kernel->id), "used",
+                     kernel->used, "rounds", (json_int_t)done.rounds, "items", tame(done.items),
+                     "worth_building", kernel->worth_building, "habit", tame(habit->read),
+                     tame(habit->reads), tame(habit->reuploaded), tame(habit->sent_share),
+                     tame(habit->received_share), "local", print_timings(&kernel->local), "servers",
+                     servers);
 }
 
 static json_t *print_server(const struct known_server *server)
@@ -170,18 +171,24 @@ static struct habit parse_habit(struct parser *parser, const json_t *list)
     return habit;
 }
 
+static double parse_optional(struct parser *parser, const json_t *object, const char *name)
+{
+    return json_object_get(object, name) ? parse_field(parser, object, name) : 0;
+}
+
 static void parse_kernel(struct parser *parser, const json_t *object)
 {
     uint64_t id = parse_id(parser, object);
-    double used = parse_time(parser, object, "used"),
-           rounds = parse_field(parser, object, "rounds");
+    double used = parse_time(parser, object, "used");
+    struct workload last_run = {parse_field(parser, object, "rounds"),
+                                parse_optional(parser, object, "items")};
     struct habit habit = parse_habit(parser, parse_list(parser, object, "habit"));
     bool wanted = parser->knowledge && parser->now - used < FORGOTTEN_SECONDS;
     struct known_kernel *kernel = wanted ? knowledge_kernel(parser->knowledge, id) : NULL;
     if (kernel && kernel->used < used) {
         kernel->used = used;
         kernel->habit = habit;
-        kernel->rounds_last_run = rounds;
+        kernel->last_run = last_run;
         kernel->worth_building = json_is_true(json_object_get(object, "worth_building"));
     }
     parse_timings(parser, parse_list(parser, object, "local"), kernel ? &kernel->local : NULL);
@@ -199,11 +206,6 @@ static void parse_kernel(struct parser *parser, const json_t *object)
             on->warm_up = warm_up;
         parse_timings(parser, list, on ? &on->timings : NULL);
     }
-}
-
-static double parse_optional(struct parser *parser, const json_t *object, const char *name)
-{
-    return json_object_get(object, name) ? parse_field(parser, object, name) : 0;
 }
 
 static void parse_server(struct parser *parser, const json_t *object)

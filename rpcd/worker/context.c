@@ -58,6 +58,10 @@ cl_int context_create(struct session *session, const Wire__CreateContext *reques
     struct context *context = object_new(OBJECT_CONTEXT, sizeof *context, destroy_context);
     context->handle = handle;
     context->devices = devices;
+    cl_device_type type = 0;
+    info_get(&(struct subject){ABOUT_DEVICE, .device = devices.ids[0]}, CL_DEVICE_TYPE, &type,
+             sizeof type);
+    context->is_cpu = type & CL_DEVICE_TYPE_CPU;
     object_table_add(&session->objects, request->id, context);
     return CL_SUCCESS;
 }

@@ -8,6 +8,7 @@ struct context {
     struct object object;
     cl_context handle;
     struct devices devices;
+    bool is_cpu;
 };
 
 struct queue {

@@ -6,7 +6,8 @@
     (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY | CL_MEM_KERNEL_READ_AND_WRITE)
 
 /* Real kernels load a whole vector at a buffer's end. Most drivers happen to allow that, but
- * Intel's for CPUs may end the buffer at an unmapped page. This is the widest vector. */
+ * Intel's for CPUs may end the buffer at an unmapped page. This is the widest vector. A GPU gets
+ * none, as it might then refuse a constant buffer of the largest size. */
 #define BUFFER_SLACK 128
 
 static void destroy_memory(void *object)
@@ -65,7 +66,7 @@ cl_int memory_create_buffer(struct session *session, const Wire__CreateBuffer *r
         return code;
     size_t size = (size_t)request->size;
     cl_mem_flags flags = request->flags & ACCESS_FLAGS;
-    size_t padded = MAX(size, size + BUFFER_SLACK);
+    size_t padded = context->is_cpu ? MAX(size, size + BUFFER_SLACK) : size;
     cl_mem handle = clCreateBuffer(context->handle, flags, padded, NULL, &code);
     if (code == CL_INVALID_BUFFER_SIZE) /* the largest that the device allows has no room for it */
         handle = clCreateBuffer(context->handle, flags, size, NULL, &code);

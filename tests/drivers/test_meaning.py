@@ -210,10 +210,12 @@ def test_a_large_programs_habits_serve_the_next_run(tmp_path):
 def test_a_large_programs_macros_are_pinned_in_the_next_run_too(tmp_path, client, server):
     client = {**DRIVERS[client], "XDG_CACHE_HOME": tmp_path / "cache"}
     large = f"{PREDEFINED}/* {'padding ' * 3000} */"
+    files = set()
     with serve(tmp_path, server) as running:
         for _ in range(2):
             assert set(run_kernels(running, client, large).values()) == {"remote"}
-            assert len(list(tmp_path.glob("cache/eoffload/answers-*/Names-*"))) == 1
+            files |= {kept.stat().st_ino for kept in tmp_path.glob("cache/*/answers-*/Names-*")}
+    assert len(files) == 1
 
 
 @pytest.mark.parametrize("client, server", [pair("oclgrind", "pocl"), pair("intel", "pocl")])

@@ -273,6 +273,11 @@ void pool_serve_devices(UNUSED struct pool *pool)
 {
 }
 
+bool pool_is_connecting(UNUSED struct pool *pool)
+{
+    return false;
+}
+
 void pool_await_all(UNUSED struct pool *pool, UNUSED uint64_t deadline_ns)
 {
 }

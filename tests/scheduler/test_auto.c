@@ -257,14 +257,17 @@ TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop)
     assert_non_null(mkdtemp(path));
     AUTO_FREE char *state_file = text_format("%s/state.json", path);
     const struct job large = {4, 0.25, 1 << 22, .scalar = 100},
-                     small = {4, 1e-4, 700, .scalar = 100};
+                     small = {4, 0.06, 700, .scalar = 100};
     world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world.server_count = 0;
     world_run(&world, large, 1);
     world_run(&world, small, 20);
     world_run(&world, light, 20);
     world_restart(&world, (struct scheduler_config){.state_path = state_file});
     struct scheduler_launch launches[] = {world_launch(large), world_launch(light)};
     assert_int_equal(decide(launches, 2, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    launches[0] = world_launch(small);
+    assert_int_equal(decide(launches, 1, 1).place, 0);
     world_restart(&world, automatic);
     assert_int_equal(unlink(state_file) | rmdir(path), 0);
 }
@@ -402,6 +405,41 @@ TEST(a_kept_build_is_waited_for_once)
     launch.repeats = 9;
     assert_near(decide(&launch, 1, 1).build_patience, 1, 0.01);
     assert_true(decide(&launch, 1, 1).build_patience == 0);
+}
+
+TEST(a_slow_build_is_not_waited_for_again_and_again)
+{
+    world_run(&world, heavy, 1);
+    scheduler_report_spent(world.scheduler, &world.track, -0.5);
+    struct scheduler_launch launch = world_launch(heavy);
+    double waited = 0;
+    for (int i = 0; i < 100; i++) {
+        double seconds = decide(&launch, 1, 1).build_patience;
+        scheduler_report_waiting(world.scheduler, seconds);
+        world.clock += seconds + heavy.seconds;
+        waited += seconds;
+    }
+    assert_near(waited, 4, 1);
+    assert_int_equal(decide(&launch, 1, 1).place, 0);
+}
+
+TEST(a_batch_must_repay_each_build_that_it_needs)
+{
+    world_run(&world, heavy, 1);
+    struct scheduler_launch launch = world_launch(heavy);
+    struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, LAN_RATE, .missing_builds = 6};
+    const struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
+    struct scheduler_decision decision = scheduler_decide(world.scheduler, &world.track, &batch);
+    assert_true(decision.reason == SCHEDULER_REASON_MOVE_TOO_DEAR && decision.patience == 0);
+    server.missing_builds = 2;
+    assert_int_equal(scheduler_decide(world.scheduler, &world.track, &batch).place, 0);
+}
+
+TEST(a_small_last_launch_does_not_undo_a_kernels_record)
+{
+    world_run(&world, heavy, 5);
+    world_run(&world, (struct job){heavy.kernel, 1e-5, 16, .scalar = 100}, 5);
+    assert_true(scheduler_expects_offload(world.scheduler, heavy.kernel));
 }
 
 TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed)
@@ -580,6 +618,9 @@ int main(void)
         WORLD_TEST(work_that_is_still_on_its_way_is_followed),
         WORLD_TEST(a_probe_that_passes_a_batch_shows_no_faster_link),
         WORLD_TEST(a_kept_build_is_waited_for_once),
+        WORLD_TEST(a_slow_build_is_not_waited_for_again_and_again),
+        WORLD_TEST(a_batch_must_repay_each_build_that_it_needs),
+        WORLD_TEST(a_small_last_launch_does_not_undo_a_kernels_record),
         WORLD_TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed),
         WORLD_TEST(a_long_batch_is_begun_here_while_the_server_builds),
         WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),

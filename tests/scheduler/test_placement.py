@@ -2,6 +2,7 @@
 
 import csv
 import json
+import socket
 
 import pytest
 
@@ -39,6 +40,14 @@ def test_a_light_kernel_stays_here_and_sends_nothing(server):
     with Link(server.port, "ec2") as link:
         report = run_workload(server, "nbody", 16, 200, EOFFLOAD_SERVERS=link.address).report
     assert (report["kernels_local"], report["kernels_remote"]) == (200, 0)
+
+
+def test_heavy_work_does_not_wait_for_a_server_that_is_down(server):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        report = run_workload(server, "nbody", 6000, 3, EOFFLOAD_SERVERS=address).report
+    assert (report["kernels_local"], report["seconds_transfers"]) == (3, 0)
 
 
 def test_work_finds_the_faster_of_two_servers(server, tmp_path):

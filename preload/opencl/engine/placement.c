@@ -15,6 +15,7 @@
 #include "preload/opencl/engine/engine.h"
 #include "preload/opencl/engine/scheduling.h"
 #include "preload/opencl/place/build.h"
+#include "preload/opencl/state/history.h"
 #include "preload/opencl/state/job.h"
 
 /* Timing a launch costs an event, so in a long batch only a sample is timed. */
@@ -132,6 +133,17 @@ static void send_probe(size_t index, size_t bytes)
     session_release(session);
 }
 
+static void wait_a_step(struct context *context)
+{
+    uint64_t began_ns = clock_now_ns();
+    placement_prepare(context);
+    nanosleep(&(struct timespec){.tv_nsec = PATIENCE_STEP_NS}, NULL);
+    uint64_t spent_ns = clock_now_ns() - began_ns;
+    history_spend(SPENT_IN_ALL, spent_ns);
+    scheduler_report_waiting(scheduling_lock(), clock_seconds(spent_ns));
+    scheduling_unlock();
+}
+
 /* Asks again while the scheduler thinks that a connection or a probe is worth waiting for. */
 static struct scheduler_decision ask(struct context *context, const struct list *jobs,
                                      struct observation *observation, size_t *indexes)
@@ -143,15 +155,15 @@ static struct scheduler_decision ask(struct context *context, const struct list 
         struct scheduler_decision decision =
             scheduler_decide(scheduler, &context->measures.track, &observation->batch);
         scheduling_unlock();
-        if (decision.patience <= 0)
+        if (decision.patience <= 0 ||
+            (observation->batch.server_count == 0 && !pool_is_connecting(engine.pool)))
             return decision;
         uint64_t now = clock_now_ns();
         deadline_ns =
             deadline_ns ? deadline_ns : now + (uint64_t)(decision.patience * (double)NS_PER_S);
         if (now >= deadline_ns)
             return decision;
-        placement_prepare(context);
-        nanosleep(&(struct timespec){.tv_nsec = PATIENCE_STEP_NS}, NULL);
+        wait_a_step(context);
         observation->started_ns = clock_now_ns();
     }
 }

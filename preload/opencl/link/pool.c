@@ -450,6 +450,14 @@ static bool is_any_connecting(const struct pool *pool)
     return false;
 }
 
+bool pool_is_connecting(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool is_so = is_any_connecting(pool);
+    pthread_mutex_unlock(&pool->lock);
+    return is_so;
+}
+
 void pool_await_all(struct pool *pool, uint64_t deadline_ns)
 {
     pool_start(pool);

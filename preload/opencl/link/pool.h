@@ -41,6 +41,9 @@ struct session *pool_session(struct pool *pool, size_t index);
  * ready. So it returns at once during back-off. */
 bool pool_wait(struct pool *pool);
 
+/* Whether some server is neither ready nor has failed. */
+bool pool_is_connecting(struct pool *pool);
+
 /* Waits until each server is ready or has failed, but only until `deadline_ns`. */
 void pool_await_all(struct pool *pool, uint64_t deadline_ns);
 bool pool_has_failed(struct pool *pool, size_t index);
