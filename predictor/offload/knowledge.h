@@ -55,6 +55,7 @@ struct known_kernel {
     bool was_awaited;      /* its kept build has been waited for, in this process */
     double local_seconds;  /* spent here in this process */
     double direct_seconds; /* launches up to this long skip the scheduler; 0 for none */
+    uint64_t direct_items; /* unless they have over twice as many work-items */
     enum scheduler_reason direct_reason;
     struct scheduler_launch last_direct; /* with its predicted time */
     uint32_t untimed;                    /* direct launches since the last timed one */

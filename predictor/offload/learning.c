@@ -178,10 +178,12 @@ static double local_overhead(const struct lesson *lesson, const struct findings 
                         : remainder / launches;
 }
 
-static void begin_round(struct scheduler_track *track, const struct scheduler_batch *batch)
+/* Direct work shows no habit, as its batches end anywhere. */
+static void begin_round(struct scheduler_track *track, const struct lesson *lesson)
 {
+    const struct scheduler_batch *batch = lesson->batch;
     const struct scheduler_launch *last = &batch->launches[batch->launch_count - 1];
-    track->kernel = last->kernel;
+    track->kernel = lesson->outcome->was_direct ? 0 : last->kernel;
     track->memory_bytes = last->memory_bytes;
     track->read_bytes = batch->read_bytes;
     track->written_bytes = track->reads = 0;
@@ -214,7 +216,7 @@ struct findings learning_absorb(struct knowledge *knowledge, struct scheduler_tr
     const struct scheduler_launch *last = &batch->launches[batch->launch_count - 1];
     struct known_kernel *kernel = knowledge_find_kernel(knowledge, last->kernel);
     learn_habit(knowledge, track, true);
-    begin_round(track, batch);
+    begin_round(track, lesson);
     if (!kernel)
         return findings;
     if (server && track->server == server->id && !findings.cold)

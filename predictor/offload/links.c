@@ -36,10 +36,11 @@ static void adopt(struct link_belief *link, double up_rate, double down_rate, do
         link->steady_since = when;
 }
 
-/* A direction that has not been measured again is as it was, or has changed as the other has. Work
- * scales both, so without this bound it would drift for ever. */
-static double between_figures(double rate, const struct scheduler_server *server)
+/* A direction that has not been measured again follows a big `change` of the other. Work scales
+ * both, so without the bound of the two figures it would drift for ever. */
+static double follow(double rate, double change, const struct scheduler_server *server)
 {
+    rate *= is_big_change(change) ? change : 1;
     return MIN(MAX(rate, MIN(server->up_rate, server->down_rate)),
                MAX(server->up_rate, server->down_rate));
 }
@@ -52,8 +53,9 @@ void link_belief_refresh(struct link_belief *link, const struct scheduler_server
     bool down_is_new = is_first || server->down_serial > link->down_serial;
     if (server->up_rate <= 0 || server->down_rate <= 0 || !(up_is_new || down_is_new))
         return;
-    adopt(link, up_is_new ? server->up_rate : between_figures(link->up_rate, server),
-          down_is_new ? server->down_rate : between_figures(link->down_rate, server), now);
+    double up = server->up_rate, down = server->down_rate;
+    adopt(link, up_is_new ? up : follow(link->up_rate, down / link->down_rate, server),
+          down_is_new ? down : follow(link->down_rate, up / link->up_rate, server), now);
     link->up_serial = MAX(link->up_serial, server->up_serial);
     link->down_serial = MAX(link->down_serial, server->down_serial);
 }

@@ -239,6 +239,8 @@ static void judge_kernels(const struct outlook *outlook, const struct forecast *
             continue;
         /* Only a batch's first launch can leave it without splitting it. */
         bool leaves = i == 0 && place == SCHEDULER_LOCAL && is_ballast(batch, batch->launches);
+        kernel->direct_items =
+            direct || leaves ? MAX(kernel->direct_items, batch->launches[i].work_items) : 0;
         kernel->direct_seconds = direct   ? MAX(1.1 * seconds, ALWAYS_DIRECT_SECONDS)
                                  : leaves ? seconds / BALLAST_FACTOR
                                           : 0;
@@ -298,7 +300,8 @@ double auto_review(const struct outlook *outlook, struct scheduler_track *track,
 enum scheduler_route auto_route(struct known_kernel *kernel, const struct scheduler_launch *launch,
                                 enum scheduler_reason *reason)
 {
-    if (kernel->direct_seconds == 0)
+    /* Its steps may each look light, and yet add up. */
+    if (kernel->direct_seconds == 0 || launch->work_items / 2 > kernel->direct_items)
         return SCHEDULER_HOLD;
     bool novel = false;
     if (kernel->last_direct.seconds == 0 || !point_is_shared(launch, &kernel->last_direct)) {

@@ -151,6 +151,7 @@ struct scheduler_outcome {
     double seconds;
     uint64_t sent_bytes; /* on the wire meanwhile; 0 if unknown */
     uint64_t received_bytes;
+    bool was_direct; /* so it was not cut where the program waited */
 };
 
 struct scheduler;

@@ -66,6 +66,49 @@ TEST(light_work_costs_no_offload_probe_or_build_and_is_not_held)
     assert_int_equal(scheduler_route(world.scheduler, &launch, &reason), SCHEDULER_HOLD);
 }
 
+TEST(a_direction_that_is_not_measured_follows_a_big_change)
+{
+    struct link_belief link = {0};
+    struct scheduler_server server = {1, LAN_ROUND_TRIP, 1e6, 1e6, 1, .down_serial = 1};
+    link_belief_refresh(&link, &server, WORLD_EPOCH);
+    server.down_rate = 6e6;
+    server.down_serial++;
+    link_belief_refresh(&link, &server, WORLD_EPOCH + 1);
+    assert_near(link.up_rate, 6e6, 1);
+}
+
+TEST(a_light_chain_lets_no_heavier_steps_pass)
+{
+    const struct job step = {light.kernel, 2e-3, 40 * light.work_items, .scalar = light.scalar};
+    world_run(&world, step, 3);
+    world_run(&world, (struct job){light.kernel, 1, 1 << 30, .scalar = light.scalar}, 1);
+    struct scheduler_launch chain = world_launch(light), launch = world_launch(step);
+    chain.repeats = 99;
+    chain.seconds = light.seconds;
+    scheduler_report(world.scheduler, &world.track,
+                     &(struct scheduler_batch){&chain, .launch_count = 1},
+                     &(struct scheduler_outcome){.place = SCHEDULER_LOCAL});
+    enum scheduler_reason reason;
+    assert_int_not_equal(scheduler_route(world.scheduler, &chain, &reason), SCHEDULER_HOLD);
+    assert_int_equal(scheduler_route(world.scheduler, &launch, &reason), SCHEDULER_HOLD);
+}
+
+TEST(direct_work_teaches_no_habit)
+{
+    world_run(&world, frame, 10);
+    struct scheduler_launch launch = world_launch(frame), tiny = launch;
+    double before = decide(&launch, 1, 1).remote_seconds;
+    const struct scheduler_outcome direct = {SCHEDULER_LOCAL, .was_direct = true};
+    tiny.work_items = 1;
+    for (int i = 0; i < 10; i++) {
+        scheduler_report(world.scheduler, &world.track,
+                         &(struct scheduler_batch){&tiny, .launch_count = 1}, &direct);
+        scheduler_report(world.scheduler, &world.track, &(struct scheduler_batch){.read_bytes = 4},
+                         &direct);
+    }
+    assert_near(decide(&launch, 1, 1).remote_seconds, before, 1e-3);
+}
+
 TEST(only_the_first_unknown_launch_of_a_batch_is_measured)
 {
     world_run(&world, light, 1);
@@ -137,7 +180,7 @@ TEST(a_rate_from_before_a_fall_is_not_believed_again)
     server.down_rate = 0.5e6;
     server.down_serial++;
     link_belief_refresh(&link, &server, 13);
-    assert_near(link_belief_up_seconds(&link, 1e6), 1, 1e-3);
+    assert_near(link_belief_up_seconds(&link, 1e6), 2, 1e-3);
     assert_near(link_belief_down_seconds(&link, 1e6), 2, 1e-3);
 }
 
@@ -391,8 +434,9 @@ TEST(a_probe_that_passes_a_batch_shows_no_faster_link)
     struct scheduler_launch launch = world_launch(heavy);
     struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
     launch.seconds = 0.1;
-    scheduler_report(world.scheduler, &world.track, &batch,
-                     &(struct scheduler_outcome){0, 0.1 + LAN_ROUND_TRIP, MIB, MIB});
+    scheduler_report(
+        world.scheduler, &world.track, &batch,
+        &(struct scheduler_outcome){0, 0.1 + LAN_ROUND_TRIP, MIB, .received_bytes = MIB});
     batch.written_bytes = (uint64_t)(10 * LAN_RATE);
     assert_near(scheduler_decide(world.scheduler, &world.track, &batch).remote_seconds, 10, 0.5);
 }
@@ -593,6 +637,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(heavy_work_goes_after_one_local_run),
         WORLD_TEST(light_work_costs_no_offload_probe_or_build_and_is_not_held),
+        cmocka_unit_test(a_direction_that_is_not_measured_follows_a_big_change),
+        WORLD_TEST(a_light_chain_lets_no_heavier_steps_pass),
+        WORLD_TEST(direct_work_teaches_no_habit),
         WORLD_TEST(only_the_first_unknown_launch_of_a_batch_is_measured),
         WORLD_TEST(the_steps_of_a_loop_are_learned_together_and_their_stalls_count),
         WORLD_TEST(long_loops_send_even_a_first_launch),

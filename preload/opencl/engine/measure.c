@@ -273,6 +273,7 @@ static void close_direct(struct context *context)
     direct->batch.argument_sets =
         direct->batch.launch_count ? atomic_exchange(&context->argument_sets, 0) : 0;
     direct->batch.server_count = measure_servers(direct->servers, indexes);
+    direct->outcome.was_direct = true;
     list_append(&context->measures.local, &direct->link);
 }
 
