@@ -54,11 +54,13 @@ static double worth_of_move(const struct outlook *outlook, const struct forecast
     return to->server ? worth - track->doubt : worth;
 }
 
-/* Unless the last run shows that the loop goes on, the past is all that speaks for a move. */
+/* Unless the last run shows that the loop goes on, the past is all that speaks for a move. A batch
+ * that is far cheaper to send is no use there without the others, so their price is at stake. */
 static bool may_count_on_past(const struct outlook *outlook, const struct forecast *forecast,
                               const struct prospect *from, const struct prospect *to)
 {
-    double stake = to->entry_cost + to->cost - from->cost;
+    double price = outlook->track->price;
+    double stake = (to->entry_cost < price / 2 ? price : to->entry_cost) + to->cost - from->cost;
     return !to->server || !outlook->guard || forecast->rounds_last_run > 2 * forecast->rounds ||
            guard_may_stake(outlook->guard, stake, outlook->now);
 }

@@ -287,7 +287,7 @@ TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed)
 {
     const struct job dear = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(10 * LAN_RATE)};
     const struct job cheap = {5, 0.05, 1 << 16, 100, .resident = (uint64_t)LAN_RATE};
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 60; i++) {
         world_run(&world, dear, 2);
         world_run(&world, cheap, 1);
     }
