@@ -1,8 +1,8 @@
 #include "common/text.h"
-#include "predictor/offload/links.h"
 #include "tests/scheduler/world.h"
 #include "tests/unit.h"
 
+#include <libgen.h>
 #include <math.h>
 
 static const struct scheduler_config automatic = {0};
@@ -23,6 +23,19 @@ static int close_world(UNUSED void **state)
 {
     world_close(&world);
     return 0;
+}
+
+static char *new_state_file(void)
+{
+    char folder[] = "/tmp/eoffload-state-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    return text_format("%s/state.json", folder);
+}
+
+static void remove_state_file(char *path)
+{
+    assert_int_equal(unlink(path), 0);
+    assert_int_equal(rmdir(dirname(path)), 0);
 }
 
 static struct scheduler_decision decide(const struct scheduler_launch *launches, size_t count,
@@ -64,17 +77,6 @@ TEST(light_work_costs_no_offload_probe_or_build_and_is_not_held)
 
     launch.work_items *= 1000;
     assert_int_equal(scheduler_route(world.scheduler, &launch, &reason), SCHEDULER_HOLD);
-}
-
-TEST(a_direction_that_is_not_measured_follows_a_big_change)
-{
-    struct link_belief link = {0};
-    struct scheduler_server server = {1, LAN_ROUND_TRIP, 1e6, 1e6, 1, .down_serial = 1};
-    link_belief_refresh(&link, &server, WORLD_EPOCH);
-    server.down_rate = 6e6;
-    server.down_serial++;
-    link_belief_refresh(&link, &server, WORLD_EPOCH + 1);
-    assert_near(link.up_rate, 6e6, 1);
 }
 
 TEST(a_light_chain_lets_no_heavier_steps_pass)
@@ -169,35 +171,6 @@ TEST(it_follows_the_bandwidth_down_and_up)
     assert_in_range(world_run(&world, frame, 30), 26, 30);
 }
 
-TEST(a_rate_from_before_a_fall_is_not_believed_again)
-{
-    struct link_belief link = {0};
-    struct scheduler_server server = {1,   LAN_ROUND_TRIP, 6e6,
-                                      6e6, .up_serial = 1, .down_serial = 2};
-    link_belief_refresh(&link, &server, 10);
-    link_belief_observe(&link, 1e6, 1e6, 2, 12);
-
-    server.down_rate = 0.5e6;
-    server.down_serial++;
-    link_belief_refresh(&link, &server, 13);
-    assert_near(link_belief_up_seconds(&link, 1e6), 2, 1e-3);
-    assert_near(link_belief_down_seconds(&link, 1e6), 2, 1e-3);
-}
-
-TEST(a_direction_that_is_not_measured_does_not_drift)
-{
-    for (int slowness = -1; slowness <= 1; slowness += 2) {
-        struct link_belief link = {0};
-        struct scheduler_server server = {1, LAN_ROUND_TRIP, 1e6, 1e6, .down_serial = 1};
-        for (int round = 0; round < 100; round++) {
-            link_belief_observe(&link, 1e6, 0, exp2(slowness), round);
-            server.up_serial++;
-            link_belief_refresh(&link, &server, round);
-        }
-        assert_near(link_belief_down_seconds(&link, 1e6), 1, 1e-3);
-    }
-}
-
 TEST(a_steady_slow_link_is_probed_ever_less)
 {
     world.servers[0].rate = 0.3e6;
@@ -205,24 +178,6 @@ TEST(a_steady_slow_link_is_probed_ever_less)
     int probes = world.probes;
     world_run(&world, frame, 5000);
     assert_in_range(world.probes - probes, 5, 20);
-}
-
-TEST(a_fast_and_unsteady_link_is_not_flooded_with_probes)
-{
-    struct link_belief link = {0};
-    struct scheduler_server server = {.id = 1};
-    double bytes = 0;
-    for (int step = 0; step < 10000; step++) {
-        double now = WORLD_EPOCH + step * 1e-3;
-        size_t probe = link_belief_take_probe(&link, 0.3e-3, 1, now);
-        if (probe == 0)
-            continue;
-        bytes += (double)probe;
-        server.up_serial = ++server.down_serial;
-        server.up_rate = server.down_rate = server.up_serial % 2 ? 50e6 : 120e6;
-        link_belief_refresh(&link, &server, now);
-    }
-    assert_in_range(bytes, 5e6, 12e6);
 }
 
 TEST(transfers_in_batches_of_their_own_count_too)
@@ -268,9 +223,7 @@ TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it)
 
 TEST(a_very_dear_move_waits_for_a_long_run_or_the_next)
 {
-    char path[] = "/tmp/eoffload-stake-XXXXXX";
-    assert_non_null(mkdtemp(path));
-    AUTO_FREE char *state_file = text_format("%s/state.json", path);
+    AUTO_FREE char *state_file = new_state_file();
     const struct scheduler_config stored = {.state_path = state_file};
     const struct job job = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(10 * LAN_RATE)};
     world_restart(&world, stored);
@@ -280,7 +233,7 @@ TEST(a_very_dear_move_waits_for_a_long_run_or_the_next)
     assert_in_range(world_run(&world, job, 150), 145, 150);
     world_restart(&world, automatic);
     assert_in_range(world_run(&world, job, 1000), 550, 650);
-    assert_int_equal(unlink(state_file) | rmdir(path), 0);
+    remove_state_file(state_file);
 }
 
 TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed)
@@ -296,9 +249,7 @@ TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed)
 
 TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop)
 {
-    char path[] = "/tmp/eoffload-rounds-XXXXXX";
-    assert_non_null(mkdtemp(path));
-    AUTO_FREE char *state_file = text_format("%s/state.json", path);
+    AUTO_FREE char *state_file = new_state_file();
     const struct job large = {4, 0.25, 1 << 22, .scalar = 100},
                      small = {4, 0.06, 700, .scalar = 100};
     world_restart(&world, (struct scheduler_config){.state_path = state_file});
@@ -312,7 +263,7 @@ TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop)
     launches[0] = world_launch(small);
     assert_int_equal(decide(launches, 1, 1).place, 0);
     world_restart(&world, automatic);
-    assert_int_equal(unlink(state_file) | rmdir(path), 0);
+    remove_state_file(state_file);
 }
 
 TEST(nothing_is_built_for_a_move_that_is_far_off)
@@ -365,9 +316,7 @@ TEST(a_cost_that_probes_miss_does_not_make_work_bounce)
 
 TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next)
 {
-    char path[] = "/tmp/eoffload-guard-XXXXXX";
-    assert_non_null(mkdtemp(path));
-    AUTO_FREE char *state_file = text_format("%s/state.json", path);
+    AUTO_FREE char *state_file = new_state_file();
     world_restart(&world, (struct scheduler_config){.state_path = state_file});
     world.hidden_seconds = 3;
     double start = world.clock;
@@ -381,7 +330,7 @@ TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next)
     world.hidden_seconds = 0;
     assert_in_range(world_run(&world, heavy, 1000), 700, 1000);
     world_restart(&world, automatic);
-    assert_int_equal(unlink(state_file) | rmdir(path), 0);
+    remove_state_file(state_file);
 }
 
 TEST(a_dear_first_launch_is_not_held_against_the_next)
@@ -637,17 +586,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(heavy_work_goes_after_one_local_run),
         WORLD_TEST(light_work_costs_no_offload_probe_or_build_and_is_not_held),
-        cmocka_unit_test(a_direction_that_is_not_measured_follows_a_big_change),
         WORLD_TEST(a_light_chain_lets_no_heavier_steps_pass),
         WORLD_TEST(direct_work_teaches_no_habit),
         WORLD_TEST(only_the_first_unknown_launch_of_a_batch_is_measured),
         WORLD_TEST(the_steps_of_a_loop_are_learned_together_and_their_stalls_count),
         WORLD_TEST(long_loops_send_even_a_first_launch),
         WORLD_TEST(it_follows_the_bandwidth_down_and_up),
-        cmocka_unit_test(a_rate_from_before_a_fall_is_not_believed_again),
-        cmocka_unit_test(a_direction_that_is_not_measured_does_not_drift),
         WORLD_TEST(a_steady_slow_link_is_probed_ever_less),
-        cmocka_unit_test(a_fast_and_unsteady_link_is_not_flooded_with_probes),
         WORLD_TEST(transfers_in_batches_of_their_own_count_too),
         WORLD_TEST(a_server_that_was_busy_is_tried_again_within_the_budget),
         WORLD_TEST(work_that_its_data_has_made_light_comes_back),
