@@ -72,10 +72,15 @@ bool guard_allows(struct guard *guard, const struct scheduler_track *track, doub
     return track->server && (track->batches <= LEAST_BATCHES || -track->balance <= bearable);
 }
 
+double guard_savings(const struct guard *guard)
+{
+    return MAX(-guard->debt, 0);
+}
+
 bool guard_may_stake(const struct guard *guard, double seconds, double now)
 {
-    double saved = MAX(-guard->debt, 0);
-    return seconds <= FIRST_STAKE_SECONDS + SHARE_AT_STAKE * (now - guard->opened) + saved;
+    return seconds <=
+           FIRST_STAKE_SECONDS + SHARE_AT_STAKE * (now - guard->opened) + guard_savings(guard);
 }
 
 void guard_enter_wait(struct guard *guard, double seconds)

@@ -35,6 +35,9 @@ void guard_credit(struct guard *guard, struct scheduler_track *track, double spa
 bool guard_allows(struct guard *guard, const struct scheduler_track *track, double leaving,
                   double now);
 
+/* What offloading has gained so far; 0 while it is behind. */
+double guard_savings(const struct guard *guard);
+
 /* Whether so many seconds may be lost on a move, should the program end straight after it. */
 bool guard_may_stake(const struct guard *guard, double seconds, double now);
 

@@ -148,7 +148,7 @@ static void allow_for_building(const struct outlook *outlook, const struct forec
         return;
     }
     double share = forecast->guessed ? GUESSED_PATIENCE_SHARE : PATIENCE_SHARE;
-    double saved = outlook->guard ? MAX(-outlook->guard->debt, 0) : 0;
+    double saved = outlook->guard ? guard_savings(outlook->guard) : 0;
     decision->build_patience += affordable_wait(outlook, share * local->seconds) +
                                 2 * local->entry_cost + MIN(saved, local->seconds);
 }

@@ -26,9 +26,7 @@ static double spend_since(uint64_t began_ns)
 {
     uint64_t spent_ns = clock_now_ns() - began_ns;
     history_spend(SPENT_ON_BUILDS, spent_ns);
-    history_spend(SPENT_IN_ALL, spent_ns);
-    scheduler_report_waiting(scheduling_lock(), clock_seconds(spent_ns));
-    scheduling_unlock();
+    scheduling_note_wait(spent_ns);
     return clock_seconds(spent_ns);
 }
 

@@ -15,7 +15,6 @@
 #include "preload/opencl/engine/engine.h"
 #include "preload/opencl/engine/scheduling.h"
 #include "preload/opencl/place/build.h"
-#include "preload/opencl/state/history.h"
 #include "preload/opencl/state/job.h"
 
 /* Timing a launch costs an event, so in a long batch only a sample is timed. */
@@ -138,10 +137,7 @@ static void wait_a_step(struct context *context)
     uint64_t began_ns = clock_now_ns();
     placement_prepare(context);
     nanosleep(&(struct timespec){.tv_nsec = PATIENCE_STEP_NS}, NULL);
-    uint64_t spent_ns = clock_now_ns() - began_ns;
-    history_spend(SPENT_IN_ALL, spent_ns);
-    scheduler_report_waiting(scheduling_lock(), clock_seconds(spent_ns));
-    scheduling_unlock();
+    scheduling_note_wait(clock_now_ns() - began_ns);
 }
 
 /* Asks again while the scheduler thinks that a connection or a probe is worth waiting for. */

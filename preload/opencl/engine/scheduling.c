@@ -3,12 +3,14 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "common/clock.h"
 #include "common/error.h"
 #include "common/log.h"
 #include "common/macros.h"
 #include "common/settings.h"
 #include "common/text.h"
 #include "hwctl/hwctl.h"
+#include "preload/opencl/state/history.h"
 
 /* A change of frequency takes about a millisecond each way. */
 #define SHORTEST_SLOW_WAIT 0.05
@@ -91,5 +93,12 @@ void scheduling_after_fork(void)
 {
     slowing.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     hwctl_close(TAKE(slowing.hwctl));
+    scheduling_unlock();
+}
+
+void scheduling_note_wait(uint64_t ns)
+{
+    history_spend(SPENT_IN_ALL, ns);
+    scheduler_report_waiting(scheduling_lock(), clock_seconds(ns));
     scheduling_unlock();
 }

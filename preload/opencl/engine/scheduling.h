@@ -30,4 +30,7 @@ void scheduling_save(void);
 /* For the child of a fork that was made with the lock held. */
 void scheduling_after_fork(void);
 
+/* Enters a wait for a connection, a probe or a build in the report and with the guard. */
+void scheduling_note_wait(uint64_t ns);
+
 #endif
