@@ -61,7 +61,7 @@ struct report {
         REPORT_FAILED,    /* `text` says why it cannot start */
         REPORT_NO_DEVICE, /* the same, once it has loaded the drivers */
         REPORT_WORKING,   /* a launch has finished; a few times a second at most */
-        REPORT_TOTALS     /* as it ends */
+        REPORT_TOTALS     /* once its client has gone, or as it ends */
     } kind;
     bool keys_readable;
     uint64_t stamp; /* of its welcome */
@@ -71,6 +71,7 @@ struct report {
     uint64_t bytes_received;
     uint64_t bytes_sent;
     bool was_abandoned; /* its client left while it had long been waiting for a launch */
+    bool lingers;       /* it would stay to finish that client's builds */
 };
 
 /* Never blocks. `passed_fd` goes along unless it is -1. Returns 0 or a negative errno. */

@@ -19,6 +19,8 @@
 /* For a worker to end by itself, before it is killed. */
 #define PARTING_GRACE_MS 1000
 
+#define LONGEST_LINGERING_MS 300000
+
 /* A worker that floods its socket must not hold up the loop. */
 #define REPORTS_AT_ONCE 64
 
@@ -33,6 +35,8 @@ struct worker {
     uint64_t stamp; /* of its welcome, once it is ready */
     bool explained; /* it has said why it failed */
     bool doomed;
+    bool has_notice; /* to leave, which is never taken back */
+    bool lingers;
 
     struct workspace workspace;
     struct tether tether;
@@ -49,6 +53,11 @@ struct worker {
 static bool is_spare(const struct worker *worker)
 {
     return worker->socket < 0 && !worker->doomed;
+}
+
+static bool has_client(const struct worker *worker)
+{
+    return worker->socket >= 0 && !worker->lingers;
 }
 
 static void kill_now(uv_timer_t *deadline)
@@ -76,6 +85,23 @@ static void note_abandonment(const struct worker *worker)
                  ABANDONMENTS_WHEN_STUCK);
 }
 
+/* Its client's place is free from here on, and it can send nothing more. */
+static void let_linger(struct worker *worker)
+{
+    struct pool *pool = worker->pool;
+    if (!has_client(worker) || worker->has_notice || pool->lingering == pool->cores) {
+        doom(worker, 0);
+        return;
+    }
+    log_info("%s left, and its builds go on", worker->client);
+    uv_poll_stop(&worker->socket_poll);
+    shutdown(worker->socket, SHUT_WR);
+    worker->lingers = worker->doomed = true;
+    pool->clients--;
+    pool->lingering++;
+    uv_timer_start(&worker->deadline, kill_now, LONGEST_LINGERING_MS, 0);
+}
+
 static void take_report(struct worker *worker, struct report *report)
 {
     struct server *server = worker->pool->server;
@@ -86,6 +112,8 @@ static void take_report(struct worker *worker, struct report *report)
         server->counters.bytes_sent += report->bytes_sent;
         if (report->was_abandoned)
             note_abandonment(worker);
+        if (report->lingers)
+            let_linger(worker);
     } else if (report->kind == REPORT_WORKING) {
         server->abandonment.in_a_row = 0;
     } else if (!worker->ready && report->kind == REPORT_READY) {
@@ -155,9 +183,10 @@ static void discard(struct worker *worker)
     cleanup_close(&worker->control);
     if (worker->socket >= 0) {
         caller_part(&server->parting, worker->socket);
-        worker->pool->clients--;
         cache_note_use(&server->cache);
     }
+    worker->pool->clients -= has_client(worker);
+    worker->pool->lingering -= worker->lingers;
     worker->pool->loading -= !worker->ready;
     tether_cut(&worker->tether);
     workspace_destroy(&worker->workspace);
@@ -204,7 +233,7 @@ static void on_worker_exit(uv_process_t *process, int64_t status, int signal)
     read_reports(worker);
     if ((status != 0 || signal != 0) && !(worker->doomed && signal == SIGKILL))
         note_failure(worker, status, signal);
-    else if (worker->client[0])
+    else if (has_client(worker))
         log_info("%s left", worker->client);
     discard(worker);
     lobby_advance(&pool->server->lobby);
@@ -283,7 +312,7 @@ static void revise_expected(struct pool *pool)
 void pool_init(struct pool *pool, struct server *server)
 {
     *pool = (struct pool){server, LIST_INITIALIZER(pool->workers), .restock.data = pool};
-    pool->most_loading = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 2);
+    pool->cores = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 2);
     uv_timer_init(&server->loop, &pool->restock);
     revise_expected(pool);
 }
@@ -315,7 +344,7 @@ void pool_restock(struct pool *pool)
         struct error error;
         if (stocked[slot] || !key_is_held(pool, pool->expected[slot]))
             continue;
-        if (pool->loading >= pool->most_loading)
+        if (pool->loading >= pool->cores)
             uv_timer_start(&pool->restock, on_restock, RESTOCK_DELAY_MS, 0);
         else if (!start_worker(pool, pool->expected[slot], &error))
             log_warn("%s", error.message);
@@ -333,7 +362,7 @@ static struct worker *find_spare(const struct pool *pool, const char *key_id)
 
 bool pool_can_take(const struct pool *pool, const char *key_id)
 {
-    return pool->loading < pool->most_loading || find_spare(pool, key_id);
+    return pool->loading < pool->cores || find_spare(pool, key_id);
 }
 
 uint64_t pool_next_stamp(const struct pool *pool, const char *key_id)
@@ -364,6 +393,7 @@ void pool_assign(struct worker *worker, const struct order *order, int fd)
     memcpy(worker->client, order->client, sizeof worker->client);
     if (control_send(worker->control, order, sizeof *order, fd) < 0 ||
         uv_poll_init_socket(&worker->pool->server->loop, &worker->socket_poll, fd) < 0) {
+        worker->has_notice = true;
         doom(worker, 0);
         return;
     }
@@ -373,9 +403,10 @@ void pool_assign(struct worker *worker, const struct order *order, int fd)
 
 static void give_notice(struct worker *worker, const struct order *order, uint64_t grace_ms)
 {
-    if (worker->socket >= 0)
+    if (has_client(worker))
         control_send(worker->control, order, sizeof *order, -1);
-    doom(worker, worker->socket >= 0 ? grace_ms : 0);
+    worker->has_notice = true;
+    doom(worker, has_client(worker) ? grace_ms : 0);
 }
 
 void pool_apply_keys(struct pool *pool)

@@ -29,6 +29,8 @@ static void write_metrics(FILE *body, const struct server *server)
         {"waiting", "Clients waiting for a worker.", server->lobby.count},
         {"max_clients", "The limit on clients.", server->config->clients},
         {"workers", "Worker processes, spares included.", server->pool.count},
+        {"lingering", "Workers finishing the builds of clients that have left.",
+         server->pool.lingering},
         {"handshakes", "Handshakes in progress.", server->admission.handshakes.count},
         {"keys", "Keys that may connect.", server->keys.ring.count},
         {"draining", "1 once told to stop.", server->state == SERVER_DRAINING},

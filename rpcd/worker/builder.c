@@ -11,12 +11,10 @@
 
 void builder_init(struct builder *builder, struct peer *peer)
 {
-    *builder = (struct builder){
-        .peer = peer,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
-        .waiting = LIST_INITIALIZER(builder->waiting),
-    };
+    builder->peer = peer;
+    pthread_mutex_init(&builder->lock, NULL);
+    pthread_cond_init(&builder->changed, NULL);
+    list_init(&builder->waiting);
 }
 
 void builder_answer(struct builder *builder, uint64_t sequence, Wire__Built *built)

@@ -12,13 +12,14 @@ struct builder {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct list waiting;
-    uint64_t submitted;
-    uint64_t finished;
+    _Atomic uint64_t submitted;
+    _Atomic uint64_t finished;
     bool stopping;
     bool has_thread;
     pthread_t thread;
 };
 
+/* The struct starts out zeroed. */
 void builder_init(struct builder *builder, struct peer *peer);
 
 /* Finishes what was submitted. */
@@ -26,6 +27,12 @@ void builder_destroy(struct builder *builder);
 
 /* Takes over the build, and returns its ticket. Blocks while several are waiting. */
 uint64_t builder_submit(struct builder *builder, struct build *build);
+
+/* From any thread, even before builder_init. */
+static inline bool builder_is_busy(const struct builder *builder)
+{
+    return builder->finished < builder->submitted;
+}
 
 /* Returns once that build has been answered. */
 void builder_await(struct builder *builder, uint64_t ticket);

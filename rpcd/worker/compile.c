@@ -155,7 +155,7 @@ void build_run(struct build *build)
         return;
     uint64_t start_ns = clock_now_ns();
     build_afresh(build, options);
-    /* Before the answer, since a worker ends as soon as its client does. */
+    /* Before the answer: PoCL compiles for this, and a launch would have to wait for that. */
     kept_build_offer(build, clock_now_ns() - start_ns);
 }
 

@@ -36,10 +36,10 @@ void session_init(struct session *session, struct peer *peer, const struct devic
 
 void session_destroy(struct session *session)
 {
-    builder_destroy(&session->builder);
     timeline_finish(session);
     timeline_destroy(&session->timeline);
     object_table_clear(&session->objects);
+    builder_destroy(&session->builder);
     contents_close(&session->contents);
     arena_clear(&session->arena);
 }

@@ -43,6 +43,7 @@ void session_init(struct session *session, struct peer *peer, const struct devic
 /* Greets the client, and serves it until the connection ends. */
 void session_run(struct session *session);
 
+/* Gives up the client's objects, and then finishes its builds. */
 void session_destroy(struct session *session);
 
 #define session_fail(session, code, ...) error_set(&(session)->cause, code, __VA_ARGS__)

@@ -24,6 +24,10 @@
 /* A client that leaves a launch sooner has not given up on the device. */
 #define ABANDONED_AFTER_NS NS_PER_S
 
+/* No launch outlives its client by more. */
+#define LAST_LAUNCH_NS NS_PER_S
+#define LINGERING_LOOK_MS 100
+
 #define OUTPUT_BACKLOG (64 * KIB)
 
 /* With this much unread, it may be our full window that keeps the client silent. */
@@ -35,6 +39,7 @@ static struct {
     int alarm; /* an eventfd, written by the signal handler */
     _Atomic int crash_signal;
     bool has_client;
+    _Atomic uint64_t parted_ns; /* when the worker began to linger, or 0 */
     bool drain_due;
     uint32_t grace_ms;
     uint64_t sent; /* bytes, when last looked at */
@@ -58,6 +63,7 @@ static void send_totals(void)
         .kind = REPORT_TOTALS,
         .was_abandoned = !watch.crash_signal && held_since_ns &&
                          clock_now_ns() - held_since_ns >= ABANDONED_AFTER_NS,
+        .lingers = watch.parted_ns != 0,
         .launches = watch.session->launches,
         .bytes_received = channel_bytes_received(watch.peer->channel),
         .bytes_sent = channel_bytes_sent(watch.peer->channel),
@@ -79,6 +85,18 @@ noreturn void watch_end_process(void)
     if (watch.crash_signal)
         die_of(watch.crash_signal);
     _exit(STATUS_DONE);
+}
+
+void watch_part_with_client(void)
+{
+    uint64_t now_ns = clock_now_ns();
+    if (!builder_is_busy(&watch.session->builder))
+        watch_end_process();
+    atomic_compare_exchange_strong(&watch.parted_ns, &(uint64_t){0}, now_ns);
+    if (watch.session->timeline.first_suspect && now_ns > watch.parted_ns + LAST_LAUNCH_NS)
+        watch_end_process();
+    watch.peer->error = -EPIPE;
+    report_totals();
 }
 
 /* Keeps the lock, so that nothing follows. */
@@ -217,6 +235,13 @@ static int attend_to_client(struct pollfd *sources)
     return greeted ? look_interval_ms() : RETRY_MS;
 }
 
+static int linger(struct pollfd *sources)
+{
+    watch_part_with_client();
+    sources[CLIENT].fd = sources[OUTPUT].fd = -1;
+    return LINGERING_LOOK_MS;
+}
+
 static void *keep_watch(UNUSED void *nothing)
 {
     struct pollfd sources[SOURCE_COUNT] = {
@@ -226,13 +251,15 @@ static void *keep_watch(UNUSED void *nothing)
         [OUTPUT] = {-1, POLLIN, 0},
     };
     for (;;) {
-        int timeout_ms = watch.has_client ? attend_to_client(sources) : -1;
+        int timeout_ms = watch.parted_ns    ? linger(sources)
+                         : watch.has_client ? attend_to_client(sources)
+                                            : -1;
         if (poll(sources, SOURCE_COUNT, timeout_ms) < 0)
             continue;
         if (sources[ALARM].revents)
             announce_crash();
         if (sources[CLIENT].revents & (POLLRDHUP | POLLHUP | POLLERR))
-            watch_end_process();
+            watch_part_with_client();
         if (sources[CONTROL].revents)
             take_order();
     }

@@ -94,5 +94,7 @@ noreturn void worker_run(char **arguments)
 
     peer_await_client(&peer);
     session_run(&session);
+    watch_part_with_client();
+    session_destroy(&session);
     watch_end_process();
 }

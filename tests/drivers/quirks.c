@@ -4,6 +4,7 @@
  *   QUIRK_REFUSE=launch|write  such an enqueue fails, as on a device that is out of memory
  *   QUIRK_HANG_ON=N            the enqueueing of a launch of N work-items never returns
  *   QUIRK_BUILD_MS=N           a build from source takes that much longer, and says so
+ *   QUIRK_BUILD_WITH=TEXT      only one whose options hold that text does
  *   QUIRK_VERSION=TEXT         the device's version
  *   QUIRK_SUB_GROUP=N          it has sub-groups of that size
  *   QUIRK_SUGGEST=N            it suggests, and takes, that work-group size where none is given
@@ -60,7 +61,8 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
                     const char *options, void (*notify)(cl_program, void *), void *data)
 {
     size_t source_size = 0;
-    if (getenv("QUIRK_BUILD_MS"))
+    const char *wanted = getenv("QUIRK_BUILD_WITH");
+    if (getenv("QUIRK_BUILD_MS") && (!wanted || (options && strstr(options, wanted))))
         below.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &source_size);
     if (source_size > 1) {
         fputs("building from source\n", stderr);

@@ -8,15 +8,18 @@ import pytest
 
 from tests.drivers.drivers import quirky
 from tests.harness import BUILD
-from tests.offload.server import SHARED_KEY, Server, write_key
-from tests.rpcd.client import Client, ints
+from tests.offload.server import SHARED_KEY, Server, wait_until, write_key
+from tests.rpcd.client import CONTEXT, Client, ints, launch
+from tests.rpcd.processes import has_ended
 
 SOURCE = """
 #include "number.h"
 #warning "mind this"
 kernel void k(global int *result, int amount) { *result = NUMBER * FACTOR + amount; }
 """
+SPIN = "kernel void spin(volatile global int *zero) { while (!*zero) continue; }"
 COMPILE, LINK = 1, 2
+FOREVER_MS = 3_000_000
 pytestmark = pytest.mark.unsanitized
 OTHERS = [pytest.param(name, marks=pytest.mark.more_drivers) for name in ("intel", "oclgrind")]
 
@@ -94,3 +97,60 @@ def test_pocl_is_helped_where_its_own_cache_is_not_enough(tmp_path):
     with serve(tmp_path, "pocl", QUIRK_BUILD_MS=1300) as server:
         compiled, first = build(server)
         assert compiled and build(server) == (False, first)
+
+
+def leave_building(server, factor=3, first=lambda client: None):
+    """Returns once the server's compiler has begun, and the client has hung up."""
+    with Client(server.address, server.key_file) as client:
+        first(client)
+        before = server.log.count("building from source")
+        client.send(build={"id": client.new_id(), "context": CONTEXT, "source": SOURCE.encode(),
+                           **request(2, factor)})
+        wait_until(lambda: server.log.count("building from source") > before)
+
+
+def serve_slowly(folder, build_ms):
+    return serve(folder, "rusticl", "--status", "127.0.0.1:0", "--max-clients", "1", "--spares",
+                 "1", QUIRK_BUILD_MS=build_ms)
+
+
+def await_state(server, **state):
+    wait_until(lambda: state.items() <= server.metrics().items())
+
+
+def test_a_build_that_outlasts_its_client_is_finished_and_kept(tmp_path):
+    with serve_slowly(tmp_path, 2000) as server:
+        leave_building(server)
+        await_state(server, clients=0, lingering=0)
+        assert not build(server)[0]
+        assert server.metrics()["worker_failures_total"] == 0
+
+
+def test_few_workers_linger_and_they_keep_neither_a_place_nor_the_server(tmp_path):
+    most = max(os.cpu_count(), 2)
+    with serve_slowly(tmp_path, FOREVER_MS) as server:
+        for count in range(1, most + 2):
+            leave_building(server, factor=count)
+            await_state(server, clients=0, lingering=min(count, most))
+        workers = server.workers()
+        server.stop()
+        assert all(map(has_ended, workers))
+
+
+def test_a_revoked_keys_builds_are_not_finished(tmp_path):
+    with serve_slowly(tmp_path, FOREVER_MS) as server:
+        leave_building(server)
+        await_state(server, lingering=1)
+        write_key(server.key_file, SHARED_KEY.replace("5a", "6b"))
+        await_state(server, lingering=0)
+
+
+def test_a_build_keeps_no_kernel_running(tmp_path):
+    def spin(client):
+        client.ask(confirm=True, **launch(client.kernel(SPIN, "spin"), client.buffer(4)))
+
+    with serve(tmp_path, "pocl", "--spares", "1", QUIRK_BUILD_MS=FOREVER_MS,
+               QUIRK_BUILD_WITH="FACTOR") as server:
+        worker, = server.workers()
+        leave_building(server, first=spin)
+        wait_until(lambda: has_ended(worker))
