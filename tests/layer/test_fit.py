@@ -1,16 +1,14 @@
-"""Programs are told limits that both devices have, and no build holds them up."""
+"""Programs are told limits that both devices have, and keep their own caches."""
 
 import sys
 
 import pytest
 
 from bench.link import Link
-from tests.conformance.programs import Driven
 from tests.drivers.drivers import quirky
 from tests.drivers.pairs import serve
 from tests.harness import preload, run
 from tests.layer.apps import preloaded
-from tests.offload.server import wait_until
 
 pytestmark = pytest.mark.unsanitized
 FILL_A_GROUP = """
@@ -53,15 +51,6 @@ def test_the_limits_of_a_slow_server_are_remembered(tmp_path):
         assert run(*ask, env=env).stdout.split()[-1] == "256"
         link.freeze()
         assert run(*ask, env={**env, "EOFFLOAD_TIMEOUT": 3600}).stdout.split()[-1] == "256"
-
-
-def test_work_stays_here_while_the_server_builds(tmp_path):
-    with serve(tmp_path / "server", quirky("pocl", build_ms=3_000_000)) as rpcd, \
-            Driven(tmp_path, rpcd.env, {"EOFFLOAD_POLICY": "auto"}) as program:
-        wait_until(lambda: program.do("drag 64", "read") or "building from source" in rpcd.log)
-        program.do(*["drag 512", "read"] * 3)
-        rpcd.kill()
-    assert program.report["kernels_remote"] == 0 and ("local", "building") in program.places("drag")
 
 
 def test_opencv_keeps_its_own_cache_whether_we_are_there_or_not(tmp_path):

@@ -5,6 +5,7 @@
 #include "preload/opencl/engine/engine.h"
 #include "preload/opencl/engine/scheduling.h"
 #include "preload/opencl/place/build.h"
+#include "preload/opencl/place/remote_kernel.h"
 #include "preload/opencl/state/history.h"
 #include "preload/opencl/state/job.h"
 
@@ -18,7 +19,7 @@ static bool is_building(size_t index)
         return false;
     SESSION_GUARD(session);
     session_release(session);
-    return !list_empty(&session->asking);
+    return !list_empty(&session->asking) || session->unwanted_answers > 0;
 }
 
 /* Returns the seconds since then. */
@@ -85,6 +86,17 @@ void building_resume(struct kernel *kernel)
     note_asking(began_ns);
 }
 
+static bool would_queue_behind_build(const struct list *jobs, const struct server *server)
+{
+    if (!server->traits.launches_queue_behind_builds || !is_building(server->index))
+        return false;
+    list_for_each (struct job, job, jobs, link) {
+        if (job->kernel && remote_kernel_may_compile(server, job))
+            return true;
+    }
+    return false;
+}
+
 unsigned building_count_missing(const struct list *jobs, const struct server *server)
 {
     const struct build *checked = NULL, *missing[MOST_COUNTED];
@@ -100,7 +112,7 @@ unsigned building_count_missing(const struct list *jobs, const struct server *se
         if (!is_counted && !build_is_done(kernel->build, server->index))
             missing[count++] = checked;
     }
-    return count;
+    return count ? count : would_queue_behind_build(jobs, server);
 }
 
 bool building_await(const struct list *jobs, const struct server *server, double seconds)

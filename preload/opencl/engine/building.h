@@ -18,8 +18,8 @@ void building_expect_kernel(struct kernel *kernel);
 /* At a launch: starts a build that had to wait for the program's thread, if it is worth that. */
 void building_resume(struct kernel *kernel);
 
-/* How many of these jobs' programs the server has not finished, up to 8. These two need the turn.
- */
+/* How many of these jobs' programs the server has not finished, up to 8; or 1 if they would have to
+ * wait for another's build. These two need the turn. */
 unsigned building_count_missing(const struct list *jobs, const struct server *server);
 
 /* Starts them, and waits so long for them. Returns whether they are finished. */

@@ -23,9 +23,7 @@ struct remote_program {
     struct build_digest digest;
     Wire__Built *foreseen; /* the answer to the same build in an earlier run, or NULL */
 
-    /* For its context's turn: a bit for the hash of each kernel and work-group size that has been
-     * launched. */
-    uint64_t launched[64];
+    bool launched[4096]; /* by a hash of the kernel and its work-group size */
 
     /* Under the session's lock. Its questions are answered in their own time. */
     struct list link;                /* in the session */
@@ -48,6 +46,17 @@ void remote_program_release(struct remote_program *program);                  /*
 
 /* Whether the server has finished with it. */
 bool remote_program_is_done(struct remote_program *program);
+
+/* These two need the context's turn, and no lock. Now and then two shapes count as one. */
+static inline void remote_program_note_launch(struct remote_program *program, uint64_t shape)
+{
+    program->launched[shape % sizeof program->launched] = true;
+}
+
+static inline bool remote_program_has_launched(const struct remote_program *program, uint64_t shape)
+{
+    return program->launched[shape % sizeof program->launched];
+}
 
 /* These wait, the first only if the answer is not foreseen. They return NULL if no answer came, and
  * otherwise one that lasts as long as the program. The second may be a Failure. */

@@ -214,6 +214,23 @@ static void narrow_use(struct use *use, enum parameter_use kind)
         use->writes = use->is_input = false;
 }
 
+/* What a driver may compile for: the kernel and its work-group size, or else its global size. */
+static uint64_t shape_of(const struct job *job)
+{
+    const struct launch *launch = &job->command.launch;
+    return XXH3_64bits_withSeed(job->command.absent & ABSENT_LOCAL ? launch->global : launch->local,
+                                sizeof launch->local, job->kernel->history->id);
+}
+
+bool remote_kernel_may_compile(const struct server *server, const struct job *job)
+{
+    pthread_mutex_lock(&server->set->lock);
+    const struct remote_program *program = job->kernel->build->copies[server->index].details;
+    bool is_new = program && !remote_program_has_launched(program, shape_of(job));
+    pthread_mutex_unlock(&server->set->lock);
+    return is_new;
+}
+
 enum reason remote_kernel_prepare(struct server *server, struct job *job)
 {
     struct kernel *kernel = job->kernel;
@@ -230,7 +247,10 @@ enum reason remote_kernel_prepare(struct server *server, struct job *job)
         find_limits(copy, server, job->server_device);
 
     const struct local *local = server->set->local;
+    uint64_t given_shape = shape_of(job);
     enum reason reason = local ? groups_choose(local, job, &copy->limits) : REASON_NONE;
+    if (shape_of(job) != given_shape)
+        remote_program_note_launch(copy->program, given_shape);
     for (cl_uint i = 0; !reason && i < kernel->argument_count; i++)
         reason = check_argument(copy, job, i);
     if (reason || (reason = check_limits(copy, job)))
@@ -290,17 +310,12 @@ static size_t encode_changes(struct remote_kernel *copy, const struct job *job)
 static void allow_for_compiling(struct remote_kernel *copy, struct lane *lane,
                                 const struct job *job)
 {
-    const struct launch *launch = &job->command.launch;
-    uint64_t hash =
-        XXH3_64bits_withSeed(job->command.absent & ABSENT_LOCAL ? launch->global : launch->local,
-                             sizeof launch->local, job->kernel->history->id);
-    uint64_t *seen = &copy->program->launched[hash / 64 % ARRAY_SIZE(copy->program->launched)],
-             bit = UINT64_C(1) << hash % 64;
-    if (!(*seen & bit) && lane->deadline_ns != UINT64_MAX)
+    uint64_t shape = shape_of(job);
+    if (!remote_program_has_launched(copy->program, shape) && lane->deadline_ns != UINT64_MAX)
         lane->deadline_ns += (uint64_t)((COMPILE_PATIENCE_S + COMPILE_PATIENCE_IN_BUILDS *
                                                                   copy->program->build_seconds) *
                                         (double)NS_PER_S);
-    *seen |= bit;
+    remote_program_note_launch(copy->program, shape);
 }
 
 cl_int remote_kernel_launch(struct server *server, struct job *job, struct request request)

@@ -8,6 +8,9 @@
 struct job;
 struct server;
 
+/* Whether the server has the job's program, and has not launched the kernel at that size. */
+bool remote_kernel_may_compile(const struct server *server, const struct job *job);
+
 /* Makes the copy, which may wait for its build, and checks the launch against the server's device.
  * Narrows the job's uses to what that build says it can write. Returns why it cannot run there, if
  * so. */

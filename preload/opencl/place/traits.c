@@ -62,7 +62,8 @@ struct traits traits_read(traits_source *ask, const void *device)
         ASK(CL_DEVICE_MAX_NUM_SUB_GROUPS, sub_groups);
     traits.has_sub_groups = sub_groups || traits_lists(extensions, "*_subgroups*");
     traits.suggests_groups = traits_lists(extensions, "cl_khr_suggested_local_work_size");
-    traits.breaks_nested_do = traits.shows_symbols = strcasestr(version, "pocl");
+    traits.breaks_nested_do = traits.shows_symbols = traits.launches_queue_behind_builds =
+        strcasestr(version, "pocl");
     traits.has_doubles = traits_lists(extensions, "*_fp64");
     traits.has_halves = traits_lists(extensions, "*_fp16");
     traits.keeps_float_denormals = keeps_denormals(ask, device, CL_DEVICE_SINGLE_FP_CONFIG);

@@ -25,6 +25,8 @@ struct traits {
     /* PoCL's first link in a process loads its whole library, for four times the cost of compiling.
      * What it has only compiled is LLVM bitcode, which holds symbols' names as plain text. */
     bool shows_symbols;
+    /* PoCL compiles a kernel for each work-group size at its launch, once no build is under way. */
+    bool launches_queue_behind_builds;
 };
 
 /* These give a device the arithmetic of one that lacks doubles, or denormals. */
