@@ -182,11 +182,15 @@ def test_arithmetic_is_the_local_devices(tmp_path, client, server, place):
 
 
 def test_denormals_are_flushed_where_the_local_device_does_so(tmp_path):
-    client = quirky("pocl", no_denormals=1)
+    client = {**quirky("pocl", no_denormals=1, build_ms=0), "XDG_CACHE_HOME": tmp_path / "client"}
     command = [BUILD / "tests/drivers/app_kernels", "", ARITHMETIC]
     assert "denormal 0 0" in native(command, env=client)
     with serve(tmp_path, "pocl") as server:
-        assert set(run_kernels(server, client, ARITHMETIC).values()) == {"remote"}
+        first, second = (preloaded(command, {**server.env, **client}) for _ in range(2))
+    for outcome in first, second:
+        assert outcome.stdout == native(command, env=client)
+        assert set(where(outcome).values()) == {"remote"}
+    assert first.stderr.count("building from source") > second.stderr.count("building from source")
 
 
 @pytest.mark.parametrize("there, place", [(16, "lock_step"), (32, "remote"), (64, "remote")])

@@ -262,13 +262,17 @@ static void remember(const struct question *question, const char *subject,
     answers_keep(&kept.base, subject);
 }
 
+static char *subject_of(const struct traits *traits, const char *options, const char *text)
+{
+    return text_format("%jx %jx %s\n%s", (uintmax_t)answers_circumstances(),
+                       (uintmax_t)traits->driver, options, text);
+}
+
 static bool find_out(const struct question *question, cl_device_id device,
                      struct predefined *answers)
 {
     struct traits traits = local_read_traits(device);
-    AUTO_FREE char *subject =
-        text_format("%jx %jx %s\n%s", (uintmax_t)answers_circumstances(), (uintmax_t)traits.driver,
-                    question->options, question->lines);
+    AUTO_FREE char *subject = subject_of(&traits, question->options, question->lines);
     if (subject && recall(question, subject, answers))
         return true;
     memset(answers, 0, question->count * sizeof *answers);
@@ -347,23 +351,44 @@ int predefined_ask(struct predefines *known, cl_context context, const char *opt
     return result < 0 ? result : keep(known, &question, options, answers);
 }
 
-int predefined_ask_denormals(struct predefines *known, cl_context context, cl_device_id device)
+static enum denormals try_denormals(cl_context context, cl_device_id device)
 {
-    if (known->denormals != DENORMALS_UNKNOWN)
-        return 0;
     const char *source = "__kernel void eoffload_halve(__global int *number) {\n"
                          "*number = as_int(as_float(*number + 0x800000) * 0.5f) != 0; }\n";
     const cl_icd_dispatch *local = &local_driver;
+    enum denormals found = DENORMALS_UNKNOWN;
     AUTO_FREE cl_int *number = calloc(1, VALUES_SIZE);
     cl_program program = local->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     cl_kernel kernel = program && !local->clBuildProgram(program, 1, &device, NULL, NULL, NULL)
                            ? local->clCreateKernel(program, "eoffload_halve", NULL)
                            : NULL;
     if (number && kernel && run_teller(context, device, kernel, number))
-        known->denormals = *number ? DENORMALS_KEPT : DENORMALS_FLUSHED;
+        found = *number ? DENORMALS_KEPT : DENORMALS_FLUSHED;
     if (kernel)
         local->clReleaseKernel(kernel);
     if (program)
         local->clReleaseProgram(program);
-    return known->denormals == DENORMALS_UNKNOWN ? -ENOTSUP : 0;
+    return found;
+}
+
+int predefined_ask_denormals(struct predefines *known, cl_context context, cl_device_id device)
+{
+    if (known->denormals != DENORMALS_UNKNOWN)
+        return 0;
+    struct traits traits = local_read_traits(device);
+    AUTO_FREE char *subject = subject_of(&traits, "", "");
+    if (!subject)
+        return -ENOMEM;
+    Wire__Denormals *kept = answers_recall(&wire__denormals__descriptor, subject);
+    if (kept) {
+        known->denormals = kept->are_flushed ? DENORMALS_FLUSHED : DENORMALS_KEPT;
+        protobuf_c_message_free_unpacked(&kept->base, NULL);
+        return 0;
+    }
+    if ((known->denormals = try_denormals(context, device)) == DENORMALS_UNKNOWN)
+        return -ENOTSUP;
+    Wire__Denormals answer = WIRE__DENORMALS__INIT;
+    answer.are_flushed = known->denormals == DENORMALS_FLUSHED;
+    answers_keep(&answer.base, subject);
+    return 0;
 }

@@ -20,16 +20,18 @@ struct predefined {
     const char *value; /* its expansion, where that was asked for; else NULL */
 };
 
+enum denormals {
+    DENORMALS_UNKNOWN,
+    DENORMALS_KEPT,
+    DENORMALS_FLUSHED
+};
+
 /* All of these need its lock. */
 struct predefines {
     pthread_mutex_t lock;
     struct arena arena;
     struct predefined *first;
-    enum {
-        DENORMALS_UNKNOWN,
-        DENORMALS_KEPT,
-        DENORMALS_FLUSHED
-    } denormals;
+    enum denormals denormals;
 };
 
 /* For a zeroed one, before its context's first build. */
@@ -48,7 +50,7 @@ int predefined_ask(struct predefines *known, cl_context context, const char *opt
                    const struct name *names);
 
 /* Finds out what the device does to single-precision denormals, unless that is known. One that does
- * not promise to keep them may do so all the same. Returns 0 or -ENOTSUP. */
+ * not promise to keep them may do so all the same. Returns 0, -ENOMEM or -ENOTSUP. */
 int predefined_ask_denormals(struct predefines *known, cl_context context, cl_device_id device);
 
 #endif
