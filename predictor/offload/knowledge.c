@@ -2,7 +2,10 @@
 
 #include "common/array.h"
 
+#include <math.h>
 #include <string.h>
+
+#define ONE_OFF_SLACK 1.5
 
 /* Returns where the kernel is, or belongs. */
 static size_t position_of(const struct knowledge *knowledge, uint64_t id)
@@ -87,6 +90,17 @@ static size_t count_instances(const struct known_kernel *kernel)
     for (size_t i = 0; i < kernel->server_count; i++)
         count += kernel->servers[i].timings.count;
     return count;
+}
+
+bool knowledge_is_one_off(const struct known_kernel *kernel)
+{
+    double items = kernel->last_run.items;
+    if (kernel->was_expected || kernel->so_far.items >= ONE_OFF_SLACK * items)
+        return false;
+    float largest = 0;
+    for (size_t i = 0; i < kernel->local.count; i++)
+        largest = MAX(largest, kernel->local.instances[i].shape.axes[POINT_WORK_ITEMS]);
+    return items < ONE_OFF_SLACK * exp2f(largest);
 }
 
 size_t knowledge_count_instances(const struct knowledge *knowledge)

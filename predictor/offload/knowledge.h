@@ -51,6 +51,7 @@ struct known_kernel {
     struct workload last_run;
 
     bool worth_building;
+    bool was_expected;     /* the last run thought so */
     bool has_gone;         /* to a server that could pay, in this process */
     bool was_awaited;      /* its kept build has been waited for, in this process */
     double local_seconds;  /* spent here in this process */
@@ -95,6 +96,10 @@ struct known_server *knowledge_server(struct knowledge *knowledge, uint64_t id, 
 /* Returns NULL if the kernel has never run there. */
 struct kernel_on_server *knowledge_find_kernel_on(const struct known_kernel *kernel,
                                                   uint64_t server);
+
+/* Whether the last run's work was mostly one launch, not worth a build, and this run has done no
+ * more than that. A build that began now would come too late. */
+bool knowledge_is_one_off(const struct known_kernel *kernel);
 
 size_t knowledge_count_instances(const struct knowledge *knowledge);
 

@@ -408,8 +408,8 @@ bool scheduler_wants_build(struct scheduler *scheduler, const struct scheduler_s
     if (scheduler->policy != SCHEDULER_POLICY_AUTO)
         return scheduler->policy != SCHEDULER_POLICY_LOCAL;
     const struct known_kernel *known = knowledge_find_kernel(&scheduler->knowledge, kernel);
-    return known &&
-           (known->worth_building || (known->local.count == 0 && is_promising(server, running)));
+    return known && ((known->worth_building && !knowledge_is_one_off(known)) ||
+                     (known->local.count == 0 && is_promising(server, running)));
 }
 
 bool scheduler_expects_offload(const struct scheduler *scheduler, uint64_t kernel)

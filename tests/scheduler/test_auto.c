@@ -1,52 +1,7 @@
-#include "common/text.h"
-#include "tests/scheduler/world.h"
-#include "tests/unit.h"
+/* Policy auto: what it learns, forecasts and tries. */
+#include "tests/scheduler/scene.h"
 
-#include <libgen.h>
 #include <math.h>
-
-static const struct scheduler_config automatic = {0};
-static const struct job heavy = {1, 1.0, 1 << 20, 100, .written = 100000, .read = 100000};
-static const struct job light = {2, 50e-6, 4096, 100, .written = 16384, .read = 16384};
-/* Pays on the LAN, and not at a tenth of its rate. */
-static const struct job frame = {3, 0.2, 1 << 18, 100, .written = 250000, .read = 250000};
-
-static struct world world;
-
-static int open_world(UNUSED void **state)
-{
-    world_open(&world, automatic);
-    return 0;
-}
-
-static int close_world(UNUSED void **state)
-{
-    world_close(&world);
-    return 0;
-}
-
-static char *new_state_file(void)
-{
-    char folder[] = "/tmp/eoffload-state-XXXXXX";
-    assert_non_null(mkdtemp(folder));
-    return text_format("%s/state.json", folder);
-}
-
-static void remove_state_file(char *path)
-{
-    assert_int_equal(unlink(path), 0);
-    assert_int_equal(rmdir(dirname(path)), 0);
-}
-
-static struct scheduler_decision decide(const struct scheduler_launch *launches, size_t count,
-                                        size_t server_count)
-{
-    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, LAN_RATE,
-                                            .missing_builds = 1};
-    const struct scheduler_batch batch = {launches, count, .servers = &server,
-                                          .server_count = server_count};
-    return scheduler_decide(world.scheduler, &world.track, &batch);
-}
 
 TEST(heavy_work_goes_after_one_local_run)
 {
@@ -212,170 +167,6 @@ TEST(work_that_its_data_has_made_light_comes_back)
     assert_int_equal(world_run(&world, job, 1000), 0);
 }
 
-TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it)
-{
-    const struct job bodies = {4, 0.1, 1 << 16, 100, .resident = 13000000};
-    assert_int_equal(world_run(&world, bodies, 10), 0);
-    assert_int_equal(world.decision.reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
-    assert_in_range(world_run(&world, bodies, 100), 95, 99);
-    assert_int_equal(world.moves, 1);
-}
-
-TEST(a_very_dear_move_waits_for_a_long_run_or_the_next)
-{
-    AUTO_FREE char *state_file = new_state_file();
-    const struct scheduler_config stored = {.state_path = state_file};
-    const struct job job = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(10 * LAN_RATE)};
-    world_restart(&world, stored);
-    assert_int_equal(world_run(&world, job, 150), 0);
-    assert_true(scheduler_expects_offload(world.scheduler, job.kernel));
-    world_restart(&world, stored);
-    assert_in_range(world_run(&world, job, 150), 145, 150);
-    world_restart(&world, automatic);
-    assert_in_range(world_run(&world, job, 1000), 550, 650);
-    remove_state_file(state_file);
-}
-
-TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed)
-{
-    const struct job dear = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(10 * LAN_RATE)};
-    const struct job cheap = {5, 0.05, 1 << 16, 100, .resident = (uint64_t)LAN_RATE};
-    for (int i = 0; i < 60; i++) {
-        world_run(&world, dear, 2);
-        world_run(&world, cheap, 1);
-    }
-    assert_int_equal(world.moves, 0);
-}
-
-TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop)
-{
-    AUTO_FREE char *state_file = new_state_file();
-    const struct job large = {4, 0.25, 1 << 22, .scalar = 100},
-                     small = {4, 0.06, 700, .scalar = 100};
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
-    world.server_count = 0;
-    world_run(&world, large, 1);
-    world_run(&world, small, 20);
-    world_run(&world, light, 20);
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
-    struct scheduler_launch launches[] = {world_launch(large), world_launch(light)};
-    assert_int_equal(decide(launches, 2, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
-    launches[0] = world_launch(small);
-    assert_int_equal(decide(launches, 1, 1).place, 0);
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
-}
-
-TEST(nothing_is_built_for_a_move_that_is_far_off)
-{
-    const struct job job = {4, 1.6, 1 << 20, 100, .written = 9000000, .resident = 20000000};
-    assert_int_equal(world_run(&world, job, 6), 0);
-    assert_int_equal(world.decision.reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
-    assert_false(world.servers[0].built);
-}
-
-TEST(a_look_up_in_a_large_table_does_not_hold_heavy_work_back)
-{
-    struct scheduler_launch launches[] = {world_launch(light), world_launch(heavy)};
-    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, .down_rate = LAN_RATE};
-    const struct scheduler_batch batch = {launches, 2, .servers = &server, .server_count = 1};
-    const struct scheduler_outcome here = {.place = SCHEDULER_LOCAL};
-    enum scheduler_reason reason;
-    launches[0].seconds = light.seconds;
-    launches[1].seconds = heavy.seconds;
-    scheduler_report(world.scheduler, &world.track, &batch, &here);
-    assert_int_equal(scheduler_route(world.scheduler, &launches[0], &reason), SCHEDULER_HOLD);
-
-    launches[0].memory_bytes = 64 * MIB;
-    scheduler_report(world.scheduler, &world.track, &batch, &here);
-    assert_int_not_equal(scheduler_route(world.scheduler, &launches[0], &reason), SCHEDULER_HOLD);
-    assert_false(scheduler_expects_offload(world.scheduler, light.kernel));
-    assert_true(scheduler_expects_offload(world.scheduler, heavy.kernel));
-}
-
-TEST(kernels_that_share_data_stay_together)
-{
-    const struct job step = {4, 0.3, 1 << 16, 100, .resident = 3000000};
-    const struct job tidy = {5, 1e-4, 64, 100, .resident = 3000000};
-    for (int i = 0; i < 100; i++) {
-        world_run(&world, step, 1);
-        world_run(&world, tidy, 1);
-    }
-    assert_int_equal(world.moves, 1);
-    assert_int_equal(world.decision.reason, SCHEDULER_REASON_FOLLOWS_DATA);
-}
-
-TEST(a_cost_that_probes_miss_does_not_make_work_bounce)
-{
-    world.servers[0].stall = 0.3;
-    double start = world.clock;
-    world_run(&world, frame, 2000);
-    assert_in_range(world.moves, 2, 24);
-    assert_true(world.clock - start < 2000 * frame.seconds * 1.03);
-}
-
-TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next)
-{
-    AUTO_FREE char *state_file = new_state_file();
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
-    world.hidden_seconds = 3;
-    double start = world.clock;
-    assert_in_range(world_run(&world, heavy, 20), 1, 3);
-    assert_int_equal(world.decision.reason, SCHEDULER_REASON_WAS_LOSING);
-
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
-    assert_int_equal(world_run(&world, heavy, 20), 0);
-    world_run(&world, heavy, 2000);
-    assert_true(world.clock - start < 1.04 * 2040 * heavy.seconds);
-    world.hidden_seconds = 0;
-    assert_in_range(world_run(&world, heavy, 1000), 700, 1000);
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
-}
-
-TEST(a_dear_first_launch_is_not_held_against_the_next)
-{
-    for (int is_early = 0; is_early <= 1; is_early++) {
-        world_restart(&world, automatic);
-        world.is_spent_early = is_early;
-        world_run(&world, heavy, 1);
-        world.hidden_seconds = 5;
-        assert_int_equal(world_run(&world, heavy, 1), 1);
-        world.hidden_seconds = 0;
-        world.track.server = world.track.placed = 0;
-        assert_int_equal(world_run(&world, heavy, 3), 3);
-    }
-}
-
-TEST(a_dear_move_is_not_undone_for_a_small_loss)
-{
-    struct job job = heavy;
-    job.resident = (uint64_t)(10 * LAN_RATE);
-    while (world_run(&world, job, 1) == 0)
-        continue;
-    world.hidden_seconds = 3;
-    assert_int_equal(world_run(&world, job, 3), 3);
-    assert_in_range(world_run(&world, job, 10), 1, 4);
-    assert_int_equal(world.decision.place, SCHEDULER_LOCAL);
-}
-
-TEST(work_that_is_still_on_its_way_is_followed)
-{
-    world_run(&world, heavy, 2);
-    world.track = (struct scheduler_track){0};
-    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, .down_rate = LAN_RATE};
-    struct scheduler_launch launch = world_launch(heavy);
-    struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
-    scheduler_report_placed(world.scheduler, &world.track, &batch, 0);
-    scheduler_report_spent(world.scheduler, &world.track, 5);
-
-    /* By itself, this one would stay here. */
-    batch.written_bytes = (uint64_t)(2 * heavy.seconds * LAN_RATE);
-    batch.download_bytes = 10 * batch.written_bytes;
-    struct scheduler_decision decision = scheduler_decide(world.scheduler, &world.track, &batch);
-    assert_int_equal(decision.reason, SCHEDULER_REASON_FOLLOWS_DATA);
-}
-
 TEST(a_probe_that_passes_a_batch_shows_no_faster_link)
 {
     world_run(&world, heavy, 3);
@@ -388,76 +179,6 @@ TEST(a_probe_that_passes_a_batch_shows_no_faster_link)
         &(struct scheduler_outcome){0, 0.1 + LAN_ROUND_TRIP, MIB, .received_bytes = MIB});
     batch.written_bytes = (uint64_t)(10 * LAN_RATE);
     assert_near(scheduler_decide(world.scheduler, &world.track, &batch).remote_seconds, 10, 0.5);
-}
-
-TEST(a_kept_build_is_waited_for_once)
-{
-    world_run(&world, heavy, 2);
-    world.track = (struct scheduler_track){0};
-    struct scheduler_launch launch = world_launch(heavy);
-    launch.repeats = 9;
-    assert_near(decide(&launch, 1, 1).build_patience, 1, 0.01);
-    assert_true(decide(&launch, 1, 1).build_patience == 0);
-}
-
-TEST(a_slow_build_is_not_waited_for_again_and_again)
-{
-    world_run(&world, heavy, 1);
-    scheduler_report_spent(world.scheduler, &world.track, -0.5);
-    struct scheduler_launch launch = world_launch(heavy);
-    double waited = 0;
-    for (int i = 0; i < 100; i++) {
-        double seconds = decide(&launch, 1, 1).build_patience;
-        scheduler_report_waiting(world.scheduler, seconds);
-        world.clock += seconds + heavy.seconds;
-        waited += seconds;
-    }
-    assert_near(waited, 4, 1);
-    assert_int_equal(decide(&launch, 1, 1).place, 0);
-}
-
-TEST(a_batch_must_repay_each_build_that_it_needs)
-{
-    world_run(&world, heavy, 1);
-    struct scheduler_launch launch = world_launch(heavy);
-    struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, LAN_RATE, .missing_builds = 6};
-    const struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
-    struct scheduler_decision decision = scheduler_decide(world.scheduler, &world.track, &batch);
-    assert_true(decision.reason == SCHEDULER_REASON_MOVE_TOO_DEAR && decision.patience == 0);
-    server.missing_builds = 2;
-    assert_int_equal(scheduler_decide(world.scheduler, &world.track, &batch).place, 0);
-}
-
-TEST(a_small_last_launch_does_not_undo_a_kernels_record)
-{
-    world_run(&world, heavy, 5);
-    world_run(&world, (struct job){heavy.kernel, 1e-5, 16, .scalar = 100}, 5);
-    assert_true(scheduler_expects_offload(world.scheduler, heavy.kernel));
-}
-
-TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed)
-{
-    world_run(&world, heavy, 1);
-    struct scheduler_launch slight = world_launch((struct job){heavy.kernel + 1, .work_items = 1});
-    slight.seconds = 0.05;
-    scheduler_report(world.scheduler, &world.track,
-                     &(struct scheduler_batch){&slight, .launch_count = 1},
-                     &(struct scheduler_outcome){.place = SCHEDULER_LOCAL});
-    world.track.rival = 1;
-    world.track.regret = 5;
-    assert_int_equal(decide(&slight, 1, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
-    assert_false(scheduler_expects_offload(world.scheduler, slight.kernel));
-}
-
-TEST(a_long_batch_is_begun_here_while_the_server_builds)
-{
-    world_run(&world, heavy, 1);
-    struct scheduler_launch launch = world_launch(heavy);
-    assert_near(decide(&launch, 1, 1).build_patience, 0.1, 0.01);
-    launch.repeats = 9;
-    struct scheduler_decision decision = decide(&launch, 1, 1);
-    assert_true(decision.place == 0 && decision.build_patience == 0);
-    assert_near(decision.meanwhile, 0.01, 0.001);
 }
 
 TEST(an_unseen_size_is_predicted_from_its_neighbours)
@@ -535,17 +256,6 @@ TEST(a_server_that_wins_narrowly_is_found)
     assert_in_range(world_run(&world, frame, 40), 30, 39);
 }
 
-TEST(a_dear_move_for_a_narrow_gain_never_costs_a_tenth)
-{
-    struct job job = {4, 1.6, 1 << 20, 100, .written = 8000000, .resident = 20000000};
-    double start = world.clock;
-    for (int rounds = 1; rounds <= 100; rounds++) {
-        world_run(&world, job, 1);
-        assert_true(world.clock - start < 1.1 * rounds * job.seconds);
-    }
-    assert_int_equal(world.place, 0);
-}
-
 TEST(a_good_server_does_not_hide_a_better_one)
 {
     world.servers[0] = (struct world_server){0.001, 100e6, .speed_up = 10};
@@ -579,8 +289,6 @@ TEST(energy_can_favour_the_slower_side)
     assert_int_equal(world.decision.reason, SCHEDULER_REASON_SAVES_ENERGY);
 }
 
-#define WORLD_TEST(name) cmocka_unit_test_setup_teardown(name, open_world, close_world)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -596,32 +304,13 @@ int main(void)
         WORLD_TEST(transfers_in_batches_of_their_own_count_too),
         WORLD_TEST(a_server_that_was_busy_is_tried_again_within_the_budget),
         WORLD_TEST(work_that_its_data_has_made_light_comes_back),
-        WORLD_TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it),
-        WORLD_TEST(a_very_dear_move_waits_for_a_long_run_or_the_next),
-        WORLD_TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed),
-        WORLD_TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop),
-        WORLD_TEST(nothing_is_built_for_a_move_that_is_far_off),
-        WORLD_TEST(a_look_up_in_a_large_table_does_not_hold_heavy_work_back),
-        WORLD_TEST(kernels_that_share_data_stay_together),
-        WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
-        WORLD_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
-        WORLD_TEST(a_dear_first_launch_is_not_held_against_the_next),
-        WORLD_TEST(a_dear_move_is_not_undone_for_a_small_loss),
-        WORLD_TEST(work_that_is_still_on_its_way_is_followed),
         WORLD_TEST(a_probe_that_passes_a_batch_shows_no_faster_link),
-        WORLD_TEST(a_kept_build_is_waited_for_once),
-        WORLD_TEST(a_slow_build_is_not_waited_for_again_and_again),
-        WORLD_TEST(a_batch_must_repay_each_build_that_it_needs),
-        WORLD_TEST(a_small_last_launch_does_not_undo_a_kernels_record),
-        WORLD_TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed),
-        WORLD_TEST(a_long_batch_is_begun_here_while_the_server_builds),
         WORLD_TEST(an_unseen_size_is_predicted_from_its_neighbours),
         WORLD_TEST(noise_along_an_offset_is_not_taken_for_a_trend),
         WORLD_TEST(a_scalar_argument_can_decide),
         WORLD_TEST(the_best_of_two_servers_wins_for_each_kernel),
         WORLD_TEST(what_a_small_size_reads_is_not_scaled_up_to_a_large_one),
         WORLD_TEST(a_server_that_wins_narrowly_is_found),
-        WORLD_TEST(a_dear_move_for_a_narrow_gain_never_costs_a_tenth),
         WORLD_TEST(a_good_server_does_not_hide_a_better_one),
         WORLD_TEST(a_link_is_not_probed_for_a_server_that_is_too_slow),
         WORLD_TEST(energy_can_favour_the_slower_side),

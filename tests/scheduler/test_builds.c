@@ -1,0 +1,142 @@
+/* Policy auto: what is built on a server, and how long that is waited for. */
+#include "tests/scheduler/scene.h"
+
+TEST(nothing_is_built_for_a_move_that_is_far_off)
+{
+    const struct job job = {4, 1.6, 1 << 20, 100, .written = 9000000, .resident = 20000000};
+    assert_int_equal(world_run(&world, job, 6), 0);
+    assert_int_equal(world.decision.reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    assert_false(world.servers[0].built);
+}
+
+TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop)
+{
+    AUTO_FREE char *state_file = new_state_file();
+    const struct job large = {4, 0.25, 1 << 22, .scalar = 100},
+                     small = {4, 0.06, 700, .scalar = 100};
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world.server_count = 0;
+    world_run(&world, large, 1);
+    world_run(&world, small, 20);
+    world_run(&world, light, 20);
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    struct scheduler_launch launches[] = {world_launch(large), world_launch(light)};
+    assert_int_equal(decide(launches, 2, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    launches[0] = world_launch(small);
+    assert_int_equal(decide(launches, 1, 1).place, 0);
+    world_restart(&world, automatic);
+    remove_state_file(state_file);
+}
+
+TEST(a_one_off_starts_no_build_unless_it_could_wait_for_it)
+{
+    const struct job small = {4, 1e-5, 16, .scalar = 100};
+    for (int is_long = 0; is_long <= 1; is_long++) {
+        AUTO_FREE char *state_file = new_state_file();
+        const struct job large = {4, is_long ? 20 : 2, 1 << 22, .scalar = 100};
+        world_restart(&world, (struct scheduler_config){.state_path = state_file});
+        world.server_count = 0;
+        world_run(&world, large, 1);
+        world_run(&world, small, 5);
+        world_run(&world, heavy, 1);
+        world_restart(&world, (struct scheduler_config){.state_path = state_file});
+        assert_false(scheduler_expects_offload(world.scheduler, large.kernel));
+        struct scheduler_launch launch = world_launch(large);
+        assert_int_equal(decide(&launch, 1, 1).place, is_long ? 0 : SCHEDULER_LOCAL);
+        const struct scheduler_server server = {.id = 1};
+        for (int round = 1; round <= 2; round++) {
+            world_run(&world, large, 1);
+            assert_true(scheduler_expects_offload(world.scheduler, large.kernel));
+            assert_int_equal(scheduler_wants_build(world.scheduler, &server, large.kernel, 0),
+                             round == 2);
+        }
+        world_restart(&world, automatic);
+        remove_state_file(state_file);
+    }
+}
+
+TEST(a_kept_build_is_waited_for_once)
+{
+    world_run(&world, heavy, 2);
+    world.track = (struct scheduler_track){0};
+    struct scheduler_launch launch = world_launch(heavy);
+    launch.repeats = 9;
+    assert_near(decide(&launch, 1, 1).build_patience, 1, 0.01);
+    assert_true(decide(&launch, 1, 1).build_patience == 0);
+}
+
+TEST(a_slow_build_is_not_waited_for_again_and_again)
+{
+    world_run(&world, heavy, 1);
+    scheduler_report_spent(world.scheduler, &world.track, -0.5);
+    struct scheduler_launch launch = world_launch(heavy);
+    double waited = 0;
+    for (int i = 0; i < 100; i++) {
+        double seconds = decide(&launch, 1, 1).build_patience;
+        scheduler_report_waiting(world.scheduler, seconds);
+        world.clock += seconds + heavy.seconds;
+        waited += seconds;
+    }
+    assert_near(waited, 4, 1);
+    assert_int_equal(decide(&launch, 1, 1).place, 0);
+}
+
+TEST(a_batch_must_repay_each_build_that_it_needs)
+{
+    world_run(&world, heavy, 1);
+    struct scheduler_launch launch = world_launch(heavy);
+    struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, LAN_RATE, .missing_builds = 6};
+    const struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
+    struct scheduler_decision decision = scheduler_decide(world.scheduler, &world.track, &batch);
+    assert_true(decision.reason == SCHEDULER_REASON_MOVE_TOO_DEAR && decision.patience == 0);
+    server.missing_builds = 2;
+    assert_int_equal(scheduler_decide(world.scheduler, &world.track, &batch).place, 0);
+}
+
+TEST(a_small_last_launch_does_not_undo_a_kernels_record)
+{
+    world_run(&world, heavy, 5);
+    world_run(&world, (struct job){heavy.kernel, 1e-5, 16, .scalar = 100}, 5);
+    assert_true(scheduler_expects_offload(world.scheduler, heavy.kernel));
+}
+
+TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed)
+{
+    world_run(&world, heavy, 1);
+    struct scheduler_launch slight = world_launch((struct job){heavy.kernel + 1, .work_items = 1});
+    slight.seconds = 0.05;
+    scheduler_report(world.scheduler, &world.track,
+                     &(struct scheduler_batch){&slight, .launch_count = 1},
+                     &(struct scheduler_outcome){.place = SCHEDULER_LOCAL});
+    world.track.rival = 1;
+    world.track.regret = 5;
+    assert_int_equal(decide(&slight, 1, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    assert_false(scheduler_expects_offload(world.scheduler, slight.kernel));
+}
+
+TEST(a_long_batch_is_begun_here_while_the_server_builds)
+{
+    world_run(&world, heavy, 1);
+    struct scheduler_launch launch = world_launch(heavy);
+    assert_near(decide(&launch, 1, 1).build_patience, 0.1, 0.01);
+    launch.repeats = 9;
+    struct scheduler_decision decision = decide(&launch, 1, 1);
+    assert_true(decision.place == 0 && decision.build_patience == 0);
+    assert_near(decision.meanwhile, 0.01, 0.001);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(nothing_is_built_for_a_move_that_is_far_off),
+        WORLD_TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop),
+        WORLD_TEST(a_one_off_starts_no_build_unless_it_could_wait_for_it),
+        WORLD_TEST(a_kept_build_is_waited_for_once),
+        WORLD_TEST(a_slow_build_is_not_waited_for_again_and_again),
+        WORLD_TEST(a_batch_must_repay_each_build_that_it_needs),
+        WORLD_TEST(a_small_last_launch_does_not_undo_a_kernels_record),
+        WORLD_TEST(a_light_kernel_is_not_compiled_for_what_a_heavy_one_has_missed),
+        WORLD_TEST(a_long_batch_is_begun_here_while_the_server_builds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
