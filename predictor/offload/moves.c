@@ -11,7 +11,6 @@
 /* A build begins this long before the move that needs it. */
 #define BUILD_LEAD_SECONDS 3.0
 #define BUILD_LEAD_ROUNDS 2
-#define ONE_OFF_SHARE 0.1 /* of its gain: about what it could wait for a build */
 
 /* The program's last run is a guide only to the first move: two kernels that both counted on it
  * could send the work back and forth. */
@@ -73,12 +72,9 @@ static bool repays_first_launch(const struct outlook *outlook, const struct fore
 {
     const struct prospect *local = forecast_at(forecast, SCHEDULER_LOCAL),
                           *there = forecast_at(forecast, place);
+    double rounds = 1 + 2 * (forecast->rounds + forecast->rounds_last_run);
     const struct prospect *present =
         forecast_at(forecast, forecast_present(outlook->batch, outlook->track));
-    double rounds = 1 + 2 * (forecast->rounds + forecast->rounds_last_run);
-    if (present == local && there != local && outlook->batch->servers[place].missing_builds > 0 &&
-        forecast->heaviest && knowledge_is_one_off(forecast->heaviest))
-        rounds = ONE_OFF_SHARE;
     double gain = MAX(local->cost, present->cost) + 2 * local->entry_cost - there->cost;
     return there->first_cost == 0 || rounds * gain >= there->first_cost;
 }

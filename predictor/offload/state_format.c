@@ -190,7 +190,6 @@ static void parse_kernel(struct parser *parser, const json_t *object)
         kernel->habit = habit;
         kernel->last_run = last_run;
         kernel->worth_building = json_is_true(json_object_get(object, "worth_building"));
-        kernel->was_expected = kernel->worth_building;
     }
     parse_timings(parser, parse_list(parser, object, "local"), kernel ? &kernel->local : NULL);
 

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* Loading a driver takes a core for a while, which a client that has just come needs more. */
 #define RESTOCK_DELAY_MS 250
@@ -20,6 +21,7 @@
 #define PARTING_GRACE_MS 1000
 
 #define LONGEST_LINGERING_MS 300000
+#define LINGERING_NICENESS 10
 
 /* A worker that floods its socket must not hold up the loop. */
 #define REPORTS_AT_ONCE 64
@@ -44,7 +46,7 @@ struct worker {
     uv_timer_t deadline;
     int control;
     uv_poll_t control_poll;
-    /* Kept so that a worker ends with its client, however stuck it is. -1 in a spare. */
+    /* Kept so that we see a client leave, however stuck its worker is. -1 in a spare. */
     int socket;
     uv_poll_t socket_poll;
     unsigned open_handles;
@@ -85,6 +87,14 @@ static void note_abandonment(const struct worker *worker)
                  ABANDONMENTS_WHEN_STUCK);
 }
 
+static void end_lingering(uv_timer_t *deadline)
+{
+    const struct worker *worker = deadline->data;
+    log_warn("gave up the builds of %s, %d s after it left", worker->client,
+             LONGEST_LINGERING_MS / 1000);
+    kill_now(deadline);
+}
+
 /* Its client's place is free from here on, and it can send nothing more. */
 static void let_linger(struct worker *worker)
 {
@@ -99,7 +109,8 @@ static void let_linger(struct worker *worker)
     worker->lingers = worker->doomed = true;
     pool->clients--;
     pool->lingering++;
-    uv_timer_start(&worker->deadline, kill_now, LONGEST_LINGERING_MS, 0);
+    setpriority(PRIO_PGRP, (id_t)worker->process.pid, LINGERING_NICENESS);
+    uv_timer_start(&worker->deadline, end_lingering, LONGEST_LINGERING_MS, 0);
 }
 
 static void take_report(struct worker *worker, struct report *report)

@@ -1,10 +1,13 @@
 #include "rpcd/worker/builder.h"
 
+#include "common/clock.h"
+#include "common/thread.h"
 #include "rpcd/worker/compile.h"
 
 #include <errno.h>
 
 #define MOST_WAITING 8
+#define LOOK_FOR_CLIENT_NS (100 * NS_PER_MS)
 
 /* Compilers recurse deeply. */
 #define STACK_SIZE (64 * MIB)
@@ -75,9 +78,9 @@ uint64_t builder_submit(struct builder *builder, struct build *build)
 {
     if (!builder->has_thread)
         builder->has_thread = start_thread(builder);
+    if (builder->submitted >= MOST_WAITING)
+        builder_await(builder, builder->submitted + 1 - MOST_WAITING);
     pthread_mutex_lock(&builder->lock);
-    while (builder->submitted - builder->finished >= MOST_WAITING)
-        pthread_cond_wait(&builder->changed, &builder->lock);
     list_append(&builder->waiting, &build->node);
     uint64_t ticket = ++builder->submitted;
     pthread_cond_broadcast(&builder->changed);
@@ -87,12 +90,13 @@ uint64_t builder_submit(struct builder *builder, struct build *build)
     return ticket;
 }
 
-void builder_await(struct builder *builder, uint64_t ticket)
+bool builder_await(struct builder *builder, uint64_t ticket)
 {
     pthread_mutex_lock(&builder->lock);
-    while (builder->finished < ticket)
-        pthread_cond_wait(&builder->changed, &builder->lock);
+    while (builder->finished < ticket && !builder->peer->error)
+        thread_wait_until(&builder->changed, &builder->lock, clock_now_ns() + LOOK_FOR_CLIENT_NS);
     pthread_mutex_unlock(&builder->lock);
+    return builder->finished >= ticket;
 }
 
 void builder_destroy(struct builder *builder)

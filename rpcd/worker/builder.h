@@ -25,7 +25,8 @@ void builder_init(struct builder *builder, struct peer *peer);
 /* Finishes what was submitted. */
 void builder_destroy(struct builder *builder);
 
-/* Takes over the build, and returns its ticket. Blocks while several are waiting. */
+/* Takes over the build, and returns its ticket. Blocks while several are waiting, and the client is
+ * there. */
 uint64_t builder_submit(struct builder *builder, struct build *build);
 
 /* From any thread, even before builder_init. */
@@ -34,8 +35,8 @@ static inline bool builder_is_busy(const struct builder *builder)
     return builder->finished < builder->submitted;
 }
 
-/* Returns once that build has been answered. */
-void builder_await(struct builder *builder, uint64_t ticket);
+/* Returns true once that build has been answered, or false if the client has gone before. */
+bool builder_await(struct builder *builder, uint64_t ticket);
 
 void builder_answer(struct builder *builder, uint64_t sequence, Wire__Built *built);
 

@@ -79,7 +79,7 @@ bool kept_build_restore(struct build *build, const char *options)
     return true;
 }
 
-/* On PoCL, only if its own cache has not helped, or the binary costs less than the build did. That
+/* On PoCL, only if its own cache has not helped, or the binary costs less than it would save. That
  * cache holds no links. */
 static bool binary_pays(const struct build *build, uint64_t build_ns, struct arena *arena)
 {
@@ -91,8 +91,8 @@ static bool binary_pays(const struct build *build, uint64_t build_ns, struct are
         return false;
     uint64_t binary_ns = program->built->n_kernels * POCL_NS_A_KERNEL +
                          wire__build__get_packed_size(build->request) * POCL_NS_A_BYTE;
-    return build->request->step == WIRE__BUILD__STEP__LINK ||
-           build_ns - POCL_QUICK_NS > binary_ns ||
+    uint64_t cached_ns = build->request->step == WIRE__BUILD__STEP__LINK ? 0 : POCL_QUICK_NS;
+    return build_ns - cached_ns > binary_ns ||
            (build->earlier_ns && build_ns > build->earlier_ns / 2);
 }
 

@@ -99,12 +99,22 @@ void object_table_visit(const struct object_table *table, void (*visit)(struct o
     }
 }
 
-void object_table_clear(struct object_table *table)
+static void remove_all(struct object_table *table, bool only_data)
 {
     for (size_t i = 0; i < bucket_count(table); i++) {
-        while (table->buckets[i])
-            object_table_remove(table, table->buckets[i]->id);
+        for (struct object *object = table->buckets[i], *next; object; object = next) {
+            next = object->next;
+            if (!only_data || object->kind == OBJECT_MEMORY || object->kind == OBJECT_MEMO)
+                object_table_remove(table, object->id);
+        }
     }
+}
+
+/* Data first: PoCL releases no program while it builds another. */
+void object_table_clear(struct object_table *table)
+{
+    remove_all(table, true);
+    remove_all(table, false);
     free(table->buckets);
     *table = (struct object_table){0};
 }

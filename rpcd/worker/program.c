@@ -91,8 +91,8 @@ static cl_int find_finished(struct session *session, uint64_t id, struct program
     if (code != CL_SUCCESS)
         return code;
     timeline_flush(&session->timeline);
-    builder_await(&session->builder, (*program)->ticket);
-    return CL_SUCCESS;
+    return builder_await(&session->builder, (*program)->ticket) ? CL_SUCCESS
+                                                                : CL_INVALID_PROGRAM_EXECUTABLE;
 }
 
 cl_int program_find_built(struct session *session, uint64_t id, struct program **program)

@@ -5,6 +5,7 @@
  *   QUIRK_HANG_ON=N            the enqueueing of a launch of N work-items never returns
  *   QUIRK_BUILD_MS=N           a build from source takes that much longer, and says so
  *   QUIRK_BUILD_WITH=TEXT      only one whose options hold that text does
+ *   QUIRK_LINK_MS=N            a link takes that much longer, and says so
  *   QUIRK_VERSION=TEXT         the device's version
  *   QUIRK_SUB_GROUP=N          it has sub-groups of that size
  *   QUIRK_SUGGEST=N            it suggests, and takes, that work-group size where none is given
@@ -72,6 +73,18 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
     snprintf(all, sizeof all, "%s%s", options ? options : "",
              number("QUIRK_NO_DENORMALS") ? " -cl-denorms-are-zero" : "");
     return below.clBuildProgram(program, count, devices, all, notify, data);
+}
+
+static cl_program link_inputs(cl_context context, cl_uint count, const cl_device_id *devices,
+                              const char *options, cl_uint input_count, const cl_program *inputs,
+                              void (*notify)(cl_program, void *), void *data, cl_int *code)
+{
+    if (getenv("QUIRK_LINK_MS")) {
+        fputs("linking\n", stderr);
+        usleep((useconds_t)number("QUIRK_LINK_MS") * 1000);
+    }
+    return below.clLinkProgram(context, count, devices, options, input_count, inputs, notify, data,
+                               code);
 }
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void *value,
@@ -153,6 +166,7 @@ EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dis
         .clEnqueueNDRangeKernel = launch,
         .clEnqueueWriteBuffer = write_buffer,
         .clBuildProgram = build,
+        .clLinkProgram = link_inputs,
         .clGetDeviceInfo = device_info,
         .clGetKernelSubGroupInfo = sub_group_info,
         .clGetKernelWorkGroupInfo = work_group_info,

@@ -10,7 +10,7 @@ from tests.drivers.drivers import quirky
 from tests.harness import BUILD
 from tests.offload.server import SHARED_KEY, Server, wait_until, write_key
 from tests.rpcd.client import CONTEXT, Client, ints, launch
-from tests.rpcd.processes import has_ended
+from tests.rpcd.processes import has_ended, resident_bytes
 
 SOURCE = """
 #include "number.h"
@@ -99,13 +99,27 @@ def test_pocl_is_helped_where_its_own_cache_is_not_enough(tmp_path):
         assert compiled and build(server) == (False, first)
 
 
+def test_pocls_slow_link_is_kept_the_first_time(tmp_path):
+    with serve(tmp_path, "pocl", QUIRK_LINK_MS=1000) as server:
+        links = []
+        for _ in range(2):
+            with Client(server.address, server.key_file) as client:
+                part, _ = client.build(SOURCE, step=COMPILE, **request(2, 3))
+                assert result_of(client, client.build(step=LINK, inputs=[part])[0]) == ints(7)
+            links.append(server.log.count("linking"))
+    assert links[1] == links[0] > 0
+
+
 def leave_building(server, factor=3, first=lambda client: None):
-    """Returns once the server's compiler has begun, and the client has hung up."""
+    """Returns once the server's compiler has begun, and the client has hung up on a request that
+    waits for it."""
     with Client(server.address, server.key_file) as client:
         first(client)
         before = server.log.count("building from source")
-        client.send(build={"id": client.new_id(), "context": CONTEXT, "source": SOURCE.encode(),
+        program = client.new_id()
+        client.send(build={"id": program, "context": CONTEXT, "source": SOURCE.encode(),
                            **request(2, factor)})
+        client.send(create_kernel={"id": client.new_id(), "program": program, "name": "k"})
         wait_until(lambda: server.log.count("building from source") > before)
 
 
@@ -135,6 +149,22 @@ def test_few_workers_linger_and_they_keep_neither_a_place_nor_the_server(tmp_pat
         workers = server.workers()
         server.stop()
         assert all(map(has_ended, workers))
+
+
+def test_a_lingering_worker_holds_no_buffer_and_gives_way(tmp_path):
+    size, held = 2**28, []
+
+    def fill(client):
+        data = client.buffer(size)
+        client.read(data, 4)
+        held.append(resident_bytes(worker))
+
+    with serve(tmp_path, "pocl", "--spares", "1", QUIRK_BUILD_MS=FOREVER_MS) as server:
+        worker, = server.workers()
+        leave_building(server, first=fill)
+        wait_until(lambda: os.getpriority(os.PRIO_PROCESS, worker) == 10)
+        wait_until(lambda: resident_bytes(worker) < held[0] - size / 2)
+        assert not has_ended(worker)
 
 
 def test_a_revoked_keys_builds_are_not_finished(tmp_path):
