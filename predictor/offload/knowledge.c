@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#define ONE_OFF_SLACK 1.5
+#define MINOR_SHARE (1.0 / 3)
 
 /* Returns where the kernel is, or belongs. */
 static size_t position_of(const struct knowledge *knowledge, uint64_t id)
@@ -92,15 +92,37 @@ static size_t count_instances(const struct known_kernel *kernel)
     return count;
 }
 
-bool knowledge_is_one_off(const struct known_kernel *kernel)
+/* At the pace of its largest launch. */
+static double seconds_of_last_run(const struct known_kernel *kernel)
 {
-    double items = kernel->last_run.items;
-    if (kernel->was_expected || kernel->so_far.items >= ONE_OFF_SLACK * items)
-        return false;
-    float largest = 0;
-    for (size_t i = 0; i < kernel->local.count; i++)
-        largest = MAX(largest, kernel->local.instances[i].shape.axes[POINT_WORK_ITEMS]);
-    return items < ONE_OFF_SLACK * exp2f(largest);
+    const struct instance *largest = NULL;
+    for (size_t i = 0; i < kernel->local.count; i++) {
+        const struct instance *instance = &kernel->local.instances[i];
+        if (!largest ||
+            instance->shape.axes[POINT_WORK_ITEMS] > largest->shape.axes[POINT_WORK_ITEMS])
+            largest = instance;
+    }
+    if (!largest)
+        return 0;
+    double items = MAX(exp2f(largest->shape.axes[POINT_WORK_ITEMS]) - 1, 1);
+    return largest->seconds * kernel->last_run.items / items;
+}
+
+void knowledge_review_last_run(struct knowledge *knowledge)
+{
+    for (size_t i = 0; i < knowledge->kernel_count; i++) {
+        struct known_kernel *kernel = knowledge->kernels[i];
+        kernel->was_passed_over = !kernel->worth_building;
+        if (kernel->worth_building)
+            knowledge->main_seconds = MAX(knowledge->main_seconds, seconds_of_last_run(kernel));
+    }
+}
+
+bool knowledge_is_minor(const struct knowledge *knowledge, const struct known_kernel *kernel,
+                        double seconds)
+{
+    return kernel->was_passed_over &&
+           kernel->local_seconds + seconds < MINOR_SHARE * knowledge->main_seconds;
 }
 
 size_t knowledge_count_instances(const struct knowledge *knowledge)

@@ -79,6 +79,14 @@ static bool repays_first_launch(const struct outlook *outlook, const struct fore
     return there->first_cost == 0 || rounds * gain >= there->first_cost;
 }
 
+static bool needs_minor_build(const struct outlook *outlook, const struct forecast *forecast,
+                              int place)
+{
+    return outlook->batch->servers[place].missing_builds > 0 && forecast->heaviest &&
+           knowledge_is_minor(outlook->knowledge, forecast->heaviest,
+                              forecast_at(forecast, SCHEDULER_LOCAL)->seconds);
+}
+
 int moves_choose_place(const struct outlook *outlook, const struct forecast *forecast, int present)
 {
     int best = present;
@@ -90,7 +98,8 @@ int moves_choose_place(const struct outlook *outlook, const struct forecast *for
             may_count_on_past(outlook, forecast, from, to) ? regret_over(outlook->track, to) : 0;
         double worth = worth_of_move(outlook, forecast, from, to, regret);
         if (place != present && worth > most && !to->is_shunned &&
-            repays_first_launch(outlook, forecast, place)) {
+            repays_first_launch(outlook, forecast, place) &&
+            !(present == SCHEDULER_LOCAL && needs_minor_build(outlook, forecast, place))) {
             best = place;
             most = worth;
         }

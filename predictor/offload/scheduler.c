@@ -114,6 +114,7 @@ struct scheduler *scheduler_create(const struct scheduler_config *config)
         state_load(scheduler->state_path, &scheduler->knowledge, scheduler->opened, &error) < 0)
         give_up_state(scheduler, &error);
     scheduler->knowledge.asking *= ASKING_FADING;
+    knowledge_review_last_run(&scheduler->knowledge);
     guard_open(&scheduler->guard, scheduler->knowledge.debt, scheduler->opened);
     return scheduler;
 }
@@ -408,8 +409,9 @@ bool scheduler_wants_build(struct scheduler *scheduler, const struct scheduler_s
     if (scheduler->policy != SCHEDULER_POLICY_AUTO)
         return scheduler->policy != SCHEDULER_POLICY_LOCAL;
     const struct known_kernel *known = knowledge_find_kernel(&scheduler->knowledge, kernel);
-    return known && ((known->worth_building && !knowledge_is_one_off(known)) ||
-                     (known->local.count == 0 && is_promising(server, running)));
+    return known &&
+           ((known->worth_building && !knowledge_is_minor(&scheduler->knowledge, known, 0)) ||
+            (known->local.count == 0 && is_promising(server, running)));
 }
 
 bool scheduler_expects_offload(const struct scheduler *scheduler, uint64_t kernel)

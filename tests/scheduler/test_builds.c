@@ -28,31 +28,48 @@ TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop)
     remove_state_file(state_file);
 }
 
-TEST(a_one_off_starts_no_build_unless_it_could_wait_for_it)
+/* A run without a server: one launch, trifles of the same kernel, and the main work. */
+static void restart_after_prelude(const char *state_file, struct job prelude, int main_rounds)
 {
-    const struct job small = {4, 1e-5, 16, .scalar = 100};
-    for (int is_long = 0; is_long <= 1; is_long++) {
-        AUTO_FREE char *state_file = new_state_file();
-        const struct job large = {4, is_long ? 20 : 2, 1 << 22, .scalar = 100};
-        world_restart(&world, (struct scheduler_config){.state_path = state_file});
-        world.server_count = 0;
-        world_run(&world, large, 1);
-        world_run(&world, small, 5);
-        world_run(&world, heavy, 1);
-        world_restart(&world, (struct scheduler_config){.state_path = state_file});
-        assert_false(scheduler_expects_offload(world.scheduler, large.kernel));
-        struct scheduler_launch launch = world_launch(large);
-        assert_int_equal(decide(&launch, 1, 1).place, is_long ? 0 : SCHEDULER_LOCAL);
-        const struct scheduler_server server = {.id = 1};
-        for (int round = 1; round <= 2; round++) {
-            world_run(&world, large, 1);
-            assert_true(scheduler_expects_offload(world.scheduler, large.kernel));
-            assert_int_equal(scheduler_wants_build(world.scheduler, &server, large.kernel, 0),
-                             round == 2);
-        }
-        world_restart(&world, automatic);
-        remove_state_file(state_file);
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world.server_count = 0;
+    world_run(&world, prelude, 1);
+    world_run(&world, (struct job){prelude.kernel, 1e-5, 16, .scalar = 100}, 5);
+    world_run(&world, heavy, main_rounds);
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    assert_false(scheduler_expects_offload(world.scheduler, prelude.kernel));
+}
+
+TEST(a_minor_kernel_is_not_built_ahead_of_the_main_work)
+{
+    AUTO_FREE char *state_file = new_state_file();
+    const struct job prelude = {4, 2, 1 << 22, .scalar = 100};
+    restart_after_prelude(state_file, prelude, 15);
+    struct scheduler_launch launch = world_launch(prelude);
+    assert_int_equal(decide(&launch, 1, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    launch.repeats = 2;
+    assert_int_equal(decide(&launch, 1, 1).place, 0);
+
+    const struct scheduler_server server = {.id = 1};
+    for (int round = 1; round <= 3; round++) {
+        world_run(&world, prelude, 1);
+        assert_true(scheduler_expects_offload(world.scheduler, prelude.kernel));
+        assert_int_equal(scheduler_wants_build(world.scheduler, &server, prelude.kernel, 0),
+                         round == 3);
     }
+    world_restart(&world, automatic);
+    remove_state_file(state_file);
+}
+
+TEST(a_lone_launch_is_built_for_where_little_else_is_done)
+{
+    AUTO_FREE char *state_file = new_state_file();
+    const struct job prelude = {4, 2, 1 << 22, .scalar = 100};
+    restart_after_prelude(state_file, prelude, 3);
+    struct scheduler_launch launch = world_launch(prelude);
+    assert_int_equal(decide(&launch, 1, 1).place, 0);
+    world_restart(&world, automatic);
+    remove_state_file(state_file);
 }
 
 TEST(a_kept_build_is_waited_for_once)
@@ -130,7 +147,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(nothing_is_built_for_a_move_that_is_far_off),
         WORLD_TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop),
-        WORLD_TEST(a_one_off_starts_no_build_unless_it_could_wait_for_it),
+        WORLD_TEST(a_minor_kernel_is_not_built_ahead_of_the_main_work),
+        WORLD_TEST(a_lone_launch_is_built_for_where_little_else_is_done),
         WORLD_TEST(a_kept_build_is_waited_for_once),
         WORLD_TEST(a_slow_build_is_not_waited_for_again_and_again),
         WORLD_TEST(a_batch_must_repay_each_build_that_it_needs),

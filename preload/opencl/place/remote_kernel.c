@@ -218,8 +218,9 @@ static void narrow_use(struct use *use, enum parameter_use kind)
 static uint64_t shape_of(const struct job *job)
 {
     const struct launch *launch = &job->command.launch;
-    return XXH3_64bits_withSeed(job->command.absent & ABSENT_LOCAL ? launch->global : launch->local,
-                                sizeof launch->local, job->kernel->history->id);
+    bool is_free = job->command.absent & ABSENT_LOCAL;
+    return XXH3_64bits_withSeed(is_free ? launch->global : launch->local, sizeof launch->local,
+                                job->kernel->history->id + is_free);
 }
 
 bool remote_kernel_may_compile(const struct server *server, const struct job *job)
