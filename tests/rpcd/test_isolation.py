@@ -58,6 +58,19 @@ def test_heartbeats_go_on_in_mid_kernel_and_the_worker_ends_with_its_client(serv
     wait_until(lambda: has_ended(worker))
 
 
+@pytest.mark.threaded
+def test_a_worker_that_is_left_in_mid_build_ends_well(tmp_path):
+    with Server(tmp_path, "--status", "127.0.0.1:0", "--cache-dir", tmp_path / "cache",
+                insecure=True) as server:
+        with Client(server.address) as client:
+            check_work(client)
+            client.send(build={"id": client.new_id(), "context": CONTEXT,
+                               "source": b"kernel void k() {}"})
+            client.sync()
+        wait_until(lambda: not any(map(server.metrics().get, ("clients", "lingering"))))
+        assert server.metrics()["worker_failures_total"] == 0
+
+
 def test_a_frozen_worker_ends_with_its_client_and_all_end_with_rpcd(server):
     frozen, = server.workers()
     with Client(server.address):
