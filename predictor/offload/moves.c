@@ -12,11 +12,17 @@
 #define BUILD_LEAD_SECONDS 3.0
 #define BUILD_LEAD_ROUNDS 2
 
+/* The first batches to go may still be on their way. */
+static bool has_moved(const struct scheduler_track *track)
+{
+    return track->has_moved || track->placed;
+}
+
 /* The program's last run is a guide only to the first move: two kernels that both counted on it
  * could send the work back and forth. */
 double moves_rounds_ahead(const struct outlook *outlook, const struct forecast *forecast)
 {
-    return outlook->track->has_moved ? 1 : MAX(forecast->rounds_last_run - forecast->rounds, 1);
+    return has_moved(outlook->track) ? 1 : MAX(forecast->rounds_last_run - forecast->rounds, 1);
 }
 
 /* A dear departure for a narrow gain risks far more than it can win, so that counts for less. */
@@ -48,7 +54,7 @@ static double worth_of_move(const struct outlook *outlook, const struct forecast
     double gain = from->cost - to->cost;
     double worth = gain + from->entry_cost - to->entry_cost - MOVE_MARGIN * from->cost;
     double ahead =
-        MAX(gain * (moves_rounds_ahead(outlook, forecast) - 1), track->has_moved ? 0 : regret);
+        MAX(gain * (moves_rounds_ahead(outlook, forecast) - 1), has_moved(track) ? 0 : regret);
     if (gain > 0)
         worth += trust(regret + ahead, from, to);
     return to->server ? worth - track->doubt : worth;

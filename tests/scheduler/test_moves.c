@@ -138,6 +138,24 @@ TEST(work_that_is_still_on_its_way_is_followed)
     assert_int_equal(decision.reason, SCHEDULER_REASON_FOLLOWS_DATA);
 }
 
+TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way)
+{
+    AUTO_FREE char *state_file = new_state_file();
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_run(&world, heavy, 30);
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, .down_rate = LAN_RATE};
+    struct scheduler_launch launch = world_launch(heavy);
+    struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
+    scheduler_report_placed(world.scheduler, &world.track, &batch, 0);
+
+    batch.written_bytes = (uint64_t)(2 * heavy.seconds * LAN_RATE);
+    batch.download_bytes = 3 * batch.written_bytes;
+    assert_int_equal(scheduler_decide(world.scheduler, &world.track, &batch).place, 0);
+    world_restart(&world, automatic);
+    remove_state_file(state_file);
+}
+
 TEST(a_dear_move_for_a_narrow_gain_never_costs_a_tenth)
 {
     struct job job = {4, 1.6, 1 << 20, 100, .written = 8000000, .resident = 20000000};
@@ -162,6 +180,8 @@ int main(void)
         WORLD_TEST(a_dear_first_launch_is_not_held_against_the_next),
         WORLD_TEST(a_dear_move_is_not_undone_for_a_small_loss),
         WORLD_TEST(work_that_is_still_on_its_way_is_followed),
+        WORLD_TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way),
+        WORLD_TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way),
         WORLD_TEST(a_dear_move_for_a_narrow_gain_never_costs_a_tenth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
