@@ -110,19 +110,21 @@ static double seconds_of_last_run(const struct known_kernel *kernel)
 
 void knowledge_review_last_run(struct knowledge *knowledge)
 {
+    double most = 0;
+    for (size_t i = 0; i < knowledge->kernel_count; i++)
+        most = MAX(most, seconds_of_last_run(knowledge->kernels[i]));
+    knowledge->minor_seconds = MINOR_SHARE * most;
     for (size_t i = 0; i < knowledge->kernel_count; i++) {
         struct known_kernel *kernel = knowledge->kernels[i];
-        kernel->was_passed_over = !kernel->worth_building;
-        if (kernel->worth_building)
-            knowledge->main_seconds = MAX(knowledge->main_seconds, seconds_of_last_run(kernel));
+        kernel->was_minor =
+            !kernel->worth_building && seconds_of_last_run(kernel) < knowledge->minor_seconds;
     }
 }
 
 bool knowledge_is_minor(const struct knowledge *knowledge, const struct known_kernel *kernel,
                         double seconds)
 {
-    return kernel->was_passed_over &&
-           kernel->local_seconds + seconds < MINOR_SHARE * knowledge->main_seconds;
+    return kernel->was_minor && kernel->local_seconds + seconds < knowledge->minor_seconds;
 }
 
 size_t knowledge_count_instances(const struct knowledge *knowledge)

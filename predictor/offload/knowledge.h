@@ -51,7 +51,7 @@ struct known_kernel {
     struct workload last_run;
 
     bool worth_building;
-    bool was_passed_over;  /* its last run did not think so */
+    bool was_minor;        /* in its last run: small, and not worth building */
     bool has_gone;         /* to a server that could pay, in this process */
     bool was_awaited;      /* its kept build has been waited for, in this process */
     double local_seconds;  /* spent here in this process */
@@ -82,8 +82,8 @@ struct knowledge {
     double link_mattered; /* when a batch last might have gone elsewhere on a better link */
     double debt;          /* as the state file has it; see guard.h */
     double asking; /* what starting a build has cost, where the local compiler had to be asked */
-    double main_seconds; /* the most that a kernel worth building took here in its last run */
-    double credit;       /* what may be lost on exploring, in seconds */
+    double minor_seconds; /* less is small beside the greatest kernel's last run */
+    double credit;        /* what may be lost on exploring, in seconds */
 };
 
 /* Pointers to kernels last until knowledge_trim. */
@@ -101,8 +101,8 @@ struct kernel_on_server *knowledge_find_kernel_on(const struct known_kernel *ker
 /* Once, after loading. */
 void knowledge_review_last_run(struct knowledge *knowledge);
 
-/* Whether the kernel was passed over, and with `seconds` more is still small beside the program's
- * main work. A server builds one program at a time, so its build could only hold that work up. */
+/* Whether the kernel was minor, and with `seconds` more still is. Its build would gain little, and
+ * a server builds one program at a time. */
 bool knowledge_is_minor(const struct knowledge *knowledge, const struct known_kernel *kernel,
                         double seconds);
 

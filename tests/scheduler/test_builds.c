@@ -61,6 +61,23 @@ TEST(a_minor_kernel_is_not_built_ahead_of_the_main_work)
     remove_state_file(state_file);
 }
 
+TEST(main_work_that_the_link_kept_here_sets_the_scale_and_is_not_minor_itself)
+{
+    AUTO_FREE char *state_file = new_state_file();
+    const struct job prelude = {4, 2, 1 << 22, .scalar = 100, .written = 100000};
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world.servers[0].rate = 1e4;
+    assert_int_equal(world_run(&world, heavy, 15) + world_run(&world, prelude, 1), 0);
+    world.clock += 3600;
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    assert_false(scheduler_expects_offload(world.scheduler, heavy.kernel));
+    struct scheduler_launch launches[] = {world_launch(prelude), world_launch(heavy)};
+    assert_int_equal(decide(&launches[0], 1, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
+    assert_int_equal(decide(&launches[1], 1, 1).place, 0);
+    world_restart(&world, automatic);
+    remove_state_file(state_file);
+}
+
 TEST(a_lone_launch_is_built_for_where_little_else_is_done)
 {
     AUTO_FREE char *state_file = new_state_file();
@@ -148,6 +165,7 @@ int main(void)
         WORLD_TEST(nothing_is_built_for_a_move_that_is_far_off),
         WORLD_TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop),
         WORLD_TEST(a_minor_kernel_is_not_built_ahead_of_the_main_work),
+        WORLD_TEST(main_work_that_the_link_kept_here_sets_the_scale_and_is_not_minor_itself),
         WORLD_TEST(a_lone_launch_is_built_for_where_little_else_is_done),
         WORLD_TEST(a_kept_build_is_waited_for_once),
         WORLD_TEST(a_slow_build_is_not_waited_for_again_and_again),
