@@ -60,15 +60,19 @@ static double worth_of_move(const struct outlook *outlook, const struct forecast
     return to->server ? worth - track->doubt : worth;
 }
 
-/* Unless the last run shows that the loop goes on, the past is all that speaks for a move. A batch
- * that is far cheaper to send is no use there without the others, so their price is at stake. */
+/* The last run may show that most of the loop is still ahead, or that it is about to end. Otherwise
+ * the past is all that speaks for a move. A batch that is far cheaper to send is no use there
+ * without the others, so their price is at stake. */
 static bool may_count_on_past(const struct outlook *outlook, const struct forecast *forecast,
                               const struct prospect *from, const struct prospect *to)
 {
+    if (!to->server || !outlook->guard || forecast->rounds_last_run > 2 * forecast->rounds)
+        return true;
+    if (forecast->rounds < forecast->rounds_last_run && !has_moved(outlook->track))
+        return false;
     double price = outlook->track->price;
     double stake = (to->entry_cost < price / 2 ? price : to->entry_cost) + to->cost - from->cost;
-    return !to->server || !outlook->guard || forecast->rounds_last_run > 2 * forecast->rounds ||
-           guard_may_stake(outlook->guard, stake, outlook->now);
+    return guard_may_stake(outlook->guard, stake, outlook->now);
 }
 
 /* The same rule for each kernel by itself, so that a light one is not compiled on the strength of

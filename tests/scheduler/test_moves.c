@@ -25,6 +25,21 @@ TEST(a_very_dear_move_waits_for_a_long_run_or_the_next)
     remove_state_file(state_file);
 }
 
+TEST(no_move_is_made_just_before_the_last_run_ended)
+{
+    AUTO_FREE char *state_file = new_state_file();
+    const struct job job = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(1.8 * LAN_RATE)};
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world.server_count = 0;
+    world_run(&world, job, 8);
+    world.server_count = 1;
+    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    assert_int_equal(world_run(&world, job, 8), 0);
+    assert_in_range(world_run(&world, job, 8), 7, 8);
+    world_restart(&world, automatic);
+    remove_state_file(state_file);
+}
+
 TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed)
 {
     const struct job dear = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(10 * LAN_RATE)};
@@ -172,6 +187,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it),
         WORLD_TEST(a_very_dear_move_waits_for_a_long_run_or_the_next),
+        WORLD_TEST(no_move_is_made_just_before_the_last_run_ended),
         WORLD_TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed),
         WORLD_TEST(a_look_up_in_a_large_table_does_not_hold_heavy_work_back),
         WORLD_TEST(kernels_that_share_data_stay_together),
