@@ -20,6 +20,7 @@
 /* For a worker to end by itself, before it is killed. */
 #define PARTING_GRACE_MS 1000
 
+#define MOST_LINGERING 4
 #define LONGEST_LINGERING_MS 300000
 #define LINGERING_NICENESS 10
 
@@ -99,7 +100,7 @@ static void end_lingering(uv_timer_t *deadline)
 static void let_linger(struct worker *worker)
 {
     struct pool *pool = worker->pool;
-    if (!has_client(worker) || worker->has_notice || pool->lingering == pool->cores) {
+    if (!has_client(worker) || worker->has_notice || pool->lingering == MOST_LINGERING) {
         doom(worker, 0);
         return;
     }
@@ -323,7 +324,7 @@ static void revise_expected(struct pool *pool)
 void pool_init(struct pool *pool, struct server *server)
 {
     *pool = (struct pool){server, LIST_INITIALIZER(pool->workers), .restock.data = pool};
-    pool->cores = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 2);
+    pool->most_loading = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 2);
     uv_timer_init(&server->loop, &pool->restock);
     revise_expected(pool);
 }
@@ -355,7 +356,7 @@ void pool_restock(struct pool *pool)
         struct error error;
         if (stocked[slot] || !key_is_held(pool, pool->expected[slot]))
             continue;
-        if (pool->loading >= pool->cores)
+        if (pool->loading >= pool->most_loading)
             uv_timer_start(&pool->restock, on_restock, RESTOCK_DELAY_MS, 0);
         else if (!start_worker(pool, pool->expected[slot], &error))
             log_warn("%s", error.message);
@@ -373,7 +374,7 @@ static struct worker *find_spare(const struct pool *pool, const char *key_id)
 
 bool pool_can_take(const struct pool *pool, const char *key_id)
 {
-    return pool->loading < pool->cores || find_spare(pool, key_id);
+    return pool->loading < pool->most_loading || find_spare(pool, key_id);
 }
 
 uint64_t pool_next_stamp(const struct pool *pool, const char *key_id)

@@ -22,8 +22,8 @@ struct pool {
     size_t clients;
     bool failing;   /* the latest worker to try could not start */
     size_t loading; /* workers that are not ready yet */
+    size_t most_loading;
     size_t lingering;
-    size_t cores;                                  /* at least 2; the most of each of those two */
     char expected[MOST_SPARES][KEY_ID_LENGTH + 1]; /* a key for each spare */
     size_t next_expected;
     uv_timer_t restock;

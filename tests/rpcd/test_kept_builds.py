@@ -141,7 +141,7 @@ def test_a_build_that_outlasts_its_client_is_finished_and_kept(tmp_path):
 
 
 def test_few_workers_linger_and_they_keep_neither_a_place_nor_the_server(tmp_path):
-    most = max(os.cpu_count(), 2)
+    most = 4
     with serve_slowly(tmp_path, FOREVER_MS) as server:
         for count in range(1, most + 2):
             leave_building(server, factor=count)
