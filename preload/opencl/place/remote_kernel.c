@@ -232,6 +232,19 @@ bool remote_kernel_may_compile(const struct server *server, const struct job *jo
     return is_new;
 }
 
+/* The next such launch is asked about before its size is chosen, so the shape as given counts. */
+static enum reason choose_group(struct remote_kernel *copy, const struct local *local,
+                                struct job *job)
+{
+    if (!(job->command.absent & ABSENT_LOCAL))
+        return REASON_NONE;
+    uint64_t given_shape = shape_of(job);
+    enum reason reason = groups_choose(local, job, &copy->limits);
+    if (!(job->command.absent & ABSENT_LOCAL))
+        remote_program_note_launch(copy->program, given_shape);
+    return reason;
+}
+
 enum reason remote_kernel_prepare(struct server *server, struct job *job)
 {
     struct kernel *kernel = job->kernel;
@@ -248,10 +261,7 @@ enum reason remote_kernel_prepare(struct server *server, struct job *job)
         find_limits(copy, server, job->server_device);
 
     const struct local *local = server->set->local;
-    uint64_t given_shape = shape_of(job);
-    enum reason reason = local ? groups_choose(local, job, &copy->limits) : REASON_NONE;
-    if (shape_of(job) != given_shape)
-        remote_program_note_launch(copy->program, given_shape);
+    enum reason reason = local ? choose_group(copy, local, job) : REASON_NONE;
     for (cl_uint i = 0; !reason && i < kernel->argument_count; i++)
         reason = check_argument(copy, job, i);
     if (reason || (reason = check_limits(copy, job)))
