@@ -20,6 +20,7 @@ DRIVERS = {
     "oclgrind": {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so"},
     "none": {"OCL_ICD_VENDORS": "/nonexistent/"},
 }
+FOREVER_MS = 3_000_000  # for a quirk that is to outlast its test
 
 
 def quirky(driver, **quirks):

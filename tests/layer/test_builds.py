@@ -5,13 +5,12 @@ import sys
 import pytest
 
 from tests.conformance.programs import Driven
-from tests.drivers.drivers import quirky
+from tests.drivers.drivers import FOREVER_MS, quirky
 from tests.drivers.pairs import serve
 from tests.layer.apps import preloaded
 from tests.offload.server import wait_until
 
 pytestmark = pytest.mark.unsanitized
-FOREVER_MS = 3_000_000
 TWO_PROGRAMS = """
 import sys, numpy, pyopencl as cl
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])

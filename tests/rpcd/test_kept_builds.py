@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from tests.drivers.drivers import quirky
+from tests.drivers.drivers import FOREVER_MS, quirky
 from tests.harness import BUILD
 from tests.offload.server import SHARED_KEY, Server, wait_until, write_key
+from tests.rpcd import kernels
 from tests.rpcd.client import CONTEXT, Client, ints, launch
 from tests.rpcd.processes import has_ended, resident_bytes
 
@@ -17,9 +18,7 @@ SOURCE = """
 #warning "mind this"
 kernel void k(global int *result, int amount) { *result = NUMBER * FACTOR + amount; }
 """
-SPIN = "kernel void spin(volatile global int *zero) { while (!*zero) continue; }"
 COMPILE, LINK = 1, 2
-FOREVER_MS = 3_000_000
 pytestmark = pytest.mark.unsanitized
 OTHERS = [pytest.param(name, marks=pytest.mark.more_drivers) for name in ("intel", "oclgrind")]
 
@@ -124,8 +123,8 @@ def leave_building(server, factor=3, first=lambda client: None):
 
 
 def serve_slowly(folder, build_ms):
-    return serve(folder, "rusticl", "--status", "127.0.0.1:0", "--max-clients", "1", "--spares",
-                 "1", QUIRK_BUILD_MS=build_ms)
+    return serve(folder, "rusticl", "--status", "127.0.0.1:0", "--max-clients", "1",
+                 QUIRK_BUILD_MS=build_ms)
 
 
 def await_state(server, **state):
@@ -159,7 +158,7 @@ def test_a_lingering_worker_holds_no_buffer_and_gives_way(tmp_path):
         client.read(data, 4)
         held.append(resident_bytes(worker))
 
-    with serve(tmp_path, "pocl", "--spares", "1", QUIRK_BUILD_MS=FOREVER_MS) as server:
+    with serve(tmp_path, "pocl", QUIRK_BUILD_MS=FOREVER_MS) as server:
         worker, = server.workers()
         leave_building(server, first=fill)
         wait_until(lambda: os.getpriority(os.PRIO_PROCESS, worker) == 10)
@@ -177,9 +176,9 @@ def test_a_revoked_keys_builds_are_not_finished(tmp_path):
 
 def test_a_build_keeps_no_kernel_running(tmp_path):
     def spin(client):
-        client.ask(confirm=True, **launch(client.kernel(SPIN, "spin"), client.buffer(4)))
+        client.ask(confirm=True, **launch(client.kernel(kernels.SOURCE, "spin"), client.buffer(4)))
 
-    with serve(tmp_path, "pocl", "--spares", "1", QUIRK_BUILD_MS=FOREVER_MS,
+    with serve(tmp_path, "pocl", QUIRK_BUILD_MS=FOREVER_MS,
                QUIRK_BUILD_WITH="FACTOR") as server:
         worker, = server.workers()
         leave_building(server, first=spin)

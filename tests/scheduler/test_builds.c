@@ -11,40 +11,36 @@ TEST(nothing_is_built_for_a_move_that_is_far_off)
 
 TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop)
 {
-    AUTO_FREE char *state_file = new_state_file();
     const struct job large = {4, 0.25, 1 << 22, .scalar = 100},
                      small = {4, 0.06, 700, .scalar = 100};
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     world.server_count = 0;
     world_run(&world, large, 1);
     world_run(&world, small, 20);
     world_run(&world, light, 20);
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     struct scheduler_launch launches[] = {world_launch(large), world_launch(light)};
     assert_int_equal(decide(launches, 2, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
     launches[0] = world_launch(small);
     assert_int_equal(decide(launches, 1, 1).place, 0);
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
 }
 
 /* A run without a server: one launch, trifles of the same kernel, and the main work. */
-static void restart_after_prelude(const char *state_file, struct job prelude, int main_rounds)
+static void restart_after_prelude(struct job prelude, int main_rounds)
 {
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     world.server_count = 0;
     world_run(&world, prelude, 1);
     world_run(&world, (struct job){prelude.kernel, 1e-5, 16, .scalar = 100}, 5);
     world_run(&world, heavy, main_rounds);
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     assert_false(scheduler_expects_offload(world.scheduler, prelude.kernel));
 }
 
 TEST(a_minor_kernel_is_not_built_ahead_of_the_main_work)
 {
-    AUTO_FREE char *state_file = new_state_file();
     const struct job prelude = {4, 2, 1 << 22, .scalar = 100};
-    restart_after_prelude(state_file, prelude, 15);
+    restart_after_prelude(prelude, 15);
     struct scheduler_launch launch = world_launch(prelude);
     assert_int_equal(decide(&launch, 1, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
     launch.repeats = 2;
@@ -57,36 +53,28 @@ TEST(a_minor_kernel_is_not_built_ahead_of_the_main_work)
         assert_int_equal(scheduler_wants_build(world.scheduler, &server, prelude.kernel, 0),
                          round == 3);
     }
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
 }
 
 TEST(main_work_that_the_link_kept_here_sets_the_scale_and_is_not_minor_itself)
 {
-    AUTO_FREE char *state_file = new_state_file();
     const struct job prelude = {4, 2, 1 << 22, .scalar = 100, .written = 100000};
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     world.servers[0].rate = 1e4;
     assert_int_equal(world_run(&world, heavy, 15) + world_run(&world, prelude, 1), 0);
     world.clock += 3600;
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     assert_false(scheduler_expects_offload(world.scheduler, heavy.kernel));
     struct scheduler_launch launches[] = {world_launch(prelude), world_launch(heavy)};
     assert_int_equal(decide(&launches[0], 1, 1).reason, SCHEDULER_REASON_MOVE_TOO_DEAR);
     assert_int_equal(decide(&launches[1], 1, 1).place, 0);
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
 }
 
 TEST(a_lone_launch_is_built_for_where_little_else_is_done)
 {
-    AUTO_FREE char *state_file = new_state_file();
     const struct job prelude = {4, 2, 1 << 22, .scalar = 100};
-    restart_after_prelude(state_file, prelude, 3);
+    restart_after_prelude(prelude, 3);
     struct scheduler_launch launch = world_launch(prelude);
     assert_int_equal(decide(&launch, 1, 1).place, 0);
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
 }
 
 TEST(a_kept_build_is_waited_for_once)
@@ -163,10 +151,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(nothing_is_built_for_a_move_that_is_far_off),
-        WORLD_TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop),
-        WORLD_TEST(a_minor_kernel_is_not_built_ahead_of_the_main_work),
-        WORLD_TEST(main_work_that_the_link_kept_here_sets_the_scale_and_is_not_minor_itself),
-        WORLD_TEST(a_lone_launch_is_built_for_where_little_else_is_done),
+        STORED_TEST(one_large_launch_among_small_ones_is_not_taken_for_a_loop),
+        STORED_TEST(a_minor_kernel_is_not_built_ahead_of_the_main_work),
+        STORED_TEST(main_work_that_the_link_kept_here_sets_the_scale_and_is_not_minor_itself),
+        STORED_TEST(a_lone_launch_is_built_for_where_little_else_is_done),
         WORLD_TEST(a_kept_build_is_waited_for_once),
         WORLD_TEST(a_slow_build_is_not_waited_for_again_and_again),
         WORLD_TEST(a_batch_must_repay_each_build_that_it_needs),

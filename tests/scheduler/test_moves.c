@@ -12,8 +12,6 @@ TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it)
 
 TEST(a_very_dear_move_waits_for_a_long_run_or_the_next)
 {
-    AUTO_FREE char *state_file = new_state_file();
-    const struct scheduler_config stored = {.state_path = state_file};
     const struct job job = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(10 * LAN_RATE)};
     world_restart(&world, stored);
     assert_int_equal(world_run(&world, job, 150), 0);
@@ -22,22 +20,18 @@ TEST(a_very_dear_move_waits_for_a_long_run_or_the_next)
     assert_in_range(world_run(&world, job, 150), 145, 150);
     world_restart(&world, automatic);
     assert_in_range(world_run(&world, job, 1000), 550, 650);
-    remove_state_file(state_file);
 }
 
 TEST(no_move_is_made_just_before_the_last_run_ended)
 {
-    AUTO_FREE char *state_file = new_state_file();
     const struct job job = {4, 0.2, 1 << 16, 100, .resident = (uint64_t)(1.8 * LAN_RATE)};
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     world.server_count = 0;
     world_run(&world, job, 8);
     world.server_count = 1;
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     assert_int_equal(world_run(&world, job, 8), 0);
     assert_in_range(world_run(&world, job, 8), 7, 8);
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
 }
 
 TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed)
@@ -93,21 +87,18 @@ TEST(a_cost_that_probes_miss_does_not_make_work_bounce)
 
 TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next)
 {
-    AUTO_FREE char *state_file = new_state_file();
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     world.hidden_seconds = 3;
     double start = world.clock;
     assert_in_range(world_run(&world, heavy, 20), 1, 3);
     assert_int_equal(world.decision.reason, SCHEDULER_REASON_WAS_LOSING);
 
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     assert_int_equal(world_run(&world, heavy, 20), 0);
     world_run(&world, heavy, 2000);
     assert_true(world.clock - start < 1.04 * 2040 * heavy.seconds);
     world.hidden_seconds = 0;
     assert_in_range(world_run(&world, heavy, 1000), 700, 1000);
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
 }
 
 TEST(a_dear_first_launch_is_not_held_against_the_next)
@@ -155,10 +146,9 @@ TEST(work_that_is_still_on_its_way_is_followed)
 
 TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way)
 {
-    AUTO_FREE char *state_file = new_state_file();
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     world_run(&world, heavy, 30);
-    world_restart(&world, (struct scheduler_config){.state_path = state_file});
+    world_restart(&world, stored);
     const struct scheduler_server server = {1, LAN_ROUND_TRIP, LAN_RATE, .down_rate = LAN_RATE};
     struct scheduler_launch launch = world_launch(heavy);
     struct scheduler_batch batch = {&launch, 1, .servers = &server, .server_count = 1};
@@ -167,8 +157,6 @@ TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way)
     batch.written_bytes = (uint64_t)(2 * heavy.seconds * LAN_RATE);
     batch.download_bytes = 3 * batch.written_bytes;
     assert_int_equal(scheduler_decide(world.scheduler, &world.track, &batch).place, 0);
-    world_restart(&world, automatic);
-    remove_state_file(state_file);
 }
 
 TEST(a_dear_move_for_a_narrow_gain_never_costs_a_tenth)
@@ -186,18 +174,18 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_dear_first_upload_is_paid_once_the_loop_has_earned_it),
-        WORLD_TEST(a_very_dear_move_waits_for_a_long_run_or_the_next),
-        WORLD_TEST(no_move_is_made_just_before_the_last_run_ended),
+        STORED_TEST(a_very_dear_move_waits_for_a_long_run_or_the_next),
+        STORED_TEST(no_move_is_made_just_before_the_last_run_ended),
         WORLD_TEST(a_batch_that_is_cheap_to_send_does_not_go_on_what_dear_ones_have_missed),
         WORLD_TEST(a_look_up_in_a_large_table_does_not_hold_heavy_work_back),
         WORLD_TEST(kernels_that_share_data_stay_together),
         WORLD_TEST(a_cost_that_probes_miss_does_not_make_work_bounce),
-        WORLD_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
+        STORED_TEST(a_cost_that_only_the_clock_shows_stops_offloading_in_this_run_and_the_next),
         WORLD_TEST(a_dear_first_launch_is_not_held_against_the_next),
         WORLD_TEST(a_dear_move_is_not_undone_for_a_small_loss),
         WORLD_TEST(work_that_is_still_on_its_way_is_followed),
-        WORLD_TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way),
-        WORLD_TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way),
+        STORED_TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way),
+        STORED_TEST(the_last_run_does_not_call_back_work_that_is_still_on_its_way),
         WORLD_TEST(a_dear_move_for_a_narrow_gain_never_costs_a_tenth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <math.h>
 
-static const struct job frame = {3, 0.2, 1 << 18, 100, .written = 250000, .read = 250000};
-
 TEST(the_paper_runs_once_here_then_sixteen_times_there_whatever_it_costs)
 {
     struct world world;

@@ -14,7 +14,6 @@
 #define DAY (24 * 3600.0)
 
 static const struct scheduler_config remembering = {.state_path = PATH};
-static const struct job heavy = {1, 1.0, 1 << 20, 100, .written = 100000, .read = 100000};
 
 static int forget(UNUSED void **state)
 {

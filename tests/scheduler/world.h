@@ -31,6 +31,11 @@ struct job {
     bool blocking;     /* the write and the read are batches of their own */
 };
 
+static const struct job heavy = {1, 1.0, 1 << 20, 100, .written = 100000, .read = 100000};
+static const struct job light = {2, 50e-6, 4096, 100, .written = 16384, .read = 16384};
+/* Pays on the LAN, and not at a tenth of its rate. */
+static const struct job frame = {3, 0.2, 1 << 18, 100, .written = 250000, .read = 250000};
+
 struct world {
     double clock;
     struct scheduler *scheduler;
